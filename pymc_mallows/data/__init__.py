@@ -1,0 +1,3 @@
+"""Rankings, their validation, and the files they come in."""
+
+__all__: list[str] = []

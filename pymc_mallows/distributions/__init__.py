@@ -1,0 +1,3 @@
+"""PyMC random variables, thin over ``permutations``."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Ready-made models and their fits."""
+
+__all__: list[str] = []

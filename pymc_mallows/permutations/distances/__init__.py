@@ -1,0 +1,16 @@
+"""The distances between rankings, one to a file."""
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.distances.base import Distance
+from pymc_mallows.permutations.distances.spearman import Spearman
+
+DISTANCES: dict[str, type[Distance]] = {kind.name: kind for kind in (Spearman,)}
+
+
+def get_distance(name: str | Distance) -> Distance:
+    """Look a distance up by its name, in any letter case."""
+    if isinstance(name, Distance):
+        return name
+    if not isinstance(name, str) or name.lower() not in DISTANCES:
+        raise RankingError(f"Unknown distance {name!r}. Choose one of: {', '.join(DISTANCES)}.")
+    return DISTANCES[name.lower()]()

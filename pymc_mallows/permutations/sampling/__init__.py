@@ -1,0 +1,1 @@
+"""The compiled Markov chain behind the step method."""

@@ -1,0 +1,3 @@
+"""Plots of what the other layers compute."""
+
+__all__: list[str] = []

@@ -1,0 +1,3 @@
+"""Questions about a law over rankings: a prior, an exact posterior or a fit."""
+
+__all__: list[str] = []
