@@ -2,9 +2,10 @@
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.distances.base import Distance
+from pymc_mallows.permutations.distances.kendall import Kendall
 from pymc_mallows.permutations.distances.spearman import Spearman
 
-DISTANCES: dict[str, type[Distance]] = {kind.name: kind for kind in (Spearman,)}
+DISTANCES: dict[str, type[Distance]] = {kind.name: kind for kind in (Spearman, Kendall)}
 
 
 def get_distance(name: str | Distance) -> Distance:
