@@ -1,0 +1,118 @@
+"""How a likelihood that is not linear in the consensus plugs into the chain."""
+
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pymc_mallows.permutations.distances.base import DistanceKernels
+from pymc_mallows.permutations.jit import jit_methods
+from pymc_mallows.permutations.sampling.state import State
+
+
+class Likelihood(Protocol):
+    """A ``@jit_methods`` tuple, whose methods the chain calls in this order.
+
+    As a function of one slot, its log is ``log_density(theta) - theta * energy``, apart from any
+    normaliser that is already in the slot's curve.
+    """
+
+    def prepare(self, state: State) -> None:
+        """On entering the chain: rebuild caches, as anything may have changed since."""
+
+    def refresh(self, state: State) -> None:
+        """At the start of a round: resample its own variables, such as latent rankings."""
+
+    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
+        """The change in its log that ``state.move`` would make."""
+
+    def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
+        """The last proposal is accepted, and the state is about to move."""
+
+    def add_energy(self, state: State, energy: np.ndarray) -> None:
+        """Before the precisions move: add to each slot's total distance."""
+
+    def log_density(self, state: State, slot: int, theta: float) -> float:
+        """The part of its log that is not linear in this slot."""
+
+    def adopt(self, state: State, slot: int) -> None:
+        """The slot has a new value."""
+
+
+def _prepare(self: Likelihood, state: State) -> None:
+    pass
+
+
+def _commit(
+    self: Likelihood, state: State, row: int, source: int, target: int, shift: bool
+) -> None:
+    pass
+
+
+def _gain(self: Likelihood, state: State, row: int, source: int, target: int, shift: bool) -> float:
+    return 0.0
+
+
+def _add_energy(self: Likelihood, state: State, energy: np.ndarray) -> None:
+    pass
+
+
+def _log_density(self: Likelihood, state: State, slot: int, theta: float) -> float:
+    return 0.0
+
+
+def _adopt(self: Likelihood, state: State, slot: int) -> None:
+    pass
+
+
+_IDLE = {
+    "prepare": _prepare,
+    "refresh": _prepare,
+    "gain": _gain,
+    "commit": _commit,
+    "add_energy": _add_energy,
+    "log_density": _log_density,
+    "adopt": _adopt,
+}
+
+
+def likelihood[T](cls: type[T]) -> type[T]:
+    """Make a ``NamedTuple`` a ``Likelihood``. The methods that it leaves out do nothing."""
+    for name, idle in _IDLE.items():
+        if name not in vars(cls):
+            setattr(cls, name, idle)
+    return jit_methods(cls)
+
+
+@likelihood
+class NoLikelihood(NamedTuple):
+    """Every term is in the field."""
+
+    unused: int = 0
+
+
+@likelihood
+class Tables(NamedTuple):
+    """Complete rankings, reduced to one table for each pair of a row and a slot."""
+
+    distance: DistanceKernels
+    first_edge: np.ndarray  # (row + 1,): edges are sorted by row
+    edges: np.ndarray  # (edge, 3): the slot, and where its table starts and stops in the stack
+    stack: np.ndarray
+
+    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
+        ranks, order, gain = state.ranks[row], state.order[row], 0.0
+        for edge in range(self.first_edge[row], self.first_edge[row + 1]):
+            table = self.stack[self.edges[edge, 1] : self.edges[edge, 2]]
+            if shift:
+                change = self.distance.table_shift_change(table, ranks, order, source, target)
+            else:
+                change = self.distance.table_swap_change(table, ranks, order, source, target)
+            gain -= state.theta[self.edges[edge, 0]] * change
+        return gain
+
+    def add_energy(self, state: State, energy: np.ndarray) -> None:
+        for row in range(len(state.ranks)):
+            for edge in range(self.first_edge[row], self.first_edge[row + 1]):
+                table = self.stack[self.edges[edge, 1] : self.edges[edge, 2]]
+                total = self.distance.table_total(table, state.ranks[row], state.order[row])
+                energy[self.edges[edge, 0]] += total
