@@ -1,0 +1,195 @@
+"""From a user's table to the parts of a ``Rankings``."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.distinct import distinct_answers, distinct_rows, distinct_values
+from pymc_mallows.data.items import Label, check_items, item_indices, listed
+from pymc_mallows.data.kinds import answers_from_ranks, check_unranked
+from pymc_mallows.data.limits import MAX_ASSESSORS
+from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
+from pymc_mallows.data.pairs import answers_from_pairs
+from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
+from pymc_mallows.data.rows import as_pandas, check_counts, name_row
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.answers import Answers
+
+type Parts = dict[str, Any]  # the arguments of Rankings
+
+NO_ROWS = "There are no rows. Give at least one assessor's answer."
+
+
+def from_ranks(table: Any, items: Iterable[Any] | None, counts: Any, unranked: str | None) -> Parts:
+    frame, counts = _take_counts(as_table(table), counts)
+    if frame.empty:
+        raise RankingError(NO_ROWS)
+    covariates = None
+    if not is_labelled(frame):
+        items = check_items(items, frame.shape[1])
+    elif items is None:
+        items = check_items(frame.columns)
+    else:
+        items = check_items(items)
+        chosen = item_indices(check_items(frame.columns), items)
+        frame, covariates = frame.iloc[:, chosen], frame.drop(columns=frame.columns[chosen])
+    ranks = rank_matrix(frame, items)
+    return from_matrix(ranks, items, frame.index, counts, unranked, covariates=covariates)
+
+
+def from_orderings(
+    orderings: Any, items: Iterable[Any] | None, counts: Any, unranked: str | None
+) -> Parts:
+    if (frame := as_pandas(orderings)) is not None:
+        orderings, counts = _take_counts(frame, counts)
+    rows, row, cells, rank = ordering_cells(orderings)
+    if not len(cells):
+        raise RankingError(NO_ROWS)
+    item, items = code_items(cells, items, rows, row)
+    stated = item >= 0
+    ranks = Placings(row[stated], item[stated], rank[stated]).to_ranks(rows, items)
+    return from_matrix(ranks, items, rows, counts, unranked)
+
+
+def from_matrix(
+    ranks: np.ndarray,
+    items: Sequence[Label],
+    rows: pd.Index,
+    counts: Any,
+    unranked: str | None,
+    *,
+    covariates: pd.DataFrame | None = None,
+    events: dict[str, np.ndarray] | None = None,
+    skipped_last: np.ndarray | None = None,
+) -> Parts:
+    """From int16 ranks with 0 for a blank. ``events`` marks rows to count in the notes."""
+    check_unranked(unranked)
+    counts = check_counts(np.ones(len(rows), int) if counts is None else counts, rows)
+    first, index = distinct_rows(ranks)
+    blank = ~ranks[first].any(axis=1)[index]
+    events = {"blank answers left out": blank} | (events or {})
+    notes = {note: int(counts[happened].sum()) for note, happened in events.items()}
+    kept = np.flatnonzero(~blank & (counts > 0))
+    if not kept.size:
+        raise RankingError(
+            "There are no answers: every row is blank or has a count of 0. "
+            "Give at least one assessor's answer."
+        )
+    if len(kept) < len(rows):
+        first, index = distinct_values(index[kept])
+        first, counts = kept[first], counts[kept]
+    marked = 0 * counts if skipped_last is None else counts * skipped_last[kept]
+    answers, kinds, notes["answers completed with their last item"] = answers_from_ranks(
+        ranks[first],
+        np.bincount(index, counts).astype(np.int64),
+        unranked,
+        lambda answer: name_row(rows, first[answer]),
+        np.bincount(index, marked),
+    )
+    if answers.low is not answers.high:  # different rows can say the same thing
+        answers, kinds, index = merge_equal(answers, kinds, index)
+    if counts.max() > 1:
+        index, kept = np.repeat(index, counts), np.repeat(kept, counts)
+    return {
+        "items": items,
+        "answers": answers,
+        "kinds": kinds,
+        "answer_index": index,
+        "assessors": rows if len(kept) == len(rows) and counts.max() == 1 else rows[kept],
+        "covariates": None if covariates is None else covariates.iloc[kept],
+        "notes": notes,
+    }
+
+
+def merge_equal(
+    answers: Answers, kinds: np.ndarray, index: np.ndarray
+) -> tuple[Answers, np.ndarray, np.ndarray]:
+    first, merged = distinct_answers(answers)
+    return answers.select(first), kinds[first], merged[index]
+
+
+def from_pairs(pairs: Any, items: Iterable[Any] | None, counts: Any, allow_cycles: bool) -> Parts:
+    frame, counts = _take_counts(_pair_table(pairs), counts)
+    if counts is not None:
+        frame = frame.iloc[np.repeat(np.arange(len(frame)), check_counts(counts, frame.index))]
+    if frame.empty:
+        raise RankingError(NO_ROWS)
+    rows = frame.index
+    cells = frame[["winner", "loser"]].to_numpy().ravel()
+    codes, items = code_items(cells, items, rows, np.arange(len(cells)) // 2)
+    codes = codes.reshape(-1, 2)
+    owner, assessors = group_assessors(frame["assessor"])
+    if (bad := np.flatnonzero((codes < 0).any(axis=1))).size:
+        raise RankingError(
+            f"In {name_row(rows, bad[0])}, the winner or the loser is blank. "
+            "Fill it in, or remove the row."
+        )
+    if (bad := np.flatnonzero(codes[:, 0] == codes[:, 1])).size:
+        raise RankingError(
+            f"In {name_row(rows, bad[0])}, item {items[codes[bad[0], 0]]!r} is compared with "
+            "itself. Correct or remove the row."
+        )
+    answers, kinds, index = answers_from_pairs(owner, codes, items, assessors, allow_cycles)
+    others = frame.drop(columns=["assessor", "winner", "loser"])
+    covariates, notes = per_assessor(others, owner)
+    return {
+        "items": items,
+        "answers": answers,
+        "kinds": kinds,
+        "answer_index": index,
+        "assessors": assessors,
+        "covariates": covariates,
+        "notes": notes,
+    }
+
+
+def group_assessors(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Which assessor each row belongs to, and the assessors in order of appearance."""
+    owner, assessors = pd.factorize(cells)
+    if (owner < 0).any():
+        raise RankingError(
+            f"In {name_row(cells.index, owner.argmin())}, the assessor is blank. "
+            "Name the assessor in every row."
+        )
+    if len(assessors) > MAX_ASSESSORS:
+        raise RankingError(f"The limit is {MAX_ASSESSORS:,} assessors. Use a sample of them.")
+    return owner, pd.Index(assessors, name="assessor")
+
+
+def per_assessor(columns: pd.DataFrame, owner: np.ndarray) -> tuple[pd.DataFrame, dict[str, int]]:
+    """The columns that have one value for each assessor, and a note that counts the others."""
+    groups = columns.groupby(owner)
+    constant = (groups.nunique() <= 1).all().to_numpy()
+    note = "columns left out because they vary within an assessor"
+    return groups.first().loc[:, constant], {note: int((~constant).sum())}
+
+
+def _take_counts(frame: pd.DataFrame, counts: Any) -> tuple[pd.DataFrame, Any]:
+    if not isinstance(counts, str):
+        return frame, counts
+    if counts not in frame.columns:
+        raise RankingError(
+            f"There is no column {counts!r} of counts. The columns are {listed(frame.columns)}."
+        )
+    return frame.drop(columns=counts), frame[counts]
+
+
+def _pair_table(pairs: Any) -> pd.DataFrame:
+    roles = ["assessor", "winner", "loser"]
+    expected = "Pairs need the three columns assessor, winner and loser"
+    frame = as_pandas(pairs)
+    if frame is None:
+        try:
+            frame = pd.DataFrame(pairs)
+        except (TypeError, ValueError):
+            raise RankingError(f"{expected}. For a file, use read_rankings.") from None
+    if frame.empty:
+        raise RankingError(NO_ROWS)
+    if not is_labelled(frame) and frame.shape[1] == 3:
+        return frame.set_axis(roles, axis=1)
+    frame = frame.rename(columns=lambda c: key if (key := str(c).strip().lower()) in roles else c)
+    if any(list(frame.columns).count(role) != 1 for role in roles):
+        raise RankingError(f"{expected}, but the columns are {listed(frame.columns)}.")
+    return frame

@@ -1,0 +1,22 @@
+"""How much data is accepted. Each limit is checked before the memory is asked for."""
+
+from pymc_mallows.errors import RankingError
+
+MAX_ITEMS = 5_000
+MAX_ASSESSORS = 20_000_000
+MAX_CELLS = 250_000_000
+MAX_FILE_BYTES = 1_000_000_000
+
+
+def check_size(n_rows: int, n_items: int) -> None:
+    """Refuse a table of answers that is too large to hold."""
+    if n_items > MAX_ITEMS:
+        raise RankingError(
+            f"There are {n_items:,} items, and the limit is {MAX_ITEMS:,}. Check that each row "
+            "is one assessor, or keep the items that matter."
+        )
+    if n_rows * n_items > MAX_CELLS:
+        raise RankingError(
+            f"{n_rows:,} answers about {n_items:,} items pass the limit of {MAX_CELLS:,} cells. "
+            "Use a sample of the answers, or MeanRanks if they are complete."
+        )

@@ -1,0 +1,123 @@
+"""Complete rankings that were reduced to their mean ranks."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.items import Label, check_items, listed, match_items
+from pymc_mallows.errors import RankingError
+
+
+class MeanRanks:
+    """Complete rankings known only by their mean ranks, as in a published table.
+
+    Under Spearman's distance they carry all that the rankings say about the model.
+
+    Parameters
+    ----------
+    mean_ranks : array_like, dict or pandas.Series
+        Each item's mean rank, 1 = best. Rounded figures are moved, by no more than their
+        rounding, to means that rankings can have.
+    n_assessors : int
+        How many rankings were averaged.
+    items : sequence of str or int, optional
+        Item names. By default the keys of ``mean_ranks``, or 1..n.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> pmm.MeanRanks({"tea": 1.25, "coffee": 2.0, "juice": 2.75}, n_assessors=4).items
+    ('tea', 'coffee', 'juice')
+    """
+
+    def __init__(
+        self, mean_ranks: Any, n_assessors: int, items: Iterable[Any] | None = None
+    ) -> None:
+        if not (
+            isinstance(n_assessors, int | float | np.integer | np.floating)
+            and 1 <= n_assessors < 2**63
+            and n_assessors == int(n_assessors)
+        ):
+            raise RankingError(f"n_assessors must be a whole number from 1, not {n_assessors!r}.")
+        own = None
+        if isinstance(mean_ranks, dict | pd.Series):
+            mean_ranks = pd.Series(mean_ranks)
+            if not (isinstance(mean_ranks.index, pd.RangeIndex) and mean_ranks.index.start == 0):
+                own = check_items(mean_ranks.index)
+        try:
+            means = np.array(mean_ranks, dtype=float)
+        except (TypeError, ValueError):
+            means = np.array(np.nan)
+        if means.ndim != 1 or not np.isfinite(means).all():
+            raise RankingError("mean_ranks must hold one finite number for each item.")
+        self._items = check_items(own if items is None else items, len(means))
+        if own is not None:
+            means = means[match_items(own, self._items)]
+        self._means = _attainable(means, self._items)
+        self._n_assessors = int(n_assessors)
+
+    @property
+    def items(self) -> tuple[Label, ...]:
+        """The item labels."""
+        return self._items
+
+    @property
+    def n_items(self) -> int:
+        """The number of items."""
+        return len(self._items)
+
+    @property
+    def n_assessors(self) -> int:
+        """The number of rankings that were averaged."""
+        return self._n_assessors
+
+    @property
+    def mean_ranks(self) -> pd.Series:
+        """Each item's mean rank."""
+        return pd.Series(self._means, pd.Index(self._items, name="item"), name="mean_rank")
+
+    @property
+    def coords(self) -> dict[str, Any]:
+        """The ``item`` coordinate, for ``pm.Model(coords=...)``."""
+        return {"item": list(self._items)}
+
+    def reorder(self, items: Iterable[Any]) -> "MeanRanks":
+        """The same data with the items in another order, matched by name."""
+        return MeanRanks(self.mean_ranks, self._n_assessors, items)
+
+    def __len__(self) -> int:
+        return self._n_assessors
+
+    def __repr__(self) -> str:
+        table = self.mean_ranks.rename_axis(None).to_string(max_rows=20)
+        return f"MeanRanks: {self.n_items} items, {self.n_assessors:,} assessors\n{table}"
+
+
+def _attainable(means: np.ndarray, items: tuple[Label, ...]) -> np.ndarray:
+    """The nearest point of the permutohedron, if rounding explains the gap."""
+    n = len(means)
+    order = np.argsort(means, kind="stable")
+    excess = means[order] - np.arange(1, n + 1)
+    sums = np.cumsum(excess)
+    if abs(sums[-1]) <= 1e-12 * n * n and sums.min() >= -1e-12 * n * n:
+        return means
+
+    from scipy.optimize import isotonic_regression
+
+    decimals = next((d for d in range(1, 6) if np.abs(means.round(d) - means).max() < 1e-9), 6)
+    rounding = 0.5 * 10.0**-decimals + 1e-9
+    shift = isotonic_regression(excess).x
+    if np.abs(shift).max() <= rounding:
+        return means - shift[np.argsort(order)]
+    if abs(sums[-1]) > n * rounding:
+        fault = f"they add up to {means.sum():g}, not {n * (n + 1) // 2}"
+    else:
+        k = sums.argmin() + 1
+        best = listed(items[item] for item in order[:k])
+        fault = f"those of {best} add up to {means[order[:k]].sum():g}, below {k * (k + 1) // 2}"
+    raise RankingError(
+        f"No complete rankings of {n} items have these mean ranks: {fault}. Check that ranks "
+        "run from 1 and that every assessor ranked every item."
+    )

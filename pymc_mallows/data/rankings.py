@@ -1,0 +1,357 @@
+"""A data set of rankings."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pymc_mallows.data import building, storage, tallies
+from pymc_mallows.data.distinct import distinct_values
+from pymc_mallows.data.items import Label, check_items, listed, match_items
+from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.rows import name_row
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.answers import Answers
+
+
+class Rankings:
+    """Assessors' answers about the same items: complete, top-k, tied, partial or pairwise.
+
+    Make one with :func:`read_rankings`, :meth:`from_ranks`, :meth:`from_orderings` or
+    :meth:`from_pairs`. It cannot be changed afterwards.
+
+    Attributes
+    ----------
+    items : tuple
+        The item labels.
+    assessors : pandas.Index
+        A distinct label for each assessor.
+    answers : Answers
+        The distinct answers, in order of first appearance.
+    answer_index : numpy.ndarray
+        Which of those each assessor gave.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> pmm.Rankings.from_ranks([[1, 2, 3], [2, 1, 3], [1, 1, 3]], items=["tea", "milk", "juice"])
+    Rankings: 3 items, 3 assessors
+      items: 'tea', 'milk', 'juice'
+      answers: 2 complete, 1 ties
+    """
+
+    items: tuple[Label, ...]
+    assessors: pd.Index
+    answers: Answers
+    answer_kinds: np.ndarray
+    answer_index: np.ndarray
+    _covariates: pd.DataFrame
+    _notes: dict[str, int]
+
+    def __init__(
+        self,
+        *,
+        items: Sequence[Label],
+        answers: Answers,
+        kinds: np.ndarray,
+        answer_index: np.ndarray,
+        assessors: pd.Index | None = None,
+        covariates: pd.DataFrame | None = None,
+        notes: dict[str, int] | None = None,
+    ) -> None:
+        if assessors is None or assessors.nlevels > 1 or not assessors.is_unique:
+            assessors = pd.RangeIndex(len(answer_index))
+        assessors = assessors.rename("assessor")
+        if covariates is None or covariates.columns.empty:
+            covariates = pd.DataFrame(index=assessors)
+        vars(self).update(
+            items=tuple(items),
+            assessors=assessors,
+            answers=answers,
+            answer_kinds=kinds,
+            answer_index=answer_index,
+            _covariates=covariates.set_axis(assessors),
+            _notes={note: count for note, count in (notes or {}).items() if count},
+        )
+
+    @classmethod
+    def from_ranks(
+        cls,
+        table: Any,
+        *,
+        items: Iterable[Any] | None = None,
+        counts: Any = None,
+        unranked: str | None = None,
+    ) -> "Rankings":
+        """From a table with a row for each assessor and a column for each item.
+
+        Parameters
+        ----------
+        table : array_like, or pandas or Polars DataFrame
+            Ranks, 1 = best. NaN or None is a blank, and equal ranks are a tie.
+        items : sequence of str or int, optional
+            Names for an array's columns (by default 1..n). With a frame they pick columns by
+            name, and the other columns become covariates.
+        counts : array_like or str, optional
+            How many assessors gave each row, or the column that says so.
+        unranked : {"below", "unseen"}, optional
+            What a row means that ranks only k items, as 1..k: a top-k list, or that only those
+            items were compared.
+
+        Examples
+        --------
+        >>> len(Rankings.from_ranks([[1, 2, 3], [None, 1, None]], counts=[5, 2], unranked="below"))
+        7
+        """
+        return cls(**building.from_ranks(table, items, counts, unranked))
+
+    @classmethod
+    def from_orderings(
+        cls,
+        orderings: Any,
+        *,
+        items: Iterable[Any] | None = None,
+        counts: Any = None,
+        unranked: str | None = None,
+    ) -> "Rankings":
+        """From lists of items, best first.
+
+        Parameters
+        ----------
+        orderings : sequence of sequences, array or DataFrame
+            A list of item labels for each assessor. A set in a list is a tie.
+        items : sequence of str or int, optional
+            All the items. By default those that occur.
+        counts, unranked
+            As in :meth:`from_ranks`.
+
+        Examples
+        --------
+        >>> Rankings.from_orderings([["c", "a", "b"]], items=["a", "b", "c"]).to_numpy()
+        array([[2, 3, 1]])
+        """
+        return cls(**building.from_orderings(orderings, items, counts, unranked))
+
+    @classmethod
+    def from_pairs(
+        cls,
+        pairs: Any,
+        *,
+        items: Iterable[Any] | None = None,
+        counts: Any = None,
+        allow_cycles: bool = False,
+    ) -> "Rankings":
+        """From pairwise comparisons.
+
+        Parameters
+        ----------
+        pairs : DataFrame or sequence of triples
+            The columns ``assessor``, ``winner`` and ``loser``.
+        items : sequence of str or int, optional
+            All the items. By default those that occur.
+        counts : array_like or str, optional
+            How many times the assessor stated each pair.
+        allow_cycles : bool, default False
+            Keep answers that contradict themselves, for ``fit(data, mistakes=True)``.
+
+        Examples
+        --------
+        >>> Rankings.from_pairs([(1, "a", "b"), (1, "b", "c")]).to_numpy()
+        array([[1, 2, 3]])
+        """
+        return cls(**building.from_pairs(pairs, items, counts, allow_cycles))
+
+    @classmethod
+    def from_dataset(cls, dataset: Any) -> "Rankings":
+        """The inverse of :meth:`to_dataset`."""
+        return cls(**storage.from_dataset(dataset))
+
+    @property
+    def n_items(self) -> int:
+        """The number of items."""
+        return len(self.items)
+
+    @property
+    def n_assessors(self) -> int:
+        """The number of assessors, with counts expanded."""
+        return len(self.answer_index)
+
+    @property
+    def coords(self) -> dict[str, Any]:
+        """The ``assessor`` and ``item`` coordinates, for ``pm.Model(coords=...)``."""
+        return {"assessor": self.assessors, "item": list(self.items)}
+
+    @property
+    def covariates(self) -> pd.DataFrame:
+        """The source's other columns, with a row for each assessor."""
+        return self._covariates.copy()
+
+    @property
+    def notes(self) -> dict[str, int]:
+        """What was left out or repaired in reading, and how often."""
+        return dict(self._notes)
+
+    @cached_property
+    def answer_counts(self) -> np.ndarray:
+        """How many assessors gave each distinct answer."""
+        return np.bincount(self.answer_index)
+
+    @cached_property
+    def is_complete(self) -> bool:
+        """Whether every answer fixes a whole ranking."""
+        return not self.answer_kinds.any()
+
+    @property
+    def has_cycles(self) -> bool:
+        """Whether some assessor's pairs contradict each other."""
+        return bool((self.answer_kinds == Kind.PAIRWISE_WITH_A_CYCLE).any())
+
+    @property
+    def mean_ranks(self) -> pd.Series:
+        """Each item's mean rank. The answers must be complete."""
+        self._require_complete("mean_ranks", "See .describe() for what the answers do say.")
+        sums = np.einsum("a,ai->i", self.answer_counts, self.answers.low)
+        return pd.Series(sums / len(self), self._labels("item"), name="mean_rank")
+
+    def stated_ranks(self) -> np.ndarray:
+        """(assessor, item) ranks where the answer fixes them, and 0 elsewhere."""
+        ranks = tallies.fixed_ranks(self.answers, self.answer_kinds)
+        return ranks[self.answer_index].astype(np.int64)
+
+    def to_numpy(self, items: Iterable[Any] | None = None) -> np.ndarray:
+        """(assessor, item) ranks of complete answers, with the columns in the order ``items``."""
+        self._require_complete(
+            "An array of ranks", "Pass the Rankings itself as observed=, or use .to_frame()."
+        )
+        return (self if items is None else self.reorder(items)).stated_ranks()
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each assessor and a column for each item."""
+        ranks = self.stated_ranks()
+        frame = pd.DataFrame(ranks, self.assessors, self._labels("item"))
+        return frame if self.is_complete else frame.where(ranks > 0)
+
+    def to_dataset(self) -> xr.Dataset:
+        """Everything in this object, in a form that netCDF can hold."""
+        return storage.to_dataset(self)
+
+    def rank_frequencies(self) -> pd.DataFrame:
+        """How many assessors' answers fix each item (row) at each rank (column)."""
+        ranks = tallies.fixed_ranks(self.answers, self.answer_kinds)
+        counts = tallies.count_ranks(ranks, self.answer_counts)
+        places = pd.RangeIndex(1, self.n_items + 1, name="rank")
+        return pd.DataFrame(counts, self._labels("item"), places)
+
+    def pairwise_wins(self) -> pd.DataFrame:
+        """How many assessors' answers put the row's item above the column's.
+
+        What follows from an answer counts too: a > b and b > c put a above c. An answer with a
+        cycle counts only for the pairs that it states more often than their reverse.
+        """
+        wins = tallies.count_wins(self.answers, self.answer_kinds, self.answer_counts)
+        return pd.DataFrame(wins, self._labels("winner"), self._labels("loser"))
+
+    def describe(self) -> pd.DataFrame:
+        """A row of descriptive statistics for each item.
+
+        ``n_ranked`` counts the answers that fix the item's rank, and ``mean_rank``, ``sd_rank``,
+        ``first`` and ``last`` describe those. ``win_share`` is the share of the item's pairwise
+        comparisons that it wins, which is the fairer guide when answers are incomplete.
+        """
+        frequencies, wins = self.rank_frequencies(), self.pairwise_wins().to_numpy()
+        ranks, ranked = np.arange(1, self.n_items + 1), frequencies.sum(axis=1)
+        mean = frequencies @ ranks / ranked
+        squares = (frequencies * (ranks - mean.to_numpy()[:, None]) ** 2).sum(axis=1)
+        won = pd.Series(wins.sum(axis=1), ranked.index)
+        columns = {
+            "mean_rank": mean,
+            "sd_rank": (squares / (ranked - 1).where(ranked > 1)) ** 0.5,
+            "n_ranked": ranked,
+            "first": frequencies[1],
+            "last": frequencies[self.n_items],
+            "win_share": won / (won + wins.sum(axis=0)),
+        }
+        return pd.DataFrame(columns)
+
+    def reorder(self, items: Iterable[Any]) -> "Rankings":
+        """The same answers with the items in another order, matched by name."""
+        items = check_items(items)
+        if items == self.items:
+            return self
+        order = match_items(self.items, items)
+        low, high, pairs, start = self.answers
+        pairs = np.argsort(order).astype(np.int16)[pairs]
+        answers = Answers(low.take(order, axis=1), high.take(order, axis=1), pairs, start)
+        return Rankings(**self._parts() | {"items": items, "answers": answers})
+
+    def select(self, rows: Any) -> "Rankings":
+        """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""
+        try:
+            rows = np.arange(len(self))[rows if isinstance(rows, slice) else np.ravel(rows)]
+        except IndexError as error:
+            raise RankingError(
+                f"Select from {len(self):,} assessors by position or with a mask ({error})."
+            ) from None
+        if not rows.size:
+            raise RankingError("No assessor is selected. Select at least one.")
+        first, index = distinct_values(self.answer_index[rows])
+        used = self.answer_index[rows[first]]
+        return Rankings(
+            items=self.items,
+            answers=self.answers.select(used),
+            kinds=self.answer_kinds[used],
+            answer_index=index,
+            assessors=self.assessors[rows],
+            covariates=self._covariates.iloc[rows],
+        )
+
+    def _parts(self) -> building.Parts:
+        return {
+            "items": self.items,
+            "answers": self.answers,
+            "kinds": self.answer_kinds,
+            "answer_index": self.answer_index,
+            "assessors": self.assessors,
+            "covariates": self._covariates,
+            "notes": self._notes,
+        }
+
+    def _labels(self, name: str) -> pd.Index:
+        return pd.Index(self.items, name=name)
+
+    def _require_complete(self, what: str, way_out: str) -> None:
+        if not self.is_complete:
+            kinds = self.answer_kinds[self.answer_index]
+            row = np.flatnonzero(kinds)[0]
+            raise RankingError(
+                f"{what} needs complete answers, but {np.count_nonzero(kinds):,} are incomplete, "
+                f"such as that of {name_row(self.assessors, row)} ({Kind(kinds[row])}). {way_out}"
+            )
+
+    def __len__(self) -> int:
+        return self.n_assessors
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.to_numpy(), dtype)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        raise AttributeError("A Rankings cannot be changed. Make a new one.")
+
+    def __repr__(self) -> str:
+        totals = np.bincount(self.answer_kinds, self.answer_counts).astype(int)
+        kinds = ", ".join(f"{total:,} {Kind(kind)}" for kind, total in enumerate(totals) if total)
+        lines = {"items": listed(self.items), "answers": kinds}
+        if not self._covariates.columns.empty:
+            lines["covariates"] = listed(self._covariates.columns, 6)
+        lines |= {note: f"{count:,}" for note, count in self._notes.items()}
+        plural = "s" if len(self) > 1 else ""
+        title = f"Rankings: {self.n_items:,} items, {len(self):,} assessor{plural}"
+        return "\n  ".join([title, *(f"{name}: {text}" for name, text in lines.items())])
+
+
+def as_rankings(data: Any) -> Rankings:
+    """A ``Rankings`` as it is; a frame, array or single ranking through ``from_ranks``."""
+    return data if isinstance(data, Rankings) else Rankings.from_ranks(data)

@@ -1,0 +1,95 @@
+"""Rankings as an xarray data set that netCDF can hold."""
+
+import json
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.answers import Answers
+
+if TYPE_CHECKING:
+    from pymc_mallows.data.rankings import Rankings
+
+FORMAT_VERSION = 1
+
+
+def to_dataset(data: "Rankings") -> xr.Dataset:
+    answers = data.answers
+    variables: dict[str, Any] = {
+        "low": (("answer", "item"), answers.low),
+        "high": (("answer", "item"), answers.high),
+        "kind": ("answer", data.answer_kinds),
+        "n_pairs": ("answer", np.diff(answers.pair_start)),
+        "pairs": (("pair", "side"), answers.pairs),
+        "answer_index": ("assessor", data.answer_index),
+    }
+    assessors = data.assessors
+    columns = {f"covariate_{i}": cells for i, (_, cells) in enumerate(data.covariates.items())}
+    if not assessors.equals(pd.RangeIndex(len(data))):
+        columns["assessor_label"] = assessors.to_series(name="assessor")
+    for key, cells in columns.items():
+        variables |= _encode(key, cells)
+    attrs = {"format_version": FORMAT_VERSION, "notes": json.dumps(data.notes)}
+    return xr.Dataset(variables, {"item": list(data.items)}, attrs)
+
+
+def from_dataset(dataset: Any) -> dict[str, Any]:
+    """The arguments of ``Rankings``."""
+    version = getattr(dataset, "attrs", {}).get("format_version")
+    if version != FORMAT_VERSION:
+        raise RankingError(
+            f"Expected a data set from Rankings.to_dataset() in format {FORMAT_VERSION}, but its "
+            f"format_version is {version}. If that is a later one, upgrade pymc-mallows."
+        )
+    low, high, pairs = (np.array(dataset[key], np.int16) for key in ("low", "high", "pairs"))
+    start = np.append(0, np.cumsum(dataset["n_pairs"].values))
+    columns: list[pd.Series] = []
+    while (key := f"covariate_{len(columns)}") in dataset:
+        columns.append(_decode(dataset, key))
+    labelled = "assessor_label" in dataset
+    return {
+        "items": tuple(dataset["item"].values.tolist()),
+        "answers": Answers(low, high, pairs, start),
+        "kinds": np.array(dataset["kind"], np.int8),
+        "answer_index": np.array(dataset["answer_index"]),
+        "assessors": pd.Index(_decode(dataset, "assessor_label")) if labelled else None,
+        "covariates": pd.concat(columns, axis=1) if columns else None,
+        "notes": json.loads(dataset.attrs["notes"]),
+    }
+
+
+def _encode(key: str, cells: pd.Series) -> dict[str, Any]:
+    """Plain numbers as they are; anything else as codes into its distinct values, in JSON."""
+    about: dict[str, Any] = {"name": cells.name, "dtype": str(cells.dtype)}
+    if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
+        return {key: ("assessor", cells.to_numpy(), {"about": json.dumps(about, default=str)})}
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        codes, values = cells.cat.codes.to_numpy(), cells.cat.categories
+        about["ordered"] = cells.cat.ordered
+    else:
+        codes, values = pd.factorize(cells.map(_hashable) if cells.dtype == object else cells)
+    text = json.dumps(values.tolist(), default=str).encode()
+    return {
+        key: ("assessor", codes.astype(np.int32), {"about": json.dumps(about, default=str)}),
+        f"{key}_values": (f"{key}_byte", np.frombuffer(text, np.uint8)),
+    }
+
+
+def _hashable(value: Any) -> Any:
+    return value if pd.api.types.is_hashable(value) else str(value)
+
+
+def _decode(dataset: Any, key: str) -> pd.Series:
+    about, codes = json.loads(dataset[key].attrs["about"]), dataset[key].values
+    if f"{key}_values" not in dataset:
+        return pd.Series(codes, name=about["name"])
+    values = json.loads(dataset[f"{key}_values"].values.tobytes())
+    if "ordered" in about:
+        cells: Any = pd.Categorical.from_codes(codes, values, ordered=about["ordered"])
+    else:
+        cells = pd.Series(values, dtype=object).astype(about["dtype"]).array
+        cells = cells.take(codes, allow_fill=True)
+    return pd.Series(cells, name=about["name"])
