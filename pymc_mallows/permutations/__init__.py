@@ -4,4 +4,6 @@
 and positions count from 0.
 """
 
-__all__: list[str] = []
+from pymc_mallows.permutations.partition import log_partition, log_partition_extended
+
+__all__ = ["log_partition", "log_partition_extended"]

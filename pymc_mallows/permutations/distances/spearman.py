@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.permutations.distances import spearman_series
 from pymc_mallows.permutations.distances.base import Distance
 from pymc_mallows.permutations.jit import jit_methods
 
@@ -58,6 +59,14 @@ class Spearman(Distance):
         squares = np.einsum("mi,mi->m", ranks, ranks, dtype=float) + n * (n + 1) * (2 * n + 1) / 6
         slopes = -2.0 * np.einsum("m,mi->i", weights, ranks, dtype=float)
         return np.append(slopes, weights @ squares)[None]
+
+    def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
+        return spearman_series.cumulants(theta, n_items)
+
+    def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
+        from pymc_mallows.permutations.extended import draw_extended  # which imports this module
+
+        return draw_extended(rng, theta, np.arange(1.0, n_items + 1), size)
 
     def placement_costs(self, n_items: int) -> np.ndarray:
         return np.subtract.outer(np.arange(n_items), np.arange(n_items)) ** 2

@@ -1,0 +1,72 @@
+"""Z*, moments and probabilities: exact where the lattice is small enough, and sampled beyond."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pymc_mallows.permutations.distances.spearman_series import cumulants
+from pymc_mallows.permutations.extended.centre import Centre, sorted_centre
+from pymc_mallows.permutations.extended.lattice import Solution, solve
+from pymc_mallows.permutations.extended.pruned import EXACT_ITEMS, MOST_EDGES, pruned_lattice
+from pymc_mallows.permutations.extended.sampled import sampled_solution
+
+_PATHS = 2**14
+
+
+def extended_log_z(eta: float, rho0: ArrayLike) -> float:
+    """log Z*."""
+    centre = sorted_centre(rho0)
+    if centre.is_vertex:
+        return float(cumulants(np.array([min(eta, 1e290)]), centre.n_items)[0, 0])
+    return solution(centre, eta).log_total - eta * centre.nearest
+
+
+def extended_moments(eta: float, rho0: ArrayLike) -> tuple[float, float, np.ndarray]:
+    """log Z*, the mean of |rho - rho0|^2, and the mean rank of each item."""
+    centre = sorted_centre(rho0)
+    solved = solution(centre, eta)
+    table = solved.placements(centre)
+    mean_ranks = (np.arange(1.0, centre.n_items + 1) @ table / centre.sizes)[centre.group]
+    if centre.is_vertex and centre.n_items > EXACT_ITEMS:
+        log_z, mean, _ = cumulants(np.array([min(eta, 1e290)]), centre.n_items)[0]
+        return log_z, mean, mean_ranks
+    excess = float(np.vdot(table, centre.placement_excess))
+    return solved.log_total - eta * centre.nearest, centre.nearest + excess, mean_ranks
+
+
+def extended_rank_probabilities(eta: float, rho0: ArrayLike) -> np.ndarray:
+    """The (item, rank) probabilities."""
+    centre = sorted_centre(rho0)
+    if eta == 0:
+        return np.full((centre.n_items, centre.n_items), 1 / centre.n_items)
+    return rank_probabilities(solution(centre, eta), centre)
+
+
+def extended_pairwise_probabilities(eta: float, rho0: ArrayLike) -> np.ndarray:
+    """``[a, b]`` is the probability that item a ranks above item b. The diagonal is 0."""
+    centre = sorted_centre(rho0)
+    if eta == 0:
+        return (1 - np.eye(centre.n_items)) / 2
+    return pairwise_probabilities(solution(centre, eta), centre)
+
+
+def rank_probabilities(solved: Solution, centre: Centre) -> np.ndarray:
+    return (solved.placements(centre) / centre.sizes).T[centre.group]
+
+
+def pairwise_probabilities(solved: Solution, centre: Centre) -> np.ndarray:
+    pairs = solved.precedences(centre)
+    np.fill_diagonal(pairs, 1.0)
+    above = (pairs / (pairs + pairs.T))[np.ix_(centre.group, centre.group)]
+    np.fill_diagonal(above, 0.0)
+    return above
+
+
+def solution(centre: Centre, eta: float) -> Solution:
+    """The exact law if it costs less than a sampled one or there are few items."""
+    n, eta = centre.n_items, float(eta)
+    most_edges = MOST_EDGES if n <= EXACT_ITEMS else 2**21
+    if (lattice := pruned_lattice(centre, eta, most_edges)) is not None:
+        return solve(lattice, centre, eta)
+    return sampled_solution(centre, eta, math.ceil(_PATHS * min(1.0, 200 / n)))

@@ -1,0 +1,110 @@
+"""A sample of the lattice, where even a band is too large.
+
+Z* is a permanent. Scaled to be doubly stochastic, its matrix approximates the rank probabilities,
+and the product over the unranked items of the probability of ranking later predicts a state's
+future. Edges that carry much of the predicted weight are all kept. The others are sampled and
+weighted by their chances, so the total is unbiased, and paths that meet are merged.
+"""
+
+import math
+
+import numpy as np
+
+from pymc_mallows.permutations.extended.centre import Centre
+from pymc_mallows.permutations.extended.lattice import Growth, Solution, sum_paths
+from pymc_mallows.permutations.jit import kernel
+
+_NEGLIGIBLE = 1e-13
+
+
+def sampled_solution(centre: Centre, eta: float, paths: int, seed: int = 0) -> Solution:
+    """Estimate the law from about this many paths."""
+    balanced, log_factor = balance(centre, eta)
+    later = np.cumsum(np.vstack([balanced, np.full_like(balanced[0], _NEGLIGIBLE)])[::-1], axis=0)
+    later = later[::-1]
+    appeal, log_waits = balanced / later[1:], np.log(later[1:] / later[:-1])
+    log_factor += centre.sizes @ np.log(later[0])
+    growth, mass, weights = Growth(centre.sizes), np.ones(1), []
+    for rank, offset in enumerate(np.random.default_rng(seed).random(centre.n_items)):
+        low, high = np.flatnonzero(balanced[rank])[[0, -1]]
+        band = slice(low, high + 1)
+        left = np.ascontiguousarray(growth.left[:, band], dtype=float)
+        waits = np.exp(left @ log_waits[rank, band])
+        ahead = mass * waits * (left @ appeal[rank, band])
+        total = ahead.sum()
+        room = 2 * (len(mass) + paths)
+        source, group, weight = np.empty(room, np.int32), np.empty(room, np.int16), np.empty(room)
+        count = _children(
+            left, appeal[rank, band], ahead * (paths / total), offset, source, group, weight
+        )
+        source = source[:count]
+        weights.append(weight[:count] * waits[source])
+        target = growth.extend(source, group[:count] + np.int16(low))
+        mass = np.bincount(target, weights[-1] * mass[source]) / total
+    lattice = growth.finish(np.concatenate(weights))
+    return sum_paths(lattice, np.ones(len(lattice.parent)), log_factor)
+
+
+def balance(centre: Centre, eta: float) -> tuple[np.ndarray, float]:
+    """Scale exp(-eta * excess) so that each rank and item sums to 1, by Newton's method.
+
+    Returns the (rank, group) matrix, and the log of the factor taken out of its permanent.
+    """
+    log_matrix, sizes = -min(eta, 1e290) * centre.placement_excess, centre.sizes
+
+    def scaled(log_rows: np.ndarray) -> tuple[np.ndarray, float]:
+        logs = log_matrix + log_rows[:, None]
+        peaks = logs.max(axis=0)
+        matrix = np.exp(np.maximum(logs - peaks, -100.0))
+        columns = matrix.sum(axis=0)
+        return matrix / columns, sizes @ (peaks + np.log(columns)) - log_rows.sum()
+
+    log_rows = np.zeros(centre.n_items)
+    matrix, log_factor = scaled(log_rows)
+    for _ in range(50):
+        rows = matrix @ sizes
+        if np.abs(np.cumsum(rows - 1)).max() < 1e-4:
+            break
+        step = np.linalg.solve(np.diag(rows + 1e-9) - (matrix * sizes) @ matrix.T, 1 - rows)
+        for _ in range(40):
+            if (trial := scaled(log_rows + step))[1] <= log_factor:
+                log_rows, (matrix, log_factor) = log_rows + step, trial
+                break
+            step /= 2
+    return np.where(matrix > _NEGLIGIBLE, matrix, 0.0), log_factor
+
+
+@kernel
+def _children(
+    left: np.ndarray,
+    appeal: np.ndarray,
+    deserved: np.ndarray,
+    offset: float,
+    source: np.ndarray,
+    group: np.ndarray,
+    weight: np.ndarray,
+) -> int:
+    """Give each state about the number of edges that it deserves, by systematic sampling."""
+    count = 0
+    for state in range(len(left)):
+        # Rounding to whole numbers spares most states the noise of being dropped or doubled.
+        quota = math.floor(deserved[state] + 0.5) if deserved[state] > 0.5 else 2 * deserved[state]
+        offset += 0.6180339887498949
+        offset -= math.floor(offset)
+        if offset >= quota:
+            continue
+        total = 0.0
+        for g in range(len(appeal)):
+            total += left[state, g] * appeal[g]
+        unit = total / quota
+        until = offset * unit
+        for g in range(len(appeal)):
+            share = left[state, g] * appeal[g]
+            if share < unit:
+                until -= share
+                if until >= 0.0:
+                    continue
+                until += unit
+            source[count], group[count], weight[count] = state, g, max(share, unit)
+            count += 1
+    return count
