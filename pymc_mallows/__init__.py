@@ -4,6 +4,7 @@
 from pymc_mallows import elicit, frequentist
 from pymc_mallows.data import *
 from pymc_mallows.distributions import *
+from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models import *
 from pymc_mallows.permutations import *

@@ -1,3 +1,5 @@
 """An expert's prior on the consensus, and the ways to state one."""
 
-__all__: list[str] = []
+from pymc_mallows.elicit.prior import ConsensusPrior
+
+__all__ = ["ConsensusPrior"]

@@ -1,3 +1,21 @@
 """Questions about a law over rankings: a prior, an exact posterior or a fit."""
 
-__all__: list[str] = []
+from pymc_mallows.summaries.conflict import prior_conflict
+from pymc_mallows.summaries.questions import (
+    consensus,
+    pairwise_probability,
+    rank_intervals,
+    rank_probabilities,
+    top_k_probability,
+)
+from pymc_mallows.summaries.report import summary
+
+__all__ = [
+    "consensus",
+    "pairwise_probability",
+    "prior_conflict",
+    "rank_intervals",
+    "rank_probabilities",
+    "summary",
+    "top_k_probability",
+]

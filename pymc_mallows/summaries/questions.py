@@ -1,0 +1,216 @@
+"""What a prior, an exact posterior or a fit says about the consensus."""
+
+import numbers
+from collections.abc import Hashable
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from arviz_base import rcParams
+
+from pymc_mallows.data.items import item_index
+from pymc_mallows.errors import RankingError
+from pymc_mallows.summaries.fits import Source, as_law
+from pymc_mallows.summaries.law import RankingLaw, rank_of
+
+
+def rank_probabilities(
+    source: Source, *, var_name: str | None = None, theta: float | None = None
+) -> xr.DataArray:
+    """The probability that each item has each rank in the consensus.
+
+    Parameters
+    ----------
+    source : ConsensusPrior, exact posterior or DataTree
+        A fit may come from any model. Its posterior is used, or failing that its prior draws.
+    var_name : str, optional
+        A fit's consensus variable. By default ``rho``, or else the one that holds rankings.
+    theta : float, optional
+        The assessors' precision, which a prior needs if its strength is ``n0``.
+
+    Returns
+    -------
+    DataArray
+        With dims (item, rank), after those of any clusters or groups.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> prior = pmm.ConsensusPrior([1, 2, 3], eta=0.5, items=["tuna", "eel", "egg"])
+    >>> pmm.rank_probabilities(prior).sel(item="tuna").values.round(2)
+    array([0.74, 0.23, 0.04])
+    """
+    return as_law(source, var_name, theta).rank_probabilities.copy()
+
+
+def top_k_probability(
+    source: Source, k: int, *, var_name: str | None = None, theta: float | None = None
+) -> xr.DataArray:
+    """The probability that each item is among the first ``k`` of the consensus.
+
+    Parameters
+    ----------
+    source, var_name, theta
+        As in `rank_probabilities`.
+    k : int
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> prior = pmm.ConsensusPrior([1, 2, 3], eta=0.5, items=["tuna", "eel", "egg"])
+    >>> pmm.top_k_probability(prior, 2).values.round(2)
+    array([0.96, 0.77, 0.26])
+    """
+    table = as_law(source, var_name, theta).rank_probabilities
+    if not isinstance(k, numbers.Integral) or not 1 <= k <= table.sizes["rank"]:
+        raise RankingError(f"k is a whole number from 1 to {table.sizes['rank']}, not {k!r}.")
+    return table.isel(rank=slice(k)).sum("rank").clip(max=1)
+
+
+def pairwise_probability(
+    source: Source,
+    item: Hashable | None = None,
+    other: Hashable | None = None,
+    *,
+    var_name: str | None = None,
+    theta: float | None = None,
+) -> xr.DataArray | float:
+    """The probability that the consensus puts one item above another.
+
+    Parameters
+    ----------
+    source, var_name, theta
+        As in `rank_probabilities`.
+    item, other : label, optional
+        By default, every item.
+
+    Returns
+    -------
+    DataArray or float
+        With dims (item, other), less those that were chosen. The diagonal is 0.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> prior = pmm.ConsensusPrior([1, 2, 3], eta=0.5, items=["tuna", "eel", "egg"])
+    >>> round(pmm.pairwise_probability(prior, "tuna", "eel"), 2)
+    0.76
+    """
+    table = as_law(source, var_name, theta).pairwise_probabilities
+    items = tuple(table.indexes["item"].tolist())
+    chosen = {"item": item, "other": other}
+    table = table.isel({dim: item_index(items, x) for dim, x in chosen.items() if x is not None})
+    return table.copy() if table.ndim else float(table)
+
+
+def consensus(
+    source: Source, method: str = "mean", *, var_name: str | None = None, theta: float | None = None
+) -> pd.Series | pd.DataFrame:
+    """One ranking that stands for the whole distribution.
+
+    Parameters
+    ----------
+    source, var_name, theta
+        As in `rank_probabilities`.
+    method : {"mean", "map", "cumulative"}
+        ``"mean"`` orders the mean ranks, which minimises the expected Spearman distance.
+        ``"map"`` is the most probable ranking. ``"cumulative"`` gives each rank k in turn to the
+        remaining item that is most probably in the top k. Ties go to the item listed first.
+
+    Returns
+    -------
+    Series
+        The rank of each item. With clusters or groups, a frame with a row for each.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> prior = pmm.ConsensusPrior([2, 1, 3], eta=0.5, items=["tuna", "eel", "egg"])
+    >>> pmm.consensus(prior).to_dict()
+    {'tuna': 2, 'eel': 1, 'egg': 3}
+    """
+    ranks = point_estimate(as_law(source, var_name, theta), method)
+    if ranks.ndim > 2:
+        ranks = ranks.stack(batch=ranks.dims[:-1]).T
+    return ranks.to_pandas()  # type: ignore[return-value]
+
+
+def rank_intervals(
+    source: Source,
+    ci_prob: float | None = None,
+    *,
+    var_name: str | None = None,
+    theta: float | None = None,
+) -> xr.DataArray:
+    """For each item, the equal-tailed range of ranks that holds at least ``ci_prob``.
+
+    Parameters
+    ----------
+    source, var_name, theta
+        As in `rank_probabilities`.
+    ci_prob : float, optional
+        By default ArviZ's ``rcParams["stats.ci_prob"]``.
+
+    Returns
+    -------
+    DataArray
+        With dims (item, ci_bound). Both bounds belong to the interval.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> prior = pmm.ConsensusPrior([1, 2, 3], eta=0.5, items=["tuna", "eel", "egg"])
+    >>> pmm.rank_intervals(prior, 0.9).sel(item="tuna").values
+    array([1, 2])
+    """
+    tail = (1 - interval_probability(ci_prob)) / 2 + 1e-12
+    below = as_law(source, var_name, theta).rank_probabilities.cumsum("rank")
+    bounds = [1 + (below <= tail).sum("rank"), 1 + (below < 1 - tail).sum("rank")]
+    names = pd.Index(["lower", "upper"], name="ci_bound")
+    return (
+        xr.concat(bounds, names)
+        .clip(max=below.sizes["rank"])
+        .transpose(..., "ci_bound")
+        .rename("rank")
+    )
+
+
+def interval_probability(ci_prob: float | None) -> float:
+    """The probability asked for, or ArviZ's default."""
+    return check_probability(rcParams["stats.ci_prob"] if ci_prob is None else ci_prob, "ci_prob")
+
+
+def check_probability(value: float, name: str) -> float:
+    """A number strictly between 0 and 1."""
+    if not isinstance(value, numbers.Real) or not 0 < value < 1:
+        raise RankingError(
+            f"{name} must lie strictly between 0 and 1, not {value!r}. Write 80% as 0.8, and "
+            "near certainty as 0.99."
+        )
+    return float(value)
+
+
+def point_estimate(law: RankingLaw, method: str) -> xr.DataArray:
+    """The ranks of `consensus`, with dims (..., item)."""
+    mean_ranks = law.mean_ranks
+    if method == "mean":
+        ranks = rank_of(mean_ranks.values)
+    elif method == "map":
+        ranks = law.mode
+    elif method == "cumulative":
+        ranks = _fill_ranks_in_turn(law.rank_probabilities.values, mean_ranks.values)
+    else:
+        raise RankingError(f'method is "mean", "map" or "cumulative", not {method!r}.')
+    return mean_ranks.copy(data=ranks).rename("rank")
+
+
+def _fill_ranks_in_turn(table: np.ndarray, mean_ranks: np.ndarray) -> np.ndarray:
+    # The mean rank decides between items that are equally probable.
+    merit = (
+        table.cumsum(axis=-1).round(9) - 1e-10 * rank_of(mean_ranks)[..., None] / table.shape[-1]
+    )
+    ranks = np.zeros(mean_ranks.shape, dtype=int)
+    for position in range(ranks.shape[-1]):
+        best = np.where(ranks == 0, merit[..., position], -1).argmax(axis=-1, keepdims=True)
+        np.put_along_axis(ranks, best, position + 1, axis=-1)
+    return ranks
