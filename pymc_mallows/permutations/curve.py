@@ -10,7 +10,6 @@ from numpy.polynomial import chebyshev
 from pymc_mallows.permutations.jit import jit_methods, kernel
 
 REACH = 750  # curves span -REACH <= x < REACH, which covers the log of every float
-_MOST_PIECES = 64
 
 
 @jit_methods
@@ -49,6 +48,8 @@ class Curve:
         Evaluations for each piece.
     rtol, atol
         A cell is halved until the last terms of every series are this small.
+    most_pieces
+        The halving stops at this many pieces, and the curve has then not ``converged``.
     """
 
     def __init__(
@@ -59,8 +60,10 @@ class Curve:
         nodes: int = 14,
         rtol: float = 1e-11,
         atol: float = 1e-11,
+        most_pieces: int = 64,
     ) -> None:
         self._function, self._rtol, self._atol = function, rtol, atol
+        self._most_pieces = most_pieces
         self._nodes = chebyshev.chebpts1(nodes)
         self._to_series = np.linalg.inv(chebyshev.chebvander(self._nodes, nodes - 1))
         self.table = CurveTable(np.zeros((2 * REACH, 2), np.int64), np.zeros((0, columns, nodes)))
@@ -74,11 +77,18 @@ class Curve:
 
     def cover(self, x: np.ndarray) -> None:
         """Build the cells that hold the points x."""
-        cells = np.floor(x).astype(np.int64)
-        for cell in np.unique(cells[self.table.cells[cells + REACH, 1] == 0]):
-            series = self._fit(cell)
-            self.table.cells[cell + REACH] = len(self.table.series), len(series)
-            self.table = CurveTable(self.table.cells, np.concatenate([self.table.series, series]))
+        wanted = np.floor(x)
+        if not ((wanted >= -REACH) & (wanted < REACH)).all():
+            raise ValueError(f"A curve spans {-REACH} <= x < {REACH}, but x is {x}.")
+        wanted = wanted.astype(np.int64)
+        missing = wanted[self.table.cells[wanted + REACH, 1] == 0]
+        for cell in sorted(set(missing.tolist())):
+            added = self._fit(cell)
+            # A table that was handed out must not come to list pieces that it does not hold.
+            cells, series = self.table
+            cells = cells.copy()
+            cells[cell + REACH] = len(series), len(added)
+            self.table = CurveTable(cells, np.concatenate([series, added]))
 
     def slopes(self) -> CurveTable:
         """The derivative of the cells built so far."""
@@ -86,7 +96,7 @@ class Curve:
         pieces = pieces[np.argsort(first)]
         scale = 2.0 * np.repeat(pieces, pieces)[:, None, None]
         series = np.ascontiguousarray(scale * chebyshev.chebder(self.table.series, axis=2))
-        return CurveTable(self.table.cells.copy(), series)
+        return CurveTable(self.table.cells, series)
 
     def _fit(self, cell: int) -> np.ndarray:
         pieces = 1
@@ -99,7 +109,7 @@ class Curve:
             error = np.abs(series[..., -2:]).max(axis=2)
             allowed = self._atol + self._rtol * np.abs(series).max(axis=2)
             settled = bool((error <= allowed).all() and (whole == finite.any(axis=2)).all())
-            if settled or pieces == _MOST_PIECES:
+            if settled or pieces >= self._most_pieces:
                 self.converged &= settled
                 series[~whole, 0] = -np.inf
                 return series

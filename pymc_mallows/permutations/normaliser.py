@@ -32,7 +32,8 @@ class Normaliser:
 
     def __init__(self, cumulants: Callable[[np.ndarray], np.ndarray]) -> None:
         self._cumulants = cumulants
-        self.curve = Curve(self._columns, 3)
+        # With many items, a law can turn from uniform to sharp within 1% of one theta.
+        self.curve = Curve(self._columns, 3, most_pieces=512)
 
     def log_z(self, theta: ArrayLike) -> np.ndarray:
         return self._column(theta, 0)

@@ -2,10 +2,16 @@
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.distances.base import Distance
+from pymc_mallows.permutations.distances.cayley import Cayley
+from pymc_mallows.permutations.distances.footrule import Footrule
+from pymc_mallows.permutations.distances.hamming import Hamming
 from pymc_mallows.permutations.distances.kendall import Kendall
 from pymc_mallows.permutations.distances.spearman import Spearman
+from pymc_mallows.permutations.distances.ulam import Ulam
 
-DISTANCES: dict[str, type[Distance]] = {kind.name: kind for kind in (Spearman, Kendall)}
+DISTANCES: dict[str, type[Distance]] = {
+    kind.name: kind for kind in (Spearman, Kendall, Footrule, Hamming, Cayley, Ulam)
+}
 
 
 def get_distance(name: str | Distance) -> Distance:

@@ -7,6 +7,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.distances.rows import check_range
 from pymc_mallows.permutations.jit import kernel
 from pymc_mallows.permutations.normaliser import Normaliser
 
@@ -52,7 +53,9 @@ class Distance(ABC):
     def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """Reduce m weighted rankings to what their total distance to any ranking depends on.
 
-        The table is a C-ordered float64 matrix whose width depends only on the number of items.
+        The table is a C-ordered float64 matrix whose width depends only on the number of items,
+        so tables can be stacked by rows and sliced again. Only ``kernels`` can read one: it may
+        hold packed integers, so it cannot be scaled or added to.
         """
 
     @abstractmethod
@@ -78,10 +81,16 @@ class Distance(ABC):
         """The distances between complete rankings, whose leading axes broadcast."""
         first, second = np.asarray(first), np.asarray(second)
         n_items = first.shape[-1]
+        if second.shape[-1] != n_items:
+            raise RankingError(
+                f"Rankings of {n_items} and of {second.shape[-1]} items have no distance. "
+                "Give rankings of the same items."
+            )
         shape = np.broadcast_shapes(first.shape[:-1], second.shape[:-1])
         arguments = []
         for ranks in (first, second):
-            rows = np.ascontiguousarray(ranks, dtype=np.int64).reshape(-1, n_items)
+            check_range(ranks)
+            rows = np.require(ranks, np.int64, "CW").reshape(-1, n_items)
             index = np.broadcast_to(np.arange(len(rows)).reshape(ranks.shape[:-1]), shape)
             arguments += [rows, index.flatten()]
         return _between(self.kernels(n_items), *arguments).reshape(shape)

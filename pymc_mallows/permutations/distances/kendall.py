@@ -43,7 +43,7 @@ class KendallKernels(NamedTuple):
         change = 1 if upper < lower else -1
         for position in range(first + 1, last):
             passed = other[order[position]]
-            change += 2 * ((upper < passed) - (lower < passed))
+            change += 2 * (int(upper < passed) - int(lower < passed))
         return change
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:

@@ -18,6 +18,13 @@ LANES = 32
 WORDS = LANES // 4  # the 8-byte cells of a matrix that one set of 16-bit lanes takes up
 
 
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+    """A float64 matrix that starts on a cache line, so that no set of lanes straddles two."""
+    cells = np.zeros(rows * columns + WORDS)
+    start = -cells.ctypes.data // 8 % WORDS
+    return cells[start : start + rows * columns].reshape(rows, columns)
+
+
 class _Lanes(types.Type):
     def __init__(self, bits: int) -> None:
         super().__init__(f"lanes{bits}")
@@ -99,6 +106,10 @@ def _count_lane_bits(builder: Any, lanes: Any) -> Any:
     return builder.trunc(counts, _SHORT.vector)
 
 
+def _put(builder: Any, lanes: Any, index: Any, value: Any) -> Any:
+    return builder.insert_element(lanes, builder.trunc(value, lanes.type.element), index)
+
+
 def _choose(builder: Any, first: Any, second: Any, equal: Any, unequal: Any) -> Any:
     return builder.select(builder.icmp_unsigned("==", first, second), equal, unequal)
 
@@ -150,6 +161,12 @@ def widen(lanes: np.ndarray) -> np.ndarray:
 def pick(lanes: np.ndarray, index: int) -> int:
     """The value in one lane."""
     return int(lanes[index])
+
+
+@_instruction(None, (_Lanes, types.Integer, types.Integer), _put)
+def put(lanes: np.ndarray, index: int, value: int) -> np.ndarray:
+    """The lanes with one of them replaced."""
+    return np.where(np.arange(LANES) == index, spread(value), lanes)
 
 
 @_instruction(_SHORT, (_Lanes,), _count_lane_bits)

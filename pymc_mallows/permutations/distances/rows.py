@@ -17,7 +17,7 @@ def check_range(ranks: np.ndarray) -> None:
     if ranks.size and not (ranks.min() >= 1 and ranks.max() <= ranks.shape[-1]):
         raise RankingError(
             f"Ranks of {ranks.shape[-1]} items run from 1 to {ranks.shape[-1]}, but these run from "
-            f"{ranks.min()} to {ranks.max()}. Distances need complete rankings, with 1 for the best."
+            f"{ranks.min()} to {ranks.max()}. Give complete rankings, with 1 for the best."
         )
 
 

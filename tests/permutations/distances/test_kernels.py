@@ -1,0 +1,158 @@
+"""The values, tables and moves of every distance, against brute force."""
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.distances import DISTANCES, get_distance
+from tests.enumeration import all_rankings, distance_matrix
+
+pytestmark = pytest.mark.parametrize("name", DISTANCES)
+
+
+def call_methods(kernels, table, other, ranks, order, source, target):
+    return (
+        kernels.between(other, ranks),
+        kernels.swap_change(other, ranks, order, source, target),
+        kernels.table_total(table, ranks, order),
+        kernels.table_swap_change(table, ranks, order, source, target),
+        kernels.table_shift_change(table, ranks, order, source, target),
+    )
+
+
+compiled = numba.njit(call_methods)
+
+
+def random_rankings(rng, size, n):
+    return rng.permuted(np.tile(np.arange(1, n + 1), (size, 1)), axis=1)
+
+
+def total(distance, table, ranks):
+    kernels = distance.kernels(len(ranks))
+    return compiled(kernels, table, ranks.astype(np.int16), ranks, np.argsort(ranks), 0, 1)[2]
+
+
+def check_moves(call, distance, rng, n, size, measure):
+    data, weights = random_rankings(rng, size, n), rng.random(size)
+    table, kernels = distance.tabulate(data, weights), distance.kernels(n)
+    assert table.dtype == np.float64 and table.ndim == 2 and table.flags.c_contiguous
+    for ranks in [data[0], *random_rankings(rng, 3, n)]:
+        order = np.argsort(ranks)
+        source, target = map(int, rng.choice(n, 2, replace=False))
+        swapped = order.copy()
+        swapped[[source, target]] = order[[target, source]]
+        shifted = np.insert(np.delete(order, source), target, order[source])
+        now, *moved = measure(np.argsort([order, swapped, shifted], axis=1) + 1, data)
+        changes = np.subtract(moved, now)
+        arguments = table, data[0].astype(np.int16), ranks, order
+        copies = [argument.copy() for argument in arguments]
+        np.testing.assert_allclose(
+            call(kernels, *arguments, source, target),
+            [now[0], changes[0, 0], now @ weights, *changes @ weights],
+            atol=1e-11 * (1 + now.sum()),
+            rtol=0,
+        )
+        assert all(map(np.array_equal, arguments, copies))
+
+
+@pytest.mark.parametrize("n", [1, 2, 4])
+def test_every_pair_of_small_rankings(name, n):
+    rankings = all_rankings(n)
+    found = get_distance(name).between(rankings[:, None], rankings)
+    np.testing.assert_array_equal(found, distance_matrix(rankings, rankings, name))
+
+
+@pytest.mark.parametrize("n", [31, 32, 33, 63, 64, 65, 200])
+def test_long_rankings(name, n):
+    identity = np.arange(1, n + 1)
+    rankings = np.vstack(
+        [identity, identity[::-1], random_rankings(np.random.default_rng(n), 2, n)]
+    )
+    found = get_distance(name).between(rankings[:, None], rankings)
+    np.testing.assert_array_equal(found, distance_matrix(rankings, rankings, name))
+
+
+@given(st.integers(2, 8), st.integers(1, 40), st.integers(0, 2**32))
+def test_moves_match_brute_force(name, n, size, seed):
+    def measure(first, second):
+        return distance_matrix(first, second, name)
+
+    check_moves(compiled, get_distance(name), np.random.default_rng(seed), n, size, measure)
+
+
+@pytest.mark.parametrize("call", [compiled, call_methods], ids=["compiled", "python"])
+@pytest.mark.parametrize("n", [15, 16, 17, 33, 64, 100, 101, 300])
+def test_moves_of_long_rankings(name, n, call):
+    distance = get_distance(name)
+    n = min(n, distance.max_items, 1000 if call is compiled else 101)
+
+    def measure(first, second):
+        return distance.between(first[:, None], second)
+
+    rng = np.random.default_rng(n)
+    if call is compiled:
+        check_moves(call, distance, rng, n, 70, measure)
+    elif n in (16, 17, 101):
+        check_moves(call, distance, rng, n, 3, measure)
+
+
+def test_repeats_and_zero_weights_in_many_rows(name):
+    distance, rng = get_distance(name), np.random.default_rng(0)
+    data, weights = random_rankings(rng, 200_000, 6), rng.integers(3, size=200_000)
+    table = distance.tabulate(data, weights)
+    assert len(table) <= 720 / 32 + 1
+    assert total(distance, table, data[0]) == distance.between(data, data[0]) @ weights
+
+
+def test_tables_stack_by_rows(name):
+    distance, rng = get_distance(name), np.random.default_rng(1)
+    data = random_rankings(rng, 100, 7)
+    weights = [np.ones(0), np.zeros(5), np.ones(1), rng.random(100)]
+    tables = [distance.tabulate(data[: len(part)], part) for part in weights]
+    stacked = np.vstack(tables)
+    assert np.isfinite(stacked).all()
+    for part, table in zip(
+        weights, np.split(stacked, np.cumsum([len(table) for table in tables])[:-1]), strict=True
+    ):
+        expected = distance.between(data[: len(part)], data[3]) @ part
+        assert total(distance, table, data[3]) == pytest.approx(expected)
+
+
+def test_any_integer_layout_is_taken(name):
+    distance, data = get_distance(name), all_rankings(4)
+    awkward = np.asfortranarray(data, np.uint8)
+    awkward.flags.writeable = False
+    table = distance.tabulate(awkward, np.broadcast_to(1, 24))
+    np.testing.assert_array_equal(table, distance.tabulate(data, np.ones(24)))
+    expected = distance_matrix(data[5], data, name)[0]
+    np.testing.assert_array_equal(distance.between(awkward, data[5].tolist()), expected)
+
+
+def test_placement_costs_add_up_to_the_distance(name):
+    costs, rankings = get_distance(name).placement_costs(4), all_rankings(4)
+    expected = distance_matrix(rankings[7], rankings, name)[0]
+    if costs is None:
+        design = np.eye(4)[rankings - 1].reshape(24, -1)
+        assert np.abs(design @ np.linalg.lstsq(design, expected)[0] - expected).max() > 0.1
+    else:
+        np.testing.assert_array_equal(costs[rankings[7] - 1, rankings - 1].sum(axis=1), expected)
+
+
+@pytest.mark.parametrize("bad", [[0, 1, 2], [1, 2, 4], [1, 2, np.nan], [1, 2], [[1, 2, 3, 4]]])
+def test_ranks_that_cannot_be_compared_are_refused(name, bad):
+    for pair in [(bad, [1, 2, 3]), ([1, 2, 3], bad)]:
+        with pytest.raises(RankingError, match="items"):
+            get_distance(name).between(*pair)
+
+
+def test_lookup(name):
+    distance = get_distance(name.upper())
+    assert distance == get_distance(distance) and repr(distance) == name
+    with pytest.raises(RankingError, match=name):
+        get_distance("euclid")
+    for n in (1, 2.5, distance.max_items + 1):
+        with pytest.raises(RankingError, match=f"2 to {distance.max_items:,}"):
+            distance.normaliser(n)
