@@ -1,5 +1,6 @@
 """From a user's table to the parts of a ``Rankings``."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ NO_ROWS = "There are no rows. Give at least one assessor's answer."
 
 
 def from_ranks(table: Any, items: Iterable[Any] | None, counts: Any, unranked: str | None) -> Parts:
-    frame, counts = _take_counts(as_table(table), counts)
+    frame, counts = take_counts(as_table(table), counts)
     if frame.empty:
         raise RankingError(NO_ROWS)
     covariates = None
@@ -43,7 +44,7 @@ def from_orderings(
     orderings: Any, items: Iterable[Any] | None, counts: Any, unranked: str | None
 ) -> Parts:
     if (frame := as_pandas(orderings)) is not None:
-        orderings, counts = _take_counts(frame, counts)
+        orderings, counts = take_counts(frame, counts)
     rows, row, cells, rank = ordering_cells(orderings)
     if not len(cells):
         raise RankingError(NO_ROWS)
@@ -89,7 +90,7 @@ def from_matrix(
         np.bincount(index, marked),
     )
     if answers.low is not answers.high:  # different rows can say the same thing
-        answers, kinds, index = merge_equal(answers, kinds, index)
+        answers, kinds, index = _merge_equal(answers, kinds, index)
     if counts.max() > 1:
         index, kept = np.repeat(index, counts), np.repeat(kept, counts)
     return {
@@ -103,7 +104,29 @@ def from_matrix(
     }
 
 
-def merge_equal(
+def concat(sets: list[Parts]) -> Parts:
+    def joined(key: str) -> list[Any]:
+        return [parts[key] for parts in sets]
+
+    low, high, pairs, starts = zip(*joined("answers"), strict=True)
+    start = np.append(0, np.cumsum(np.concatenate([np.diff(each) for each in starts])))
+    answers = Answers(np.concatenate(low), np.concatenate(high), np.concatenate(pairs), start)
+    offsets = np.cumsum([0, *map(len, low[:-1])])
+    index = np.concatenate([i + k for i, k in zip(joined("answer_index"), offsets, strict=True)])
+    answers, kinds, index = _merge_equal(answers, np.concatenate(joined("kinds")), index)
+    covariates = pd.concat(joined("covariates"))
+    return {
+        "items": sets[0]["items"],
+        "answers": answers,
+        "kinds": kinds,
+        "answer_index": index,
+        "assessors": None if covariates.index.dtype == object else covariates.index,
+        "covariates": covariates,
+        "notes": sum(map(Counter, joined("notes")), Counter[str]()),
+    }
+
+
+def _merge_equal(
     answers: Answers, kinds: np.ndarray, index: np.ndarray
 ) -> tuple[Answers, np.ndarray, np.ndarray]:
     first, merged = distinct_answers(answers)
@@ -111,7 +134,7 @@ def merge_equal(
 
 
 def from_pairs(pairs: Any, items: Iterable[Any] | None, counts: Any, allow_cycles: bool) -> Parts:
-    frame, counts = _take_counts(_pair_table(pairs), counts)
+    frame, counts = take_counts(_pair_table(pairs), counts)
     if counts is not None:
         frame = frame.iloc[np.repeat(np.arange(len(frame)), check_counts(counts, frame.index))]
     if frame.empty:
@@ -166,7 +189,7 @@ def per_assessor(columns: pd.DataFrame, owner: np.ndarray) -> tuple[pd.DataFrame
     return groups.first().loc[:, constant], {note: int((~constant).sum())}
 
 
-def _take_counts(frame: pd.DataFrame, counts: Any) -> tuple[pd.DataFrame, Any]:
+def take_counts(frame: pd.DataFrame, counts: Any) -> tuple[pd.DataFrame, Any]:
     if not isinstance(counts, str):
         return frame, counts
     if counts not in frame.columns:

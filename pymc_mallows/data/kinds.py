@@ -84,7 +84,7 @@ def answers_from_ranks(
     return Answers(low, high, pairs, np.append(0, np.cumsum(sizes))), kinds, completed
 
 
-def _tie_groups(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def tie_groups(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each row and each rank from 0 (blank) to n: how many items have it, and a better one."""
     m, n = ranks.shape
     cells = ranks + (n + 1) * np.arange(m)[:, None]
@@ -97,7 +97,7 @@ def _bounds(ranks: np.ndarray) -> tuple[np.ndarray, ...]:
     """Each item's lowest and highest rank; which rows rank k < n items as 1..k; which are valid."""
     n = ranks.shape[1]
     values = np.arange(n + 1)
-    sizes, better = _tie_groups(ranks)
+    sizes, better = tie_groups(ranks)
     used = sizes > 0
     dense = used.sum(axis=1) == ranks.max(axis=1)  # 1, 1, 2 stands for 1, 1, 3
     start = np.where(dense[:, None], better + 1, values)

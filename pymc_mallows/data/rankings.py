@@ -12,6 +12,8 @@ from pymc_mallows.data import building, storage, tallies
 from pymc_mallows.data.distinct import distinct_values
 from pymc_mallows.data.items import Label, check_items, listed, match_items
 from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.pairs import owners
+from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.answers import Answers
@@ -165,6 +167,23 @@ class Rankings:
         return cls(**building.from_pairs(pairs, items, counts, allow_cycles))
 
     @classmethod
+    def concat(cls, parts: Iterable[Any]) -> "Rankings":
+        """The assessors of several data sets about the same items, one set after another.
+
+        Examples
+        --------
+        >>> top = Rankings.from_orderings([[2]], items=[1, 2, 3], unranked="below")
+        >>> Rankings.concat([top, Rankings.from_pairs([("a", 1, 3)], items=[1, 2, 3])])
+        Rankings: 3 items, 2 assessors
+          items: 1, 2, 3
+          answers: 1 top-k, 1 pairwise
+        """
+        sets = [as_rankings(part) for part in parts]
+        if not sets:
+            raise RankingError(building.NO_ROWS)
+        return cls(**building.concat([each.reorder(sets[0].items)._parts() for each in sets]))
+
+    @classmethod
     def from_dataset(cls, dataset: Any) -> "Rankings":
         """The inverse of :meth:`to_dataset`."""
         return cls(**storage.from_dataset(dataset))
@@ -229,10 +248,27 @@ class Rankings:
         return (self if items is None else self.reorder(items)).stated_ranks()
 
     def to_frame(self) -> pd.DataFrame:
-        """A row for each assessor and a column for each item."""
-        ranks = self.stated_ranks()
-        frame = pd.DataFrame(ranks, self.assessors, self._labels("item"))
-        return frame if self.is_complete else frame.where(ranks > 0)
+        """A row for each assessor and a column for each item, as :meth:`from_ranks` takes.
+
+        Unranked items are NaN, and tied items share a rank.
+        """
+        if (self.answer_kinds >= Kind.PAIRWISE).any():
+            raise RankingError("Pairwise answers do not fit in a table of ranks. Use .to_pairs().")
+        ranks = rank_table(self.answers, self.answer_kinds)[self.answer_index]
+        cells = ranks.astype(np.int64) if ranks.all() else np.where(ranks > 0, ranks, np.nan)
+        return pd.DataFrame(cells, self.assessors, self._labels("item"), copy=False)
+
+    def to_pairs(self) -> pd.DataFrame:
+        """The columns ``assessor``, ``winner`` and ``loser``, as :meth:`from_pairs` takes."""
+        if not np.diff(self.answers.pair_start).all():
+            raise RankingError(
+                "Some answers are not made of pairs. Use .to_frame() or .pairwise_wins(), or "
+                ".select() the assessors who compared pairs."
+            )
+        answers = self.answers.select(self.answer_index)
+        winner, loser = (self._labels("item")[side] for side in answers.pairs.T)
+        assessor = self.assessors[owners(answers)]
+        return pd.DataFrame({"assessor": assessor, "winner": winner, "loser": loser})
 
     def to_dataset(self) -> xr.Dataset:
         """Everything in this object, in a form that netCDF can hold."""

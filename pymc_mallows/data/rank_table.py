@@ -1,0 +1,39 @@
+"""Answers written out as rows of ranks: the inverse of ``kinds.answers_from_ranks``."""
+
+import numpy as np
+
+from pymc_mallows.data.distinct import blocks
+from pymc_mallows.data.kinds import Kind, tie_groups
+from pymc_mallows.permutations.answers import Answers
+
+
+def rank_table(answers: Answers, kinds: np.ndarray, tie_the_rest: bool = False) -> np.ndarray:
+    """(answer, item) ranks with 0 for a blank. Pairwise answers have none.
+
+    The rest of a top-k list is left blank, unless blanks are needed for unseen items.
+    """
+    if not kinds.any():
+        return answers.low
+    subsets = np.flatnonzero(kinds == Kind.RANKED_SUBSET)
+    tied = (kinds == Kind.TIES) | ((kinds == Kind.TOP_K) & (tie_the_rest or len(subsets) > 0))
+    ranks = np.empty_like(answers.low)
+    for block in blocks(*ranks.shape):
+        low, high = answers.low[block], answers.high[block]
+        fills_its_interval = np.take_along_axis(tie_groups(low)[0], low, axis=1) == high - low + 1
+        ranks[block] = low * ((low == high) | (tied[block, None] & fills_its_interval))
+    ranks[subsets] = _subset_ranks(answers.select(subsets))
+    return ranks
+
+
+def _subset_ranks(answers: Answers) -> np.ndarray:
+    """The pairs of a subset run from its best place to its worst."""
+    ranks = np.zeros_like(answers.low)
+    sizes = np.diff(answers.pair_start)
+    ranks[sizes == 0] = 1  # it says nothing, as does a tie of all the items
+    rows = np.arange(len(sizes))
+    for step in range(sizes.max(initial=0)):
+        rows = rows[sizes[rows] > step]
+        winner, loser = answers.pairs[answers.pair_start[rows] + step].T
+        ranks[rows, winner] = np.maximum(ranks[rows, winner], 1)
+        ranks[rows, loser] = ranks[rows, winner] + 1
+    return ranks

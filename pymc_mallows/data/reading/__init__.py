@@ -1,0 +1,1 @@
+"""Reading rankings: file -> sheet -> question -> ranks."""

@@ -1,0 +1,234 @@
+"""Finding the ranking questions among a sheet's columns."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.items import Label, listed, suggest
+from pymc_mallows.data.reading import plain, words
+from pymc_mallows.data.reading.headings import Sheet
+from pymc_mallows.errors import RankingError
+
+SAMPLE_CELLS = 100_000
+LIST_SEPARATORS = ";>|,"
+
+
+class Question(NamedTuple):
+    name: str
+    layout: str  # "grid" (of ranks or of items), "list", "long" or "pairs"
+    columns: list[int]
+    labels: list[str]
+    evident: bool = True  # whether the cells look like rankings
+    code: str = ""
+    doubtful: tuple[str, ...] = ()  # columns that could be items or covariates
+
+
+class NoQuestionError(RankingError):
+    """A sheet with nothing in it that could be a ranking."""
+
+
+class Sample:
+    """Rows from all over a sheet, for telling what its columns hold."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        size = max(SAMPLE_CELLS // max(len(sheet.columns), 50), 50)
+        self.cells = sheet.body.iloc[:: max(len(sheet.body) // size, 1)].dropna(how="all")
+        values, text = zip(*(words.rank_values(c) for _, c in self.cells.items()), strict=True)
+        self.values = np.clip(np.column_stack(values).astype(float), -1e9, 1e9)
+        self.text = np.column_stack(text)
+
+    def holds_text(self, columns: list[int]) -> bool:
+        return self.text[:, columns].sum() > (~np.isnan(self.values[:, columns])).sum()
+
+
+def find_question(
+    sheet: Sheet,
+    sample: Sample,
+    wanted: str | None,
+    items: tuple[Label, ...] | None,
+    layout: str | None,
+) -> Question:
+    """The question that the user asked for, or else the only one."""
+    if by_roles := _long_or_pairs(sheet, sample):
+        found = [by_roles]
+    else:
+        found = [*_grids(sheet, sample), *_lists(sheet, sample)]
+    if wanted is not None:
+        return _named(sheet, found, wanted)
+    if items is not None and layout != "orderings" and (named := _columns_named(sheet, items)):
+        return named
+    if not by_roles:
+        found = _with_plain_table(sheet, sample, found, layout)
+    if not found:
+        raise NoQuestionError(
+            f"Found no ranking among the columns {listed(c.name for c in sheet.columns)}. Name "
+            "the question with question=, the columns of ranks with items=, or the separator "
+            "with sep=; or pass layout='orderings' if each row lists items from best to worst."
+        )
+    return _only([each for each in found if each.evident] or found)
+
+
+def _only(questions: list[Question]) -> Question:
+    if len(questions) > 1:
+        names = "".join(f"\n  {_title(each)}" for each in questions[:50])
+        raise RankingError(
+            f"There are {len(questions)} possible ranking questions. Pick one with question=, "
+            f"by its first words or its code:{names}"
+        )
+    return questions[0]
+
+
+def _title(question: Question) -> str:
+    return f"{question.code}: {question.name!r}" if question.code else repr(question.name)
+
+
+def _named(sheet: Sheet, found: list[Question], wanted: str) -> Question:
+    key = words.fold(wanted)
+    names = [words.fold(each.name) for each in found]
+    for hits in (
+        [key in (name, words.fold(q.code)) for q, name in zip(found, names, strict=True)],
+        [name.startswith(key) for name in names],
+        [key in name for name in names],
+    ):
+        if matches := [each for each, hit in zip(found, hits, strict=True) if hit]:
+            return _only([each for each in matches if each.evident] or matches)
+    headings = [column.name for column in sheet.columns]
+    columns = [i for i, name in enumerate(headings) if name.lower().startswith(wanted.lower())]
+    if len(columns) > 1:
+        labels = [headings[i][len(wanted) :].lstrip(" _.:-") for i in columns]
+        return Question(wanted, "grid", columns, labels)
+    known = [each.name for each in found] or headings
+    raise NoQuestionError(f"There is no ranking question {wanted!r}. {suggest(wanted, known)}")
+
+
+def _columns_named(sheet: Sheet, items: tuple[Label, ...]) -> Question | None:
+    headings = [column.name for column in sheet.columns]
+    labels = list(map(str, items))
+    if any(headings.count(label) != 1 for label in labels):
+        return None
+    return Question("", "grid", [headings.index(label) for label in labels], labels)
+
+
+def _long_or_pairs(sheet: Sheet, sample: Sample) -> Question | None:
+    by_role = defaultdict(list)
+    for index, column in enumerate(sheet.columns):
+        by_role[words.role_of(column.name)].append(index)
+    for layout, roles in {"pairs": ("winner", "loser"), "long": ("item", "rank")}.items():
+        if not all(len(by_role[role]) == 1 for role in roles):
+            continue
+        columns = [by_role[role][0] for role in roles]
+        others = [i for i, each in enumerate(sheet.columns) if each.name and i not in columns]
+        # A bare "id" may only number the rows.
+        people = sorted(by_role["assessor"], key=lambda i: sheet.columns[i].name.lower() == "id")
+        if not people and others and not (len(others) == 1 and layout == "long"):
+            raise RankingError(
+                f"Cannot tell which of the columns {listed(sheet.columns[i].name for i in others)} "
+                "says who gave each row. Name that column 'assessor'."
+            )
+        return Question(layout, layout, columns + (people or others)[:1], [])
+    return None
+
+
+def _grids(sheet: Sheet, sample: Sample) -> Iterator[Question]:
+    groups: dict[tuple[str, str], list[int]] = defaultdict(list)
+    by_place: dict[str, list[int]] = defaultdict(list)
+    for index, column in enumerate(sheet.columns):
+        if column.question:
+            groups[words.fold(column.question), column.code].append(index)
+        if split := words.split_place(column.name):
+            by_place[split[0]].append(index)
+
+    for columns in groups.values():
+        first, labels = sheet.columns[columns[0]], [sheet.columns[i].label for i in columns]
+        is_text = sample.holds_text(columns)
+        if len(columns) > 1 and (words.places_of(labels) or not is_text):
+            evident = is_text or _look_ranked(sample.values[:, columns], labels)
+            yield Question(first.question, "grid", columns, labels, evident, first.code)
+    for name, columns in by_place.items():
+        labels = [sheet.columns[i].name for i in columns]
+        if len(columns) > 1 and not any(set(columns) <= set(each) for each in groups.values()):
+            is_text, places = sample.holds_text(columns), words.places_of(labels)
+            if is_text or places:
+                evident = is_text or _look_ranked(sample.values[:, columns], labels)
+                name = name or labels[0].rstrip("0123456789 _#") or labels[0]
+                yield Question(name, "grid", columns, labels, evident)
+
+
+def _look_ranked(values: np.ndarray, labels: list[str]) -> bool:
+    """Whether most rows are rankings, perhaps with ties, and so not ratings or ticks."""
+    values = np.sort(np.where(values > 0, values, np.nan))
+    values = values[~np.isnan(values[:, 0])]
+    steps = np.nan_to_num(np.diff(values), nan=1)
+    if words.places_of(labels):  # the numbers may be items, of which there can be any number
+        return bool(2 * steps.all(axis=1).sum() > len(values))
+    in_range = ~(values > len(labels)).any(axis=1)
+    tied = (values[:, 0] == 1) & (
+        (steps <= 1) | (values[:, 1:] == np.arange(2, len(labels) + 1))
+    ).all(1)
+    return bool(
+        2 * (in_range & (steps.all(axis=1) | tied)).sum() > len(values) and (values > 1).any()
+    )
+
+
+def list_separator(cells: pd.Series) -> str | None:
+    """What parts the items in cells such as "B;A;C;"."""
+    text = cells.dropna().astype(str)
+    for separator in LIST_SEPARATORS:
+        if text.str.contains(separator, regex=False).mean() > 0.3:
+            return separator
+    return None
+
+
+def _lists(sheet: Sheet, sample: Sample) -> Iterator[Question]:
+    for index, column in enumerate(sheet.columns):
+        in_grid = column.question or words.split_place(column.name)
+        cells = sample.cells[index]
+        if in_grid or not sample.holds_text([index]) or not (separator := list_separator(cells)):
+            continue
+        orders = [
+            tuple(name for part in str(cell).split(separator) if (name := words.fold(part)))
+            for cell in cells.dropna()
+        ]
+        sets = pd.Series(map(frozenset, orders))
+        reordered = len(set(orders)) > sets.nunique()
+        # The answers to a tick-box question are lists too, but of different items.
+        same_items = 2 * sets.value_counts().iloc[0] > len(orders) and len(orders[0]) > 1
+        if reordered or separator in ";>":
+            evident = reordered and (same_items or separator == ">")
+            yield Question(column.name, "list", [index], [separator], evident)
+
+
+def _with_plain_table(
+    sheet: Sheet, sample: Sample, found: list[Question], layout: str | None
+) -> list[Question]:
+    """Add the question that has no wording: columns that are simply named after the items."""
+    evident = [each for each in found if each.evident]
+    # "Alien - 1979" and "Alien - 1986" can be two of a plain table's items.
+    dashed = [q for q in evident if " - " in sheet.columns[q.columns[0]].name and not q.code]
+    taken = {i for each in evident if each not in dashed for i in each.columns}
+    pool = [i for i in range(len(sheet.columns)) if i not in taken]
+    names = [sheet.columns[i].name for i in pool]
+    if not evident and sample.holds_text(pool) and (layout == "orderings" or not any(names)):
+        listing = [i for i in pool if not words.role_of(sheet.columns[i].name)]
+        listing = [i for i in listing if not sample.cells[i].is_unique or sample.holds_text([i])]
+        return [Question("", "grid", listing, [""] * len(listing))]
+
+    chosen, doubtful = plain.item_columns(names, sample.values[:, pool], sample.text[:, pool])
+    columns = [pool[i] for i in chosen]
+    values = sample.values[:, columns]
+    if len(columns) < 2 or any(set(columns) <= set(each.columns) for each in found):
+        return found
+    is_ranking = plain.strict_share(values) >= 0.9 and len(columns) > 2 and (values == 1).any()
+    if found and not is_ranking and (evident or any(each.layout == "list" for each in found)):
+        return found
+    if np.isnan(values).all() and sample.text.any():
+        return found
+    labels = [names[i] for i in chosen]
+    table = Question(labels[0], "grid", columns, labels, doubtful=tuple(names[i] for i in doubtful))
+    inside = [each for each in found if set(each.columns) <= set(columns)]
+    if (not is_ranking and inside) or len({i for q in inside for i in q.columns}) == len(columns):
+        return found
+    return [table, *(each for each in found if each not in inside)]
