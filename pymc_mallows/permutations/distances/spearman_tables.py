@@ -1,6 +1,6 @@
 """Generate the tables that ``spearman_series.py`` reads. Nothing imports this at run time.
 
-Run ``python -m pymc_mallows.permutations.distances.spearman_tables`` (under a minute, 1 GB).
+Run ``python -m pymc_mallows.permutations.distances.spearman_tables`` (about a minute, 2 GB).
 """
 
 import functools
@@ -11,6 +11,9 @@ from numpy.polynomial import Chebyshev, chebyshev
 from scipy import special
 
 from pymc_mallows.permutations.distances import spearman_series as forms
+from pymc_mallows.permutations.extended.centre import Centre
+from pymc_mallows.permutations.extended.lattice import solve
+from pymc_mallows.permutations.extended.pruned import pruned_lattice
 
 _SIZES = np.array([15, 16, 18, 20, 23, 27, 33, 42, 56, 80, 130, 250, 600])
 
@@ -58,17 +61,26 @@ def saddle_point(n_items: int, theta: float) -> float:
     return uniform - 2 * np.log(scale).sum() - log_det / 2
 
 
+def exact_log_z(n_items: int, theta: float, counts: dict[int, np.ndarray]) -> float:
+    """log Z from the counts, or from the band of the lattice."""
+    if n_items in counts:
+        return forms.from_counts(counts[n_items], np.array([theta]))[0, 0]
+    centre = Centre(np.arange(1.0, n_items + 1))
+    lattice = pruned_lattice(centre, theta, most_edges=2**26)
+    assert lattice is not None
+    return solve(lattice, centre, theta).log_total
+
+
 def fit_series(counts: dict[int, np.ndarray]) -> np.ndarray:
     """(log Z - log n!) / n as a Chebyshev series in 1/n and log(c + shift)."""
-    nodes = chebyshev.chebpts1(26)
-    known = np.arange(forms.FEWEST_ITEMS, forms.COUNTED_ITEMS + 1)
-    powers = np.arange(1, len(known) + 1)
-    values = []
+    nodes, powers, values = chebyshev.chebpts1(26), np.arange(1, 6), []
     for c in np.exp(np.interp(nodes, [-1, 1], forms.C_DOMAIN)) - forms.C_SHIFT:
-        exact = [forms.from_counts(counts[n], np.array([c / n**2]))[0, 0] for n in known]
-        missed = np.subtract(exact, [saddle_point(n, c / n**2) for n in known])
-        remainder = np.linalg.solve((known[-1] / known[:, None]) ** powers, missed)
-        log_z = (known[-1] / _SIZES[:, None]) ** powers @ remainder
+        # The remainder is a series in 1/n only where theta is small, so large c needs large sizes.
+        largest = max(forms.COUNTED_ITEMS, int(np.sqrt(c / 0.09)))
+        known = largest - (largest // 14) * np.arange(len(powers))[::-1]
+        missed = [exact_log_z(n, c / n**2, counts) - saddle_point(n, c / n**2) for n in known]
+        remainder = np.linalg.solve((largest / known[:, None]) ** powers, missed)
+        log_z = (largest / _SIZES[:, None]) ** powers @ remainder
         log_z += [saddle_point(n, c / n**2) for n in _SIZES]
         values.append((log_z - special.gammaln(_SIZES + 1)) / _SIZES)
     in_c = chebyshev.chebfit(nodes, np.array(values), len(nodes) - 1)

@@ -13,6 +13,7 @@ import numpy as np
 from pymc_mallows.permutations.extended.centre import Centre
 from pymc_mallows.permutations.extended.lattice import Growth, Solution, sum_paths
 from pymc_mallows.permutations.jit import kernel
+from pymc_mallows.permutations.stream import uniform
 
 _NEGLIGIBLE = 1e-13
 
@@ -25,7 +26,8 @@ def sampled_solution(centre: Centre, eta: float, paths: int, seed: int = 0) -> S
     appeal, log_waits = balanced / later[1:], np.log(later[1:] / later[:-1])
     log_factor += centre.sizes @ np.log(later[0])
     growth, mass, weights = Growth(centre.sizes), np.ones(1), []
-    for rank, offset in enumerate(np.random.default_rng(seed).random(centre.n_items)):
+    stream = np.array([seed], np.uint64)
+    for rank in range(centre.n_items):
         low, high = np.flatnonzero(balanced[rank])[[0, -1]]
         band = slice(low, high + 1)
         left = np.ascontiguousarray(growth.left[:, band], dtype=float)
@@ -35,7 +37,7 @@ def sampled_solution(centre: Centre, eta: float, paths: int, seed: int = 0) -> S
         room = 2 * (len(mass) + paths)
         source, group, weight = np.empty(room, np.int32), np.empty(room, np.int16), np.empty(room)
         count = _children(
-            left, appeal[rank, band], ahead * (paths / total), offset, source, group, weight
+            left, appeal[rank, band], ahead * (paths / total), stream, source, group, weight
         )
         source = source[:count]
         weights.append(weight[:count] * waits[source])
@@ -79,7 +81,7 @@ def _children(
     left: np.ndarray,
     appeal: np.ndarray,
     deserved: np.ndarray,
-    offset: float,
+    stream: np.ndarray,
     source: np.ndarray,
     group: np.ndarray,
     weight: np.ndarray,
@@ -89,8 +91,7 @@ def _children(
     for state in range(len(left)):
         # Rounding to whole numbers spares most states the noise of being dropped or doubled.
         quota = math.floor(deserved[state] + 0.5) if deserved[state] > 0.5 else 2 * deserved[state]
-        offset += 0.6180339887498949
-        offset -= math.floor(offset)
+        offset = uniform(stream)
         if offset >= quota:
             continue
         total = 0.0
