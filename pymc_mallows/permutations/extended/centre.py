@@ -1,7 +1,9 @@
 """The centre rho0: a point of the permutohedron, the convex hull of the rankings."""
 
 import functools
+import math
 from collections.abc import Hashable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -88,12 +90,23 @@ class Centre:
         self.values = self.ascending[bounds[:-1]]
         self.sizes = bounds[1:] - bounds[:-1]
         self.group = self.values.searchsorted(rho0)  # of each item
+        self.n_states = math.prod((self.sizes + 1).tolist())  # subsets, with tied items alike
 
     @functools.cached_property
     def mean_excess(self) -> float:
         """The mean excess of a uniform ranking, which is half that of the reversed one."""
         weights = 2.0 * np.arange(self.n_items) - (self.n_items - 1)
         return float(weights @ (self.ascending - self.ascending[0]))
+
+    @functools.cached_property
+    def excess_variance(self) -> float:
+        """The variance of the excess of a uniform ranking."""
+        return float(self.ascending.var()) * self.n_items**2 * (self.n_items + 1) / 3
+
+    def near_uniform(self, eta: Any) -> tuple[Any, Any]:
+        """The log of the total of exp(-eta * excess), and the mean excess, to third order."""
+        mean, drop = self.mean_excess, eta * self.excess_variance
+        return math.lgamma(self.n_items + 1) - eta * (mean - drop / 2), mean - drop
 
     @functools.cached_property
     def placement_excess(self) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Z*, moments and probabilities: exact where the lattice is small enough, and sampled beyond."""
 
-import math
-
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,9 +7,7 @@ from pymc_mallows.permutations.distances.spearman_series import cumulants
 from pymc_mallows.permutations.extended.centre import Centre, sorted_centre
 from pymc_mallows.permutations.extended.lattice import Solution, solve
 from pymc_mallows.permutations.extended.pruned import EXACT_ITEMS, MOST_EDGES, pruned_lattice
-from pymc_mallows.permutations.extended.sampled import sampled_solution
-
-_PATHS = 2**14
+from pymc_mallows.permutations.extended.sampled import MOST_PATHS, sampled_solution
 
 
 def extended_log_z(eta: float, rho0: ArrayLike) -> float:
@@ -19,13 +15,16 @@ def extended_log_z(eta: float, rho0: ArrayLike) -> float:
     centre = sorted_centre(rho0)
     if centre.is_vertex:
         return float(cumulants(np.array([min(eta, 1e290)]), centre.n_items)[0, 0])
-    return solution(centre, eta).log_total - eta * centre.nearest
+    return log_total(centre, eta) - eta * centre.nearest
 
 
 def extended_moments(eta: float, rho0: ArrayLike) -> tuple[float, float, np.ndarray]:
     """log Z*, the mean of |rho - rho0|^2, and the mean rank of each item."""
     centre = sorted_centre(rho0)
-    solved = solution(centre, eta)
+    if eta == 0:
+        total, excess = centre.near_uniform(0.0)
+        return total, centre.nearest + excess, np.full(centre.n_items, (centre.n_items + 1) / 2)
+    solved = solution(centre, eta, least_paths=1000)
     table = solved.placements(centre)
     mean_ranks = (np.arange(1.0, centre.n_items + 1) @ table / centre.sizes)[centre.group]
     if centre.is_vertex and centre.n_items > EXACT_ITEMS:
@@ -51,6 +50,13 @@ def extended_pairwise_probabilities(eta: float, rho0: ArrayLike) -> np.ndarray:
     return pairwise_probabilities(solution(centre, eta), centre)
 
 
+def log_total(centre: Centre, eta: float) -> float:
+    """The log of the sum over all rankings of exp(-eta * excess)."""
+    if eta * centre.excess_variance**0.5 < 1e-3:
+        return centre.near_uniform(eta)[0]
+    return solution(centre, eta, least_paths=1000).log_total
+
+
 def rank_probabilities(solved: Solution, centre: Centre) -> np.ndarray:
     return (solved.placements(centre) / centre.sizes).T[centre.group]
 
@@ -63,10 +69,10 @@ def pairwise_probabilities(solved: Solution, centre: Centre) -> np.ndarray:
     return above
 
 
-def solution(centre: Centre, eta: float) -> Solution:
+def solution(centre: Centre, eta: float, least_paths: int = MOST_PATHS) -> Solution:
     """The exact law if it costs less than a sampled one or there are few items."""
     n, eta = centre.n_items, float(eta)
     most_edges = MOST_EDGES if n <= EXACT_ITEMS else 2**21
     if (lattice := pruned_lattice(centre, eta, most_edges)) is not None:
         return solve(lattice, centre, eta)
-    return sampled_solution(centre, eta, math.ceil(_PATHS * min(1.0, 200 / n)))
+    return sampled_solution(centre, eta, least_paths)

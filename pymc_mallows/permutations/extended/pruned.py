@@ -18,8 +18,7 @@ _MOST_COUNTS = 2**26  # states times groups, at one level
 
 def pruned_lattice(centre: Centre, eta: float, most_edges: int = MOST_EDGES) -> Lattice | None:
     """A lattice that is exact to rounding at this eta and above, or None if it is too large."""
-    sizes = tuple(centre.sizes.tolist())
-    states = math.prod(size + 1 for size in sizes)
+    sizes, states = tuple(centre.sizes.tolist()), centre.n_states
     if states <= _TOO_SMALL_TO_PRUNE:
         return _small_lattice(sizes)
     if eta * centre.mean_excess <= 2 * DEPTH:  # the band would hold most of the states

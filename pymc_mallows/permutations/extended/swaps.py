@@ -10,7 +10,7 @@ import numpy as np
 
 from pymc_mallows.permutations.extended.centre import Centre
 from pymc_mallows.permutations.jit import jitable, kernel
-from pymc_mallows.permutations.stream import accept, below
+from pymc_mallows.permutations.stream import below, uniform
 
 
 def swap_rounds(n_items: int) -> int:
@@ -72,5 +72,8 @@ def _try_swap(
     stream: np.ndarray, scores: np.ndarray, order: np.ndarray, place: np.ndarray, a: int, b: int
 ) -> None:
     first, second = order[a], order[b]
-    if accept(stream, (b - a) * (scores[first] - scores[second])):
-        order[a], order[b], place[first], place[second] = second, first, b, a
+    gain = (b - a) * (scores[first] - scores[second])
+    swap = np.int64(math.log(uniform(stream)) < gain)  # arithmetic is quicker than a wrong guess
+    items, places = swap * (second - first), swap * (b - a)
+    order[a], order[b] = first + items, second - items
+    place[first], place[second] = a + places, b - places

@@ -1,59 +1,90 @@
 """log Z* of one rho0, as a smooth function of eta."""
 
 import functools
+import math
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import special
 
-from pymc_mallows.permutations.curve import Curve
 from pymc_mallows.permutations.distances import get_distance
 from pymc_mallows.permutations.extended.centre import Centre, sorted_centre
-from pymc_mallows.permutations.extended.law import solution
+from pymc_mallows.permutations.extended.law import log_total
 from pymc_mallows.permutations.extended.pruned import EXACT_ITEMS
 from pymc_mallows.permutations.normaliser import Normaliser
 
+_SMOOTHNESS = 8
+
 
 class ExtendedCurve:
-    """log Z* and the mean distance for arrays of eta >= 0, tabulated where they are asked for."""
+    """log Z* and the mean distance, for arrays of eta >= 0.
+
+    Values on a fixed grid in log eta are computed when first needed. Between two nodes the curve
+    passes gently from the polynomial through one's neighbours to that through the other's, so it
+    is smooth even where the values carry sampling noise, and ``mean`` is its exact slope.
+    """
 
     def __init__(self, centre: Centre) -> None:
         self._centre = centre
-        exact = centre.n_items <= EXACT_ITEMS
-        nodes, atol = (14, 1e-9) if exact else (7, 0.2)
-        self._curve = Curve(self._columns, 2, nodes=nodes, rtol=0.0 if exact else 0.0, atol=atol)
+        exact = centre.n_items <= EXACT_ITEMS or centre.n_states <= 2**17
+        self._step, self._reach = (1 / 8, 6) if exact else (1 / 4, 3)
+        self._offsets = np.arange(-self._reach, self._reach + 1)
+        self._to_powers = np.linalg.inv(np.vander(self._offsets / self._reach, increasing=True))
+        self._polynomial = functools.cache(self._fit)
+        self._value = functools.cache(lambda node: log_total(centre, math.exp(node * self._step)))
+        # Below the first eta two cumulants are enough. Above the second no swap has any weight.
+        gaps = np.diff(centre.values)
+        self._span = (
+            (1e-4 / math.sqrt(centre.excess_variance), 25 / max(gaps.min(), 1e-280))
+            if len(gaps)
+            else (math.inf, math.inf)
+        )
 
     def log_z(self, eta: ArrayLike) -> np.ndarray:
-        return self._column(eta, 0) - np.multiply(eta, self._centre.nearest)
+        return self._totals(eta)[0] - np.multiply(eta, self._centre.nearest)
 
     def mean(self, eta: ArrayLike) -> np.ndarray:
         """The expected distance, which is -d log Z* / d eta."""
-        inside = np.clip(eta, 1e-20, 1e20)
-        return self._centre.nearest + self._column(eta, 1) / inside
+        return self._totals(eta)[1] + self._centre.nearest
 
-    def _column(self, eta: ArrayLike, column: int) -> np.ndarray:
-        inside = np.clip(np.asarray(eta, float), 1e-20, 1e20)
-        return self._curve(np.log(inside).ravel())[:, column].reshape(inside.shape)
+    def _totals(self, eta: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The log of the total weight, and the mean, of the excess."""
+        eta = np.fmin(np.fmax(eta, 0.0, dtype=float), min(self._span[1], 1e290))
+        total, mean = map(np.array, self._centre.near_uniform(np.minimum(eta, self._span[0])))
+        if (tabulated := eta > self._span[0]).any():
+            total[tabulated], slope = self._interpolate(np.log(eta[tabulated]) / self._step)
+            mean[tabulated] = np.maximum(-slope / (self._step * eta[tabulated]), 0.0)
+        return total, np.where(eta < self._span[1], mean, 0.0)
 
-    def _columns(self, log_eta: np.ndarray) -> np.ndarray:
-        rows, centre = [], self._centre
-        for eta in np.exp(log_eta):
-            solved = solution(centre, eta)
-            rows.append(
-                (
-                    solved.log_total,
-                    eta * np.vdot(solved.placements(centre), centre.placement_excess),
-                )
-            )
-        return np.array(rows)
+    def _interpolate(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The value and the slope at points of the grid's scale."""
+        nodes, index = np.unique(np.floor(x), return_inverse=True)
+        t, sides = x - nodes[index], []
+        for side in (0, 1):
+            series = np.array([self._polynomial(int(node) + side) for node in nodes]).T
+            u, value, slope = (t - side) / self._reach, np.zeros(len(x)), np.zeros(len(x))
+            for term in series[::-1]:
+                value, slope = value * u + term[index], slope * u + value
+            sides.append(np.array([value, slope / self._reach]))
+        gap, k = sides[1] - sides[0], _SMOOTHNESS
+        value, slope = sides[0] + special.betainc(k, k, t) * gap
+        return value, slope + gap[0] * (t * (1 - t)) ** (k - 1) / special.beta(k, k)
+
+    def _fit(self, node: int) -> np.ndarray:
+        values = np.array([self._value(node + offset) for offset in self._offsets.tolist()])
+        series = self._to_powers @ (values - values[self._reach])
+        series[0] = values[self._reach]
+        return series
 
 
 def extended_curve(rho0: ArrayLike) -> ExtendedCurve | Normaliser:
     """The curve of rho0. The latest few are kept, and permutations of one rho0 share theirs."""
-    return _curve(sorted_centre(np.sort(rho0)))
+    return _curve(np.sort(np.asarray(rho0, dtype=float)).tobytes())
 
 
 @functools.lru_cache(maxsize=32)
-def _curve(centre: Centre) -> ExtendedCurve | Normaliser:
+def _curve(ascending: bytes) -> ExtendedCurve | Normaliser:
+    centre = sorted_centre(np.frombuffer(ascending))
     if centre.is_vertex:
         return get_distance("spearman").normaliser(centre.n_items)
     return ExtendedCurve(centre)
