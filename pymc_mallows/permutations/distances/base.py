@@ -90,7 +90,7 @@ class Distance(ABC):
         arguments = []
         for ranks in (first, second):
             check_range(ranks)
-            rows = np.require(ranks, np.int64, "CW").reshape(-1, n_items)
+            rows = np.require(ranks, np.int64, ["C", "W"]).reshape(-1, n_items)
             index = np.broadcast_to(np.arange(len(rows)).reshape(ranks.shape[:-1]), shape)
             arguments += [rows, index.flatten()]
         return _between(self.kernels(n_items), *arguments).reshape(shape)

@@ -29,13 +29,13 @@ _MOST_IN_LANES = 100  # a block costs n^2 / 2 vector steps, and a single ranking
 class CayleyKernels(NamedTuple):
     n_items: int
     moved: np.ndarray  # an ordering after a move
-    successors: np.ndarray  # the map for one ranking
-    block: np.ndarray  # the maps for a block of rankings, a position to a row
+    links: np.ndarray  # (position, 2): the map for one ranking, and its inverse
+    block: np.ndarray  # short cuts through the maps of a block of rankings
 
     def between(self, other: np.ndarray, ranks: np.ndarray) -> int:
         for item in range(self.n_items):
-            self.successors[ranks[item] - 1] = other[item] - 1
-        return _count_swaps(self.successors)
+            self.links[ranks[item] - 1, 0] = other[item] - 1
+        return _count_swaps(self.links)
 
     def swap_change(
         self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
@@ -55,13 +55,14 @@ class CayleyKernels(NamedTuple):
                 if table[row, lane] != 0.0:
                     for position in range(self.n_items):
                         ranks = ranks_of(table, row, order[position])
-                        self.successors[position] = lanes.pick(ranks, lane)
-                    distances = lanes.put(distances, lane, _count_swaps(self.successors))
+                        self.links[position, 0] = lanes.pick(ranks, lane)
+                    distances = lanes.put(distances, lane, _count_swaps(self.links))
             return distances
-        _fill(self.block, table, row, order)
         for position in range(self.n_items):
-            successor, fewer = _bypass(self.block, position), distances - lanes.spread(1)
-            distances = lanes.if_equal(successor, lanes.spread(position), fewer, distances)
+            reached = _follow(self.block, ranks_of(table, row, order[position]), position)
+            lanes.store(self.block, position, 0, reached)
+            fewer = distances - lanes.spread(1)  # a cycle is counted at its last position
+            distances = lanes.if_equal(reached, lanes.spread(position), fewer, distances)
         return distances
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
@@ -75,12 +76,12 @@ class CayleyKernels(NamedTuple):
             return listed_change(self, table, order, self.moved)
         change, splits, joins = 0.0, lanes.spread(-1), lanes.spread(1)
         for row in range(len(table)):
-            _fill(self.block, table, row, order)
-            reached = lanes.load(self.block, source, 0)
             for position in range(self.n_items):
+                reached = lanes.spread(position)  # a walk stops at either end of the swap
                 if position != source and position != target:
-                    successor = _bypass(self.block, position)
-                    reached = lanes.if_equal(reached, lanes.spread(position), successor, reached)
+                    reached = _follow(self.block, ranks_of(table, row, order[position]), position)
+                lanes.store(self.block, position, 0, reached)
+            reached = _follow(self.block, ranks_of(table, row, order[source]), self.n_items)
             changes = lanes.if_equal(reached, lanes.spread(target), splits, joins)
             change += lanes.dot(table, row, 0, changes)
         return change
@@ -93,31 +94,29 @@ class CayleyKernels(NamedTuple):
 
 
 @jitable
-def _count_swaps(successors: np.ndarray) -> int:
-    """n less the number of cycles. The map is used up."""
+def _count_swaps(links: np.ndarray) -> int:
+    """n less the number of cycles. Each position in turn is cut out of its cycle."""
+    for position in range(len(links)):
+        links[links[position, 0], 1] = position
     swaps = 0
-    for start in range(len(successors)):
-        position, successors[start] = successors[start], start
-        while successors[position] != position:
-            successors[position], position = position, successors[position]
-            swaps += 1
+    for position in range(len(links)):
+        after, before = links[position, 0], links[position, 1]
+        links[before, 0], links[after, 1] = after, before
+        swaps += after != position
     return swaps
 
 
 @jitable
-def _fill(block: np.ndarray, table: np.ndarray, row: int, order: np.ndarray) -> None:
-    for position in range(len(block)):
-        lanes.store(block, position, 0, ranks_of(table, row, order[position]))
+def _follow(block: np.ndarray, reached: np.ndarray, stop: int) -> np.ndarray:
+    """Walk each lane's map until it leaves the positions before ``stop``.
 
-
-@jitable
-def _bypass(block: np.ndarray, position: int) -> np.ndarray:
-    """Take a position out of its cycles, for the later positions, and return its successors."""
-    here, successor = lanes.spread(position), lanes.load(block, position, 0)
-    for later in range(position + 1, len(block)):
-        sent = lanes.load(block, later, 0)
-        lanes.store(block, later, 0, lanes.if_equal(sent, here, successor, sent))
-    return successor
+    ``block[p]`` is where the walk from p first reaches p or beyond, so one pass is enough.
+    """
+    here, one = lanes.spread(0), lanes.spread(1)
+    for position in range(stop):
+        reached = lanes.if_equal(reached, here, lanes.load(block, position, 0), reached)
+        here = here + one
+    return reached
 
 
 class Cayley(ListedDistance):
@@ -126,8 +125,8 @@ class Cayley(ListedDistance):
     name = "cayley"
 
     def kernels(self, n_items: int) -> CayleyKernels:
-        moved, successors = np.zeros(n_items, np.int64), np.zeros(n_items, np.int64)
-        return CayleyKernels(n_items, moved, successors, lanes.aligned_zeros(n_items, lanes.WORDS))
+        moved, links = np.zeros(n_items, np.int64), np.zeros((n_items, 2), np.int64)
+        return CayleyKernels(n_items, moved, links, lanes.aligned_zeros(n_items, lanes.WORDS))
 
     def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
         odds = np.outer(np.exp(np.negative(theta)), np.arange(1, n_items))

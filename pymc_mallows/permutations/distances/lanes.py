@@ -53,7 +53,8 @@ def _instruction[F: Callable[..., Any]](
         def typer(a: Any, b: Any = None, c: Any = None, d: Any = None) -> Any:
             given = [kind for kind in (a, b, c, d) if kind is not None]
             matches = len(given) == len(arguments) and all(map(isinstance, given, arguments))
-            return (result or a) if matches else None
+            contiguous = not isinstance(a, types.Array) or a.layout == "C"
+            return (result or a) if matches and contiguous else None
 
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
             if arguments[:3] == _CELL:
@@ -118,7 +119,7 @@ _INDEX = ir.IntType(32)
 
 
 @_instruction(types.int64, (types.Integer,), lambda builder, word: builder.ctpop(word))
-def count_bits(word: int) -> int:
+def count_bits(word: int | np.uint64) -> int:
     """The number of ones in a 64-bit word."""
     return (int(word) % 2**64).bit_count()
 

@@ -98,7 +98,7 @@ def _unpack(word: np.uint64, rows: np.ndarray, columns: np.ndarray) -> None:
     n = len(rows)
     row, column = 0, n - count_bits(word)
     for bit in range(n - 1, -1, -1):
-        ends_row = np.int64(word >> np.uint64(bit)) & 1
+        ends_row = 1 if word >> np.uint64(bit) & np.uint64(1) else 0
         rows[row], columns[column] = column + 1, row + ends_row
         row, column = row + ends_row, column - 1 + ends_row
     columns[0] = row

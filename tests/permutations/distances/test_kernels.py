@@ -35,7 +35,12 @@ def total(distance, table, ranks):
     return compiled(kernels, table, ranks.astype(np.int16), ranks, np.argsort(ranks), 0, 1)[2]
 
 
-def check_moves(call, distance, rng, n, size, measure):
+def check_moves(call, distance, rng, n, size):
+    def measure(first, second):
+        if n <= 8:
+            return distance_matrix(first, second, distance.name)
+        return distance.between(first[:, None], second)
+
     data, weights = random_rankings(rng, size, n), rng.random(size)
     table, kernels = distance.tabulate(data, weights), distance.kernels(n)
     assert table.dtype == np.float64 and table.ndim == 2 and table.flags.c_contiguous
@@ -77,26 +82,20 @@ def test_long_rankings(name, n):
 
 @given(st.integers(2, 8), st.integers(1, 40), st.integers(0, 2**32))
 def test_moves_match_brute_force(name, n, size, seed):
-    def measure(first, second):
-        return distance_matrix(first, second, name)
-
-    check_moves(compiled, get_distance(name), np.random.default_rng(seed), n, size, measure)
+    check_moves(compiled, get_distance(name), np.random.default_rng(seed), n, size)
 
 
-@pytest.mark.parametrize("call", [compiled, call_methods], ids=["compiled", "python"])
 @pytest.mark.parametrize("n", [15, 16, 17, 33, 64, 100, 101, 300])
-def test_moves_of_long_rankings(name, n, call):
+def test_moves_of_long_rankings(name, n):
     distance = get_distance(name)
-    n = min(n, distance.max_items, 1000 if call is compiled else 101)
+    check_moves(compiled, distance, np.random.default_rng(n), min(n, distance.max_items), 70)
 
-    def measure(first, second):
-        return distance.between(first[:, None], second)
 
-    rng = np.random.default_rng(n)
-    if call is compiled:
-        check_moves(call, distance, rng, n, 70, measure)
-    elif n in (16, 17, 101):
-        check_moves(call, distance, rng, n, 3, measure)
+@pytest.mark.filterwarnings("ignore:overflow")  # Ulam's carry is meant to run off its word
+@pytest.mark.parametrize("n", [16, 17, 101])
+def test_kernels_also_run_as_plain_python(name, n):
+    distance = get_distance(name)
+    check_moves(call_methods, distance, np.random.default_rng(n), min(n, distance.max_items), 3)
 
 
 def test_repeats_and_zero_weights_in_many_rows(name):
