@@ -26,13 +26,13 @@ def call_methods(kernels, table, other, ranks, order, source, target):
 compiled = numba.njit(call_methods)
 
 
+@numba.njit
+def sliced_total(kernels, stacked, start, stop, ranks, order):
+    return kernels.table_total(stacked[start:stop], ranks, order)
+
+
 def random_rankings(rng, size, n):
     return rng.permuted(np.tile(np.arange(1, n + 1), (size, 1)), axis=1)
-
-
-def total(distance, table, ranks):
-    kernels = distance.kernels(len(ranks))
-    return compiled(kernels, table, ranks.astype(np.int16), ranks, np.argsort(ranks), 0, 1)[2]
 
 
 def check_moves(call, distance, rng, n, size):
@@ -103,7 +103,8 @@ def test_repeats_and_zero_weights_in_many_rows(name):
     data, weights = random_rankings(rng, 200_000, 6), rng.integers(3, size=200_000)
     table = distance.tabulate(data, weights)
     assert len(table) <= 720 / 32 + 1
-    assert total(distance, table, data[0]) == distance.between(data, data[0]) @ weights
+    total = sliced_total(distance.kernels(6), table, 0, len(table), data[0], np.argsort(data[0]))
+    assert total == distance.between(data, data[0]) @ weights
 
 
 def test_tables_stack_by_rows(name):
@@ -111,13 +112,12 @@ def test_tables_stack_by_rows(name):
     data = random_rankings(rng, 100, 7)
     weights = [np.ones(0), np.zeros(5), np.ones(1), rng.random(100)]
     tables = [distance.tabulate(data[: len(part)], part) for part in weights]
-    stacked = np.vstack(tables)
+    stacked, order = np.vstack(tables), np.argsort(data[3])
     assert np.isfinite(stacked).all()
-    for part, table in zip(
-        weights, np.split(stacked, np.cumsum([len(table) for table in tables])[:-1]), strict=True
-    ):
-        expected = distance.between(data[: len(part)], data[3]) @ part
-        assert total(distance, table, data[3]) == pytest.approx(expected)
+    stops = np.cumsum([len(table) for table in tables])
+    for part, table, stop in zip(weights, tables, stops, strict=True):
+        found = sliced_total(distance.kernels(7), stacked, stop - len(table), stop, data[3], order)
+        assert found == pytest.approx(distance.between(data[: len(part)], data[3]) @ part)
 
 
 def test_any_integer_layout_is_taken(name):
