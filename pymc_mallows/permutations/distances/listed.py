@@ -27,7 +27,7 @@ class ListedDistance(Distance):
         slots, count = np.zeros(2 << len(ranks).bit_length(), np.int32), 0
         for batch in weighted_batches(ranks, weights):
             count = _merge(listed, totals, slots, count, *batch)
-        table = aligned_zeros(-(-count // LANES), LANES + WORDS * n_items)
+        table = aligned_zeros(max(-(-count // LANES), 1), LANES + WORDS * n_items)
         _pack(table, table.view(np.int16), listed[:count], totals)
         return table
 

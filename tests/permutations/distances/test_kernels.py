@@ -113,7 +113,7 @@ def test_tables_stack_by_rows(name):
     weights = [np.ones(0), np.zeros(5), np.ones(1), rng.random(100)]
     tables = [distance.tabulate(data[: len(part)], part) for part in weights]
     stacked, order = np.vstack(tables), np.argsort(data[3])
-    assert np.isfinite(stacked).all()
+    assert np.isfinite(stacked).all() and all(map(len, tables))
     stops = np.cumsum([len(table) for table in tables])
     for part, table, stop in zip(weights, tables, stops, strict=True):
         found = sliced_total(distance.kernels(7), stacked, stop - len(table), stop, data[3], order)
