@@ -84,6 +84,7 @@ def from_matrix(
     marked = 0 * counts if skipped_last is None else counts * skipped_last[kept]
     answers, kinds, notes["answers completed with their last item"] = answers_from_ranks(
         ranks[first],
+        items,
         np.bincount(index, counts).astype(np.int64),
         unranked,
         lambda answer: name_row(rows, first[answer]),
@@ -205,9 +206,14 @@ def _pair_table(pairs: Any) -> pd.DataFrame:
     frame = as_pandas(pairs)
     if frame is None:
         try:
-            frame = pd.DataFrame(pairs)
+            rows = pairs if isinstance(pairs, dict | np.ndarray) else list(pairs)
+            if isinstance(rows, list) and len(set(map(len, rows))) > 1:
+                raise RankingError(expected)
+            frame = pd.DataFrame(rows)
         except (TypeError, ValueError):
-            raise RankingError(f"{expected}. For a file, use read_rankings.") from None
+            raise RankingError(
+                f"{expected}, in every row. For a file, use read_rankings."
+            ) from None
     if frame.empty:
         raise RankingError(NO_ROWS)
     if not is_labelled(frame) and frame.shape[1] == 3:

@@ -1,12 +1,12 @@
 """What a row of ranks says, when it has ties or blanks."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 import numpy as np
 
 from pymc_mallows.data.distinct import blocks
-from pymc_mallows.data.items import listed
+from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import MAX_CELLS
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.answers import Answers
@@ -36,6 +36,7 @@ def check_unranked(unranked: str | None) -> None:
 
 def answers_from_ranks(
     ranks: np.ndarray,
+    items: Sequence[Label],
     weights: np.ndarray,
     unranked: str | None,
     name: Callable[[int], str],
@@ -67,12 +68,13 @@ def answers_from_ranks(
         rare = unmarked.sum() < RARE_SHARE * weights.sum()
         ambiguous = (short & ~lacks_last) | ((unmarked > 0) & ~rare)
         if ambiguous.any():
-            row = int(ambiguous.argmax())
+            row, ranked = int(ambiguous.argmax()), np.einsum("a,ai->i", weights, ranks > 0)
             raise RankingError(
                 f"{weights[ambiguous].sum():,} of {weights.sum():,} answers rank only some of the "
                 f"items, such as {name(row)} with {np.count_nonzero(ranks[row])} of {n}. Say what "
                 "that means: unranked='below' if the other items come lower (a top-k list), or "
-                "unranked='unseen' if only the ranked items were compared."
+                "unranked='unseen' if only the ranked items were compared. The least ranked item is "
+                f"{listed([items[ranked.argmin()]])}, in {ranked.min():,}: check that it is one."
             )
         completed = int(weights[lacks_last].sum())
 
@@ -117,7 +119,7 @@ def _bounds(ranks: np.ndarray) -> tuple[np.ndarray, ...]:
 def _tie_fault(row: np.ndarray, where: str) -> str:
     stated = np.sort(row[row > 0])
     return (
-        f"In {where}, the rank {np.bincount(stated).argmax()} is repeated, but the ranks "
+        f"For {where}, the rank {np.bincount(stated).argmax()} is repeated, but the ranks "
         f"({listed(stated.tolist(), 30)}) do not form a ranking with ties. Correct the row, or "
         "write ties as 1, 1, 3 or as 1, 1, 2."
     )

@@ -27,13 +27,13 @@ class Placings(NamedTuple):
         if np.count_nonzero(ranks) < len(self.row):
             entry = pd.Index(self.row * len(items) + self.item).duplicated().argmax()
             raise RankingError(
-                f"In {name_row(rows, self.row[entry])}, item {items[self.item[entry]]!r} is "
+                f"For {name_row(rows, self.row[entry])}, item {items[self.item[entry]]!r} is "
                 "listed more than once. List each item once."
             )
         if (beyond := np.flatnonzero(self.rank > len(items))).size:
             entry = beyond[0]
             raise RankingError(
-                f"In {name_row(rows, self.row[entry])}, item {items[self.item[entry]]!r} is in "
+                f"For {name_row(rows, self.row[entry])}, item {items[self.item[entry]]!r} is in "
                 f"place {self.rank[entry]}, but there are only {len(items)} items. Name the "
                 "items that nobody ranked with items=."
             )
@@ -83,9 +83,16 @@ def ordering_cells(orderings: Any) -> tuple[pd.Index, np.ndarray, np.ndarray, np
             "For a file, use read_rankings."
         )
     lists = list(orderings)
-    if not all(isinstance(each, list | tuple | np.ndarray | pd.Series | range) for each in lists):
+    listing = [isinstance(each, list | tuple | np.ndarray | pd.Series | range) for each in lists]
+    if not any(listing):
         lists = [lists]
-    rows = pd.RangeIndex(len(lists))
+    elif not all(listing):
+        stray = listing.index(False)
+        raise RankingError(
+            f"Row {stray} (counting from 0) is not a list of items, but {listed([lists[stray]])}. "
+            "Give a list for each assessor, and write a tie as a set."
+        )
+    rows: pd.Index = pd.RangeIndex(len(lists))
     if isinstance(orderings, pd.Series) and len(orderings) == len(lists):
         rows = orderings.index
     lengths = np.array([len(each) for each in lists], int)

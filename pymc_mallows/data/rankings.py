@@ -321,7 +321,7 @@ class Rankings:
         low, high, pairs, start = self.answers
         pairs = np.argsort(order).astype(np.int16)[pairs]
         answers = Answers(low.take(order, axis=1), high.take(order, axis=1), pairs, start)
-        return Rankings(**self._parts() | {"items": items, "answers": answers})
+        return Rankings(**dict(self._parts(), items=items, answers=answers))
 
     def select(self, rows: Any) -> "Rankings":
         """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""

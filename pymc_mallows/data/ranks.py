@@ -63,7 +63,7 @@ def _advice(value: float, n: int) -> str:
     if value == 0:
         return (
             "Ranks start at 1: add 1 if yours start at 0, and leave the cell blank (NaN) "
-            "if 0 means unranked."
+            "if 0 means unranked, as read_rankings(na_values=0) does."
         )
     if value != np.floor(value):
         return "Ranks are whole numbers: write a tie as 1, 1, 3, as rank(method='min') does."
@@ -123,10 +123,10 @@ def rank_matrix(frame: pd.DataFrame, items: Sequence[Label] | None) -> np.ndarra
 
     def refuse(row: int, item: int, shown: str, advice: str) -> RankingError:
         where = name_row(frame.index, row)
-        return RankingError(f"In {where}, item {items[item]!r} has the rank {shown}. {advice}")
+        return RankingError(f"For {where}, item {items[item]!r} has the rank {shown}. {advice}")
 
     ranks = np.empty(frame.shape, np.int16)
-    for block in blocks(*frame.shape, cells=1 << 22):
+    for block in blocks(len(frame), len(items), cells=1 << 22):
         values = _numbers(frame.iloc[block], block.start, refuse)
         if (bad := _not_ranks(values)).any():
             row, item = np.argwhere(bad)[0]

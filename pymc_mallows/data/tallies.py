@@ -18,7 +18,7 @@ def count_ranks(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(item, rank) totals of the weights. A rank of 0 counts nowhere."""
     n = ranks.shape[1]
     totals = np.zeros(n * (n + 1))
-    for block in blocks(*ranks.shape, cells=max(1 << 20, n * n)):
+    for block in blocks(len(ranks), n, cells=max(1 << 20, n * n)):
         cells = ranks[block] + (n + 1) * np.arange(n)
         totals += np.bincount(cells.ravel(), np.repeat(weights[block], n), len(totals))
     return totals.reshape(n, n + 1)[:, 1:].astype(np.int64)

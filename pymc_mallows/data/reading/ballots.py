@@ -19,6 +19,10 @@ class Ballots(NamedTuple):
     skipped_last: np.ndarray | None = None
 
 
+def _key(label: Label) -> str:
+    return words.fold(label).removesuffix(".")
+
+
 def spell_alike(
     cells: np.ndarray, items: Sequence[Label] | None, blank: set[str]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -26,16 +30,16 @@ def spell_alike(
 
     Names that differ only in case or spacing get the commonest spelling, unless a row has both.
     """
-    codes, values = pd.factorize(cells.ravel())
+    flat, values = pd.factorize(cells.ravel())
     check_size(0, len(values) // 4)
     merged, labels = pd.factorize(np.array([*map(words.label_of, values), ""], object))
-    codes = merged[codes].reshape(cells.shape)
-    spelling = {words.fold(item): item for item in items or ()}
+    codes = merged[flat].reshape(cells.shape)
+    spelling = {_key(item): item for item in items or ()}
     known = set(map(str, items or ()))
     commonest = np.argsort(-np.bincount(codes.ravel(), minlength=len(labels)), kind="stable")
     result = labels.copy()
     for code in commonest:
-        key = words.fold(labels[code])
+        key = _key(labels[code])
         if str(labels[code]) in known:
             continue
         usual = spelling.setdefault(key, "" if key in blank else labels[code])
@@ -53,7 +57,7 @@ def read_ballots(cells: np.ndarray, rows: pd.Index, items: Sequence[Label] | Non
     ends the ballot. An empty cell leaves its place open.
     """
     codes, labels, respelled = spell_alike(cells, items, words.MISSING)
-    keys = ["" if label in (items or ()) else words.fold(label) for label in labels]
+    keys = ["" if label in (items or ()) else _key(label) for label in labels]
     is_skip, is_over = (np.array([k in w for k in keys]) for w in (words.SKIPPED, words.OVERVOTE))
     named = np.where(is_skip | is_over, "", labels)
     item, items = code_items(

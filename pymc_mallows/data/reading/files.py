@@ -4,8 +4,9 @@ import csv
 import io
 import itertools
 import os
+import re
 import zipfile
-from collections.abc import Iterable
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -81,8 +82,9 @@ def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:
     content = text.rstrip("\r\n\x1a").encode(errors="replace")
     stream = io.TextIOWrapper(io.BytesIO(content), "utf-8", newline="")
     lines = list(itertools.islice(stream, 20 * HEAD_ROWS))
-    sep = sep or _separator(lines[:HEAD_ROWS])
+    start = 0
     try:
+        sep = sep or max(SEPARATORS, key=lambda each: _alignment(lines[:HEAD_ROWS], each))
         reader = csv.reader(lines, delimiter=sep, skipinitialspace=True)
         head = [(row, reader.line_num) for row in itertools.islice(reader, HEAD_ROWS)]
         columns, start, notes = find_headings([row for row, _ in head], header)
@@ -104,9 +106,10 @@ def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:
     except RankingError:
         raise
     except (csv.Error, ValueError, OverflowError) as error:
+        cause = re.sub(r"line (\d+)", lambda m: f"row {int(m[1]) + start}", str(error).strip())
         raise RankingError(
-            f"Cannot read the rows under the headings as a table separated by {sep!r}: "
-            f"{str(error).strip()}. Correct the row, or name the separator with sep=."
+            f"Cannot read the file as a table ({cause}). Look for a row with too many cells or "
+            "an unclosed quote, or name the separator with sep=."
         ) from None
     if not isinstance(body.index, pd.RangeIndex):  # pandas takes surplus cells for an index
         raise RankingError(f"Row {start + 1} has more cells than there are headings. Correct it.")
@@ -114,12 +117,13 @@ def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:
     return Sheet(columns, body, notes)
 
 
-def _separator(lines: list[str]) -> str:
-    sample = [line.rstrip("\r\n")[:2000] for line in lines if set(line) & set(SEPARATORS)]
-    try:
-        return csv.Sniffer().sniff("\n".join(sample), SEPARATORS).delimiter
-    except csv.Error:
-        return ","
+def _alignment(lines: list[str], sep: str) -> tuple[int, int]:
+    """How many rows have the commonest width, and that width.
+
+    Answers hold separators of their own ("B;A;C;"), which mislead ``csv.Sniffer``.
+    """
+    widths = Counter(len(row) for row in csv.reader(lines, delimiter=sep) if len(row) > 1)
+    return max(((count, width) for width, count in widths.items()), default=(0, 0))
 
 
 def frame_sheet(frame: pd.DataFrame, header: bool | None) -> Sheet:
@@ -162,7 +166,7 @@ def workbook_cells(content: bytes, sheet: str | None) -> dict[str, pd.DataFrame]
 
 def _cells(worksheet: Any) -> pd.DataFrame:
     worksheet.reset_dimensions()  # the size that a sheet claims is often wrong
-    rows: list[Iterable[Any]] = []
+    rows: list[tuple[Any, ...]] = []
     width = 1
     for row in worksheet.iter_rows(values_only=True):
         rows.append(row)
@@ -170,6 +174,7 @@ def _cells(worksheet: Any) -> pd.DataFrame:
             raise RankingError(
                 f"The sheet is past the limit of {MAX_WORKBOOK_CELLS:,} cells. Save it as CSV."
             )
+    rows = [(*row, *[None] * (width - len(row))) for row in rows]
     frame = pd.DataFrame(rows, pd.RangeIndex(1, len(rows) + 1, name="row"), dtype=object)
     return frame.loc[: frame.last_valid_index()]
 

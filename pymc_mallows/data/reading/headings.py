@@ -9,8 +9,11 @@ import pandas as pd
 
 from pymc_mallows.data.items import listed
 from pymc_mallows.data.limits import MAX_COLUMNS
-from pymc_mallows.data.reading.words import MISSING, fold, text_of
+from pymc_mallows.data.reading.words import MISSING, RANK_OF, fold, role_of, text_of
 from pymc_mallows.errors import RankingError
+
+_OURS = re.compile(rf"({RANK_OF}) \[(.+)\]", re.DOTALL)
+_BRACKETED = re.compile(r"(.*?)\[((?:[^][]|\[[^][]*\])++)\]", re.DOTALL)
 
 
 class Column(NamedTuple):
@@ -67,12 +70,16 @@ def _is_number(cell: str) -> bool:
 
 def _is_title(row: list[str], below: list[list[str]]) -> bool:
     """A row of text that is much shorter than the headings under it."""
-    filled = _filled(row)
-    texts = [each for each in below if not any(map(_is_number, each))] or below[:1]
-    if not below or _spans(row, below[0]) or _is_an_answer(row, below, ask=False):
+    if not below or _is_an_answer(row, below, ask=False):
         return False
-    widest = max(len(_filled(each)) for each in texts)
-    return row[filled[0]].startswith("# ") or (len(filled) <= 2 and widest > len(filled))
+    filled = _filled(row)
+    if _spans(row, below[0]):  # names for groups of columns whose own headings say enough
+        known = sum(bool(role_of(each.name) or each.question) for each in _one_row(below[0]))
+        return all(below[0][filled[0] :]) and known > 1
+    texts = [each for each in below if not any(map(_is_number, each))] or below[:1]
+    widest = max(map(_filled, texts), key=len)
+    is_short = len(filled) <= max(2, len(widest) / 2) or row[filled[0]].startswith("#")
+    return is_short and len(filled) < len(widest) and (filled[-1] < widest[-1] or not filled[1:])
 
 
 def _is_an_answer(row: list[str], below: list[list[str]], ask: bool = True) -> bool:
@@ -89,7 +96,8 @@ def _is_an_answer(row: list[str], below: list[list[str]], ask: bool = True) -> b
         return True
     names = {row[index] for index in filled}
     columns = [i for i in range(len(row)) if any(each[i] in names for each in below)]
-    cells = {each[i] for each in below for i in columns if each != row or len(filled) == 1}
+    others = [each for each in below if each != row] or below  # headings can be repeated
+    cells = {each[i] for each in others for i in columns}
     recurring = [index for index in filled if row[index] in cells and index in columns]
     return len(recurring) > len(filled) / 2
 
@@ -130,17 +138,22 @@ def _qualtrics(codes: list[str], texts: list[str]) -> list[Column]:
     # Columns such as Q1_DO_2 hold the order in which the items were shown.
     stems = [re.fullmatch(r"(.+(?<!_DO))_\d+", code) for code in codes]
     names = [text or code for code, text in zip(codes, texts, strict=True)]
-    return _share_questions(names, [stem[1] if stem else "" for stem in stems], coded=True)
+    coded = _share_questions(names, [stem[1] if stem else "" for stem in stems], coded=True)
+    return coded if any(stems) else _one_row(names)
 
 
 def _one_row(names: list[str]) -> list[Column]:
-    prefixes = [name.partition(" - ")[0] if " - " in name else "" for name in names]
+    prefixes = [name.partition(" - ")[0] if " - " in name else "" for name in map(_hyphens, names)]
     columns = _share_questions(names, prefixes, coded=False)
     for index, name in enumerate(names):
         # Either part may hold brackets of its own.
-        if match := re.fullmatch(r"(.*?) ?\[((?:[^][]|\[[^][]*\])+)\]", name[-2000:], re.DOTALL):
+        if match := _OURS.fullmatch(name) or _BRACKETED.fullmatch(name[-2000:]):
             columns[index] = Column(name, match[1].strip() or "[]", match[2].strip())
     return columns
+
+
+def _hyphens(name: str) -> str:
+    return name.replace("\N{EN DASH}", "-").replace("\N{EM DASH}", "-")
 
 
 def _share_questions(names: list[str], keys: list[str], coded: bool) -> list[Column]:
@@ -150,7 +163,7 @@ def _share_questions(names: list[str], keys: list[str], coded: bool) -> list[Col
         groups[key].append(index)
     for key, indices in groups.items():
         if key and len(indices) > 1:
-            shared = os.path.commonprefix([names[i] for i in indices])  # noqa: RUF071
+            shared = os.path.commonprefix([_hyphens(names[i]) for i in indices])  # noqa: RUF071
             question, dash, _ = shared.rpartition(" - ")
             for i in indices:
                 label = names[i][len(question + dash) :].strip()

@@ -10,7 +10,7 @@ FEW_ROWS = 3  # with fewer, a column that does not fit is more likely a slip tha
 def clashes(values: np.ndarray) -> np.ndarray:
     """The cells that are out of range, or equal to another in their row."""
     order = np.argsort(values, axis=1)
-    equal = np.diff(np.nan_to_num(np.take_along_axis(values, order, 1), nan=np.nan)) == 0
+    equal = np.diff(np.take_along_axis(values, order, 1)) == 0
     tied = np.empty(values.shape, bool)
     neighbours = np.pad(equal, [(0, 0), (1, 0)]) | np.pad(equal, [(0, 0), (0, 1)])
     np.put_along_axis(tied, order, neighbours, 1)
@@ -20,7 +20,7 @@ def clashes(values: np.ndarray) -> np.ndarray:
 def strict_share(values: np.ndarray) -> float:
     """The share of the answered rows that are rankings without ties."""
     answered = ~np.isnan(values).all(axis=1)
-    return float((answered & ~clashes(values).any(axis=1)).sum() / max(answered.sum(), 1))
+    return float((~clashes(values[answered]).any(axis=1)).mean()) if answered.any() else 0.0
 
 
 def item_columns(
@@ -31,7 +31,9 @@ def item_columns(
     A column is left out only if most of its cells do not fit. One with a few bad cells stays an
     item, so that they are reported.
     """
-    roles = [role_of(name) if name else "assessor" if any(names) else None for name in names]
+    roles = [role_of(name) for name in names]
+    if any(names) and not names[0]:
+        roles[0] = "assessor"  # a frame's index
     numbers, texts = (~np.isnan(values)).sum(axis=0), text.sum(axis=0)
     enough = len(values) >= FEW_ROWS
     kept: list[int] = []
@@ -40,6 +42,9 @@ def item_columns(
         is_empty = not numbers[i] and (role or not names[i])
         if not (is_text or is_empty or role == "assessor"):
             kept.append(i)
+
+    if strict_share(np.where(values[:, kept] == 0, np.nan, values[:, kept])) == 1:
+        return kept, []  # with ranks from 0, or 0 for unranked, a column of zeros is an item
 
     def misfit(columns: list[int], cells: np.ndarray) -> np.ndarray:
         return cells.sum(axis=0) / np.maximum(numbers[columns], 1)

@@ -63,7 +63,8 @@ def read_preflib(
 
 def _entries(orders: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The row, alternative and rank of every number in the orders."""
-    sizes, numbers, ranks = [], [], []
+    numbers: list[int] = []
+    sizes, ranks = [], []
     for order in orders:
         start = len(numbers)
         if "{" in order:

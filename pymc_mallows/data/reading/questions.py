@@ -33,12 +33,13 @@ class NoQuestionError(RankingError):
 class Sample:
     """Rows from all over a sheet, for telling what its columns hold."""
 
-    def __init__(self, sheet: Sheet) -> None:
+    def __init__(self, sheet: Sheet, counts: str | bool | None) -> None:
         size = max(SAMPLE_CELLS // max(len(sheet.columns), 50), 50)
         self.cells = sheet.body.iloc[:: max(len(sheet.body) // size, 1)].dropna(how="all")
         values, text = zip(*(words.rank_values(c) for _, c in self.cells.items()), strict=True)
         self.values = np.clip(np.column_stack(values).astype(float), -1e9, 1e9)
         self.text = np.column_stack(text)
+        self.free = [i for i, column in enumerate(sheet.columns) if column.name != counts]
 
     def holds_text(self, columns: list[int]) -> bool:
         return self.text[:, columns].sum() > (~np.isnan(self.values[:, columns])).sum()
@@ -113,6 +114,8 @@ def _columns_named(sheet: Sheet, items: tuple[Label, ...]) -> Question | None:
 
 
 def _long_or_pairs(sheet: Sheet, sample: Sample) -> Question | None:
+    if not sample.text.any() and len(sheet.columns) > 2 and plain.strict_share(sample.values) == 1:
+        return None  # "Item" and "Rank" are among the things being ranked
     by_role = defaultdict(list)
     for index, column in enumerate(sheet.columns):
         by_role[words.role_of(column.name)].append(index)
@@ -144,7 +147,7 @@ def _grids(sheet: Sheet, sample: Sample) -> Iterator[Question]:
     for columns in groups.values():
         first, labels = sheet.columns[columns[0]], [sheet.columns[i].label for i in columns]
         is_text = sample.holds_text(columns)
-        if len(columns) > 1 and (words.places_of(labels) or not is_text):
+        if len(columns) > 1 and (all(map(words.split_place, labels)) or not is_text):
             evident = is_text or _look_ranked(sample.values[:, columns], labels)
             yield Question(first.question, "grid", columns, labels, evident, first.code)
     for name, columns in by_place.items():
@@ -209,7 +212,7 @@ def _with_plain_table(
     # "Alien - 1979" and "Alien - 1986" can be two of a plain table's items.
     dashed = [q for q in evident if " - " in sheet.columns[q.columns[0]].name and not q.code]
     taken = {i for each in evident if each not in dashed for i in each.columns}
-    pool = [i for i in range(len(sheet.columns)) if i not in taken]
+    pool = [i for i in sample.free if i not in taken]
     names = [sheet.columns[i].name for i in pool]
     if not evident and sample.holds_text(pool) and (layout == "orderings" or not any(names)):
         listing = [i for i in pool if not words.role_of(sheet.columns[i].name)]
@@ -224,8 +227,8 @@ def _with_plain_table(
     is_ranking = plain.strict_share(values) >= 0.9 and len(columns) > 2 and (values == 1).any()
     if found and not is_ranking and (evident or any(each.layout == "list" for each in found)):
         return found
-    if np.isnan(values).all() and sample.text.any():
-        return found
+    if 2 * len(columns) <= len(pool) and not _look_ranked(values, [""] * len(columns)):
+        return found  # a few numeric columns of some other table
     labels = [names[i] for i in chosen]
     table = Question(labels[0], "grid", columns, labels, doubtful=tuple(names[i] for i in doubtful))
     inside = [each for each in found if set(each.columns) <= set(columns)]

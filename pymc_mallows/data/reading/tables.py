@@ -33,7 +33,8 @@ class Options(NamedTuple):
 
 def read_sheet(sheet: Sheet, options: Options) -> building.Parts:
     sheet = _tidy(sheet, options.na_values)
-    sample = Sample(sheet)
+    sheet = _without_repeated_headings(sheet)
+    sample = Sample(sheet, options.counts)
     question = find_question(sheet, sample, options.question, options.items, options.layout)
     others = _other_columns(sheet, question)
     counts = _counts_column(others, options.counts)
@@ -73,6 +74,20 @@ def _tidy(sheet: Sheet, na_values: Any) -> Sheet:
     return sheet._replace(body=body)
 
 
+def _without_repeated_headings(sheet: Sheet) -> Sheet:
+    """Files that were joined end to end have their headings more than once."""
+    named = [(index, column.name) for index, column in enumerate(sheet.columns) if column.name]
+    repeats = sheet.body.set_axis(range(len(sheet.body)))
+    if len(named) < 2 or any(repeats[index].dtype.kind != "O" for index, _ in named):
+        return sheet
+    for index, name in named:
+        repeats = repeats[repeats[index].isin([name])]
+    if not 0 < len(repeats) < len(sheet.body):
+        return sheet
+    body = sheet.body.iloc[np.delete(np.arange(len(sheet.body)), repeats.index)]
+    return Sheet(sheet.columns, body, sheet.notes | {"repeated headings left out": len(repeats)})
+
+
 def _as_list_text(cell: Any) -> Any:
     return ";".join(map(str, cell)) if pd.api.types.is_list_like(cell) else cell
 
@@ -103,13 +118,14 @@ def _typed(cells: pd.Series) -> pd.Series:
     number = r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?"
     if all(part.str.fullmatch(number).all() for part in (stated.head(20), stated)):
         return pd.to_numeric(stated.astype(object).where(stated.notna(), np.nan))
+    text = text.str.replace(words.FORMULA_GUARD, "", regex=True)
     return text.astype(object).where(text.notna(), np.nan).infer_objects()
 
 
 def _counts_column(others: pd.DataFrame, counts: str | bool | None) -> str | None:
     if counts is False or isinstance(counts, str):
         return counts or None
-    roles = {name: words.role_of(name) for name in others}
+    roles = {name: words.role_of(name) for name in others.columns}
     names = [name for name, role in roles.items() if role in ("count", "weight")]
     names = [name for name in names if not others[name].dropna().eq(1).all()] or [
         name for name in names[:1] if roles[name] == "count"
@@ -193,8 +209,9 @@ def _rank_numbers(cells: pd.Series, what: str) -> np.ndarray:
 def _lists(cells: pd.Series, separator: str, items: tuple[Label, ...] | None) -> Ballots:
     codes, distinct = pd.factorize(cells)
     lists = [str(cell).strip().removesuffix(separator).split(separator) for cell in distinct]
-    check_size(len(cells), max(map(len, lists)))
-    return read_ballots(pd.DataFrame([*lists, []]).to_numpy(object)[codes], cells.index, items)
+    check_size(len(cells), width := max(map(len, lists), default=1))
+    table = np.array([each + [""] * (width - len(each)) for each in [*lists, []]], object)
+    return read_ballots(table[codes], cells.index, items)
 
 
 def _assemble(

@@ -13,6 +13,7 @@ MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "."}
 UNRANKED = {"none", "unranked", "not ranked", "no answer"}  # in place of a rank
 SKIPPED = {"undervote", "under vote", "skipped", "skip"}
 OVERVOTE = {"overvote", "over vote"}
+FORMULA_GUARD = r"^'(?='*[=+@-])"
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names
 
 _PEOPLE = "assessor|respondent|response|voter|ballot|judge|rater|participant|subject|person|user"
@@ -44,7 +45,8 @@ _BARE_NUMBERING = re.compile(r"(?:[vxr]|col(?:umn)? ?|var|q\w*?[ .])(\d{1,4})")
 
 def text_of(cell: Any) -> str:
     """A cell as text, without stray spaces or the apostrophe that keeps it from being a formula."""
-    return re.sub(r"^'(?='*[=+@-])", "", str(as_label(cell)).strip())
+    text = unicodedata.normalize("NFC", str(as_label(cell))).replace("\xa0", " ")
+    return re.sub(FORMULA_GUARD, "", text.strip())
 
 
 def label_of(cell: Any) -> Label:
@@ -59,7 +61,7 @@ def fold(cell: Any) -> str:
     return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
 
 
-def role_of(heading: str) -> str | None:
+def role_of(heading: Any) -> str | None:
     """What a column with this heading usually holds."""
     words = fold(heading).replace("_", " ").replace("-", " ").replace(".", " ").strip()
     return next((role for role, names in ROLES.items() if re.fullmatch(names, words)), None)

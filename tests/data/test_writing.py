@@ -1,0 +1,73 @@
+import csv
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from pymc_mallows import Rankings, read_rankings, write_rankings
+from tests.data.helpers import assert_same_answers, refuses
+
+_ = None
+ITEMS = ["Café", "Parks, trails", "x", "y"]
+COMPLETE = [[2, 3, 1, 4], [2, 3, 1, 4], [1, 2, 4, 3]]
+
+
+def round_trip(data, path, **options):
+    write_rankings(data, path)
+    back = read_rankings(path, **options)
+    assert_same_answers(data, back)
+    return back
+
+
+@pytest.mark.parametrize(
+    ("last_row", "unranked", "suffixes"),
+    [
+        ([4, 3, 2, 1], None, "csv tsv xlsx soc soi toc toi"),
+        ([1, 1, 3, 4], None, "csv toc toi"),
+        ([_, 1, _, 2], "below", "csv xlsx soi toc toi"),
+        ([_, 1, _, 2], "unseen", "csv soi toi"),
+        ([1, 1, _, 2], "unseen", "csv toi"),
+        ([_, 1, _, 3], None, "csv"),
+    ],
+)
+def test_round_trips(tmp_path, last_row, unranked, suffixes):
+    data = Rankings.from_ranks([*COMPLETE, last_row], items=ITEMS, unranked=unranked)
+    for suffix in suffixes.split():
+        assert round_trip(data, tmp_path / f"a.{suffix}", unranked=unranked).items == data.items
+    for suffix in {"soc", "soi", "toc", "toi", "txt"} - set(suffixes.split()):
+        with refuses("Write a|Use"):
+            write_rankings(data, tmp_path / f"a.{suffix}")
+
+
+@pytest.mark.parametrize(
+    "items", [[1, 2, 3, 4], ["id", "count", "winner", "loser"], ["a [b]", "a [c]", "d]", "[e"]]
+)
+def test_awkward_names_come_back(tmp_path, items):
+    data = Rankings.from_ranks(COMPLETE, items=items)
+    assert round_trip(data, tmp_path / "a.csv").items == data.items
+
+
+def test_assessors_covariates_and_pairs_come_back(tmp_path):
+    frame = pd.DataFrame(COMPLETE, list("pqr"), ITEMS).assign(stars=[1, 2, 2], town=list("uvw"))
+    ranked = Rankings.from_ranks(frame, items=ITEMS)
+    pairs = {"assessor": list("ppq"), "winner": [1, 1, 3], "loser": [2, 2, 1], "age": [30, 30, 41]}
+    for data in (ranked, Rankings.from_pairs(pairs)):
+        back = round_trip(data, tmp_path / "a.csv")
+        pd.testing.assert_frame_equal(back.covariates, data.covariates)
+        assert back.answers.pairs.tolist() == data.answers.pairs.tolist()
+
+
+def test_text_never_becomes_a_formula(tmp_path):
+    frame = pd.DataFrame({"=1+1": [1], "@b": [2], "note": ["-2+3"]})
+    for data in (
+        Rankings.from_ranks(frame, items=["=1+1", "@b"]),
+        Rankings.from_ranks(frame.iloc[:, :2]),
+        Rankings.from_pairs([("+x", "=1+1", "@b")]),
+    ):
+        for name in ("a.csv", "a.xlsx"):
+            back = round_trip(data, tmp_path / name)
+            pd.testing.assert_frame_equal(back.covariates, data.covariates)
+        rows = csv.reader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines())
+        assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
+        sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
+        assert all(cell.data_type != "f" for row in sheet for cell in row)
