@@ -19,8 +19,10 @@ _STEPS_FOR_A_LEVEL = 3000  # of a lattice, however few its edges
 _STEPS_AT_ONCE = 2**20  # so that Ctrl-C is seen
 
 
-def draw_extended(rng: np.random.Generator, eta: float, rho0: ArrayLike, size: int) -> np.ndarray:
-    """Independent (size, n) int64 rankings."""
+def draw_extended(
+    rng: np.random.Generator, eta: float, rho0: ArrayLike, size: int, *, thorough: bool = False
+) -> np.ndarray:
+    """Independent (size, n) int64 rankings. If ``thorough``, any lattice is worth its cost."""
     centre, eta = sorted_centre(rho0), min(float(eta), 1e290)
     n, ranks = centre.n_items, np.empty((size, centre.n_items), np.int64)
     if eta == 0 or len(centre.values) == 1:
@@ -29,7 +31,7 @@ def draw_extended(rng: np.random.Generator, eta: float, rho0: ArrayLike, size: i
     rest = ranks[_by_rejection(stream, centre, eta, allowance, ranks) :]
     if len(rest):
         edges = min(allowance * len(rest) - _STEPS_FOR_A_LEVEL * n, MOST_EDGES)
-        edges = MOST_EDGES if n <= EXACT_ITEMS else edges
+        edges = MOST_EDGES if thorough or n <= EXACT_ITEMS else edges
         if edges > n and (lattice := pruned_lattice(centre, eta, int(edges))) is not None:
             draw_paths(stream, solve(lattice, centre, eta), centre, rest)
         else:

@@ -71,8 +71,11 @@ def pairwise_probabilities(solved: Solution, centre: Centre) -> np.ndarray:
 
 def solution(centre: Centre, eta: float, least_paths: int = MOST_PATHS) -> Solution:
     """The exact law if it costs less than a sampled one or there are few items."""
-    n, eta = centre.n_items, float(eta)
-    most_edges = MOST_EDGES if n <= EXACT_ITEMS else 2**21
-    if (lattice := pruned_lattice(centre, eta, most_edges)) is not None:
-        return solve(lattice, centre, eta)
-    return sampled_solution(centre, eta, least_paths)
+    most_edges = MOST_EDGES if centre.n_items <= EXACT_ITEMS else 2**21
+    return exact_solution(centre, eta, most_edges) or sampled_solution(centre, eta, least_paths)
+
+
+def exact_solution(centre: Centre, eta: float, most_edges: int = MOST_EDGES) -> Solution | None:
+    """The exact law, or None if its lattice is too large."""
+    lattice = pruned_lattice(centre, float(eta), most_edges)
+    return None if lattice is None else solve(lattice, centre, float(eta))

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -41,7 +42,11 @@ class ExtendedCurve:
         )
 
     def log_z(self, eta: ArrayLike) -> np.ndarray:
-        return self._totals(eta)[0] - np.multiply(eta, self._centre.nearest)
+        return self.log_total(eta) - np.multiply(eta, self._centre.nearest)
+
+    def log_total(self, eta: ArrayLike) -> np.ndarray:
+        """log Z* without the factor of the nearest ranking, which swamps it at large eta."""
+        return self._totals(eta)[0]
 
     def mean(self, eta: ArrayLike) -> np.ndarray:
         """The expected distance, which is -d log Z* / d eta."""
@@ -80,6 +85,12 @@ class ExtendedCurve:
 def extended_curve(rho0: ArrayLike) -> ExtendedCurve | Normaliser:
     """The curve of rho0. The latest few are kept, and permutations of one rho0 share theirs."""
     return _curve(np.sort(np.asarray(rho0, dtype=float)).tobytes())
+
+
+def log_total_curve(rho0: ArrayLike) -> Callable[[ArrayLike], np.ndarray]:
+    """The log of the sum over all rankings of exp(-eta * excess), as a function of eta."""
+    curve = extended_curve(rho0)
+    return curve.log_z if isinstance(curve, Normaliser) else curve.log_total
 
 
 @functools.lru_cache(maxsize=32)
