@@ -44,6 +44,8 @@ class Distance(ABC):
 
     name: ClassVar[str]
     max_items: ClassVar[int] = 1000
+    inversion_cost: ClassVar[int] = 0  # not 0 if the distance is this much for each inverted pair
+    cycle_cost: ClassVar[int] = 0  # not 0 if it is this much for each cycle fewer than n
 
     @abstractmethod
     def kernels(self, n_items: int) -> DistanceKernels:

@@ -123,6 +123,7 @@ class Cayley(ListedDistance):
     """Independently, item j joins the cycle of an earlier item with odds j exp(-theta)."""
 
     name = "cayley"
+    cycle_cost = 1
 
     def kernels(self, n_items: int) -> CayleyKernels:
         moved, links = np.zeros(n_items, np.int64), np.zeros((n_items, 2), np.int64)

@@ -80,6 +80,7 @@ class Kendall(Distance):
     """Item j overtakes 0 to j of the items before it, by independent truncated geometric laws."""
 
     name = "kendall"
+    inversion_cost = 1
 
     def kernels(self, n_items: int) -> KendallKernels:
         return KendallKernels(n_items, np.zeros(n_items, np.int64))

@@ -1,0 +1,226 @@
+"""Answers indexed for compiled code, which builds and moves the rankings that agree with them."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.permutations.distances.base import Distance, DistanceKernels
+from pymc_mallows.permutations.incomplete.sums import Setting
+from pymc_mallows.permutations.jit import jit_methods, jitable, kernel
+from pymc_mallows.permutations.stream import accept, random_bits
+
+FORBIDDEN = 1e300  # the penalty for a contradiction without mistakes. Finite, so 0 times it is 0
+
+
+@jit_methods
+class Constraints(NamedTuple):
+    """What m answers say about each item."""
+
+    low: np.ndarray  # (m, n) int16
+    high: np.ndarray  # (m, n) int16
+    link_start: np.ndarray  # (m * n + 1,): where the links of each (answer, item) start
+    links: np.ndarray  # (2 * pairs, 2) int16: the other item, and 1 if it lost or -1 if it won
+    twin: np.ndarray  # (2 * pairs,): the same pair's link from the other item
+    slots: np.ndarray  # (m, n) int16: the positions that no item is fixed to, first
+    n_slots: np.ndarray  # (m,)
+    widest: np.ndarray  # (m,): the largest gap between two slots that is worth a swap
+
+    def allows(self, answer: int, item: int, rank: int) -> bool:
+        """Whether the rank is in the item's interval."""
+        return (self.low[answer, item] <= rank) & (rank <= self.high[answer, item])
+
+    def links_of(self, answer: int, item: int) -> range:
+        cell = answer * self.low.shape[1] + item
+        return range(self.link_start[cell], self.link_start[cell + 1])
+
+    def all_links(self, answer: int) -> range:
+        n = self.low.shape[1]
+        return range(self.link_start[answer * n], self.link_start[answer * n + n])
+
+    def contradictions(self, answer: int, ranks: np.ndarray) -> int:
+        """The number of stated pairs that a ranking contradicts."""
+        count = 0
+        for item in range(len(ranks)):
+            for link in self.links_of(answer, item):
+                count += (self.links[link, 1] > 0) & (ranks[self.links[link, 0]] < ranks[item])
+        return count
+
+    def contradiction_change(self, answer: int, ranks: np.ndarray, upper: int, lower: int) -> int:
+        """The change when two items swap. No pair is mended while another is broken, unless the
+        ranking contradicted it before, so a valid ranking stays valid exactly when this is 0."""
+        first, last, change = ranks[upper], ranks[lower], 0
+        for link in self.links_of(answer, upper):
+            rank = ranks[self.links[link, 0]]
+            change += self.links[link, 1] * ((first < rank) & (rank <= last))
+        for link in self.links_of(answer, lower):
+            rank = ranks[self.links[link, 0]]
+            change -= self.links[link, 1] * ((first < rank) & (rank < last))
+        return change
+
+
+def index_answers(answers: Answers) -> Constraints:
+    """Index answers by item."""
+    low, high = (np.array(bound, np.int16, order="C") for bound in (answers.low, answers.high))
+    m, n = low.shape
+    sizes = np.diff(answers.pair_start)
+    winner, loser = answers.pairs.T
+    cells = np.tile(np.repeat(np.arange(m) * n, sizes), 2) + np.concatenate([winner, loser])
+    links = np.column_stack([np.concatenate([loser, winner]), np.repeat([1, -1], len(winner))])
+    by_cell = np.argsort(cells, kind="stable")
+    link_start = np.concatenate([[0], np.cumsum(np.bincount(cells, minlength=m * n))])
+
+    taken = np.zeros((m, n), bool)
+    rows, items = np.nonzero(low == high)
+    taken[rows, low[rows, items] - 1] = True
+    n_slots = n - taken.sum(axis=1)
+    # Stated pairs forbid most long swaps, and neighbours alone connect the valid rankings.
+    widest = np.minimum((high - low).max(axis=1, initial=0), n_slots - 1)
+    widest = np.minimum(widest, np.where(sizes > 0, n * n // (8 * sizes + 1), n))
+    return Constraints(
+        low,
+        high,
+        link_start,
+        links[by_cell].astype(np.int16),
+        np.roll(np.argsort(by_cell), len(winner))[by_cell],
+        np.argsort(taken, axis=1, kind="stable").astype(np.int16),
+        n_slots,
+        np.maximum(widest, 1),
+    )
+
+
+@jitable
+def pair_penalty(mistake: float) -> float:
+    """What a contradicted pair takes off the log probability."""
+    return math.log1p(-mistake) - math.log(mistake) if mistake > 0.0 else FORBIDDEN
+
+
+def swap_costs(distance: Distance, n_items: int) -> np.ndarray:
+    """How much more a swap across 1, ..., n - 1 places of the consensus costs than across 1."""
+    consensus = np.arange(1, n_items + 1)
+    swapped = np.tile(consensus, (n_items - 1, 1))
+    swapped[:, 0] = consensus[1:]
+    swapped[np.arange(n_items - 1), np.arange(1, n_items)] = 1
+    costs = distance.between(swapped, consensus)
+    return (costs - costs[0]).astype(float)
+
+
+@jitable
+def useful_reach(costs: np.ndarray, theta: float) -> int:
+    """The largest gap across which swaps are often accepted."""
+    reach = 1
+    while reach < len(costs) and theta * costs[reach] < 5.0:
+        reach += 1
+    return reach
+
+
+@jitable
+def sweep(
+    constraints: Constraints,
+    answer: int,
+    distance: DistanceKernels,
+    at: Setting,
+    reach: int,
+    ranks: np.ndarray,
+    order: np.ndarray,
+    stream: np.ndarray,
+) -> tuple[int, int]:
+    """Propose one swap at each slot of a ranking, leaving its law given the answer invariant.
+
+    Returns the changes in the distance to rho and in the number of contradicted pairs.
+    """
+    count, widest = constraints.n_slots[answer] - 1, constraints.widest[answer]
+    bits = random_bits(stream)
+    # Now and then a sweep takes any gap, since some answers need a long swap to be connected.
+    reach = widest if bits & np.uint64(15) == 0 else min(reach, widest)
+    # A sweep in which every swap is accepted would be periodic, so one slot sits out.
+    resting = (np.int64(bits >> np.uint64(32)) * (count + 1)) >> 32
+    upwards = bits & np.uint64(16) == 0
+    moved = contradicted = 0
+    for step in range(count):
+        gap = np.int64(1)
+        if reach > 1:
+            gap += (np.int64(random_bits(stream) >> np.uint64(32)) * min(reach, count - step)) >> 32
+        slot = count - step - gap if upwards else step
+        first, last = constraints.slots[answer, slot], constraints.slots[answer, slot + gap]
+        upper, lower = order[first], order[last]
+        if (
+            step == resting
+            or constraints.high[answer, upper] <= last
+            or constraints.low[answer, lower] > first + 1
+        ):
+            continue
+        broken = constraints.contradiction_change(answer, ranks, upper, lower)
+        if broken * at.penalty >= FORBIDDEN:
+            continue
+        change = distance.swap_change(at.rho, ranks, order, first, last)
+        if accept(stream, -at.theta * change - at.penalty * broken):
+            order[first], order[last] = lower, upper
+            ranks[upper], ranks[lower] = last + 1, first + 1
+            moved += change
+            contradicted += broken
+    return moved, contradicted
+
+
+@jitable
+def complete_greedily(
+    constraints: Constraints,
+    answer: int,
+    priority: np.ndarray,
+    ranks: np.ndarray,
+    order: np.ndarray,
+) -> None:
+    """Give each rank to the item that most needs it, and then to the least ``priority``.
+
+    The ranking agrees with the answer unless its pairs have a cycle.
+    """
+    n = len(ranks)
+    for item in range(n):  # until an item is placed, it holds minus its number of unplaced winners
+        ranks[item] = 0
+        for link in constraints.links_of(answer, item):
+            ranks[item] -= constraints.links[link, 1] < 0
+    for position in range(n):
+        best, least = 0, math.inf
+        for item in range(n):
+            early = constraints.low[answer, item] > position + 1
+            key = (early * 1e6 - ranks[item]) * (n + 1) + constraints.high[answer, item]
+            key = key * (n + 1) + priority[item]
+            if ranks[item] <= 0 and key < least:
+                best, least = item, key
+        ranks[best], order[position] = position + 1, best
+        for link in constraints.links_of(answer, best):
+            other = constraints.links[link, 0]
+            ranks[other] += (constraints.links[link, 1] > 0) & (ranks[other] < 0)
+
+
+def valid_rankings(
+    answers: Answers, which: np.ndarray, near: np.ndarray, *, mistakes: bool = False
+) -> np.ndarray:
+    """A ranking that agrees with each of ``answers[which]``, and otherwise follows ``near``."""
+    shape = len(which), answers.low.shape[1]
+    near = np.array(np.broadcast_to(near, shape), np.int64, order="C")
+    ranks, valid = _valid_rankings(
+        index_answers(answers), np.array(which, np.int64), near, mistakes
+    )
+    if not valid.all():
+        raise RankingError(
+            f"No ranking agrees with the answer in row {np.argmin(valid) + 1}. If its pairwise "
+            "comparisons have a cycle, allow for mistakes."
+        )
+    return ranks
+
+
+@kernel
+def _valid_rankings(
+    constraints: Constraints, which: np.ndarray, near: np.ndarray, mistakes: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    ranks, order = np.empty(near.shape, np.int64), np.empty(near.shape[1], np.int64)
+    valid = np.empty(len(which), np.bool_)
+    for row in range(len(which)):
+        complete_greedily(constraints, which[row], near[row], ranks[row], order)
+        valid[row] = mistakes or constraints.contradictions(which[row], ranks[row]) == 0
+        for item in range(len(order)):
+            valid[row] &= constraints.allows(which[row], item, ranks[row, item])
+    return ranks, valid

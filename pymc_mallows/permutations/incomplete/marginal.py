@@ -1,0 +1,240 @@
+"""The probability of an answer: the total over the complete rankings that agree with it."""
+
+import functools
+import time
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.permutations.distances.base import Distance
+from pymc_mallows.permutations.incomplete.completions import listed_sums
+from pymc_mallows.permutations.incomplete.constraints import pair_penalty
+from pymc_mallows.permutations.incomplete.estimates import estimated_sums
+from pymc_mallows.permutations.incomplete.lattice import (
+    MOST_CHOICES,
+    MOST_NODES,
+    build_lattice,
+    count_paths,
+    list_paths,
+)
+from pymc_mallows.permutations.incomplete.paths import path_sums
+from pymc_mallows.permutations.incomplete.sums import Requests, Sums, run_sums, step_costs
+from pymc_mallows.permutations.stream import new_stream
+
+MOST_COMPLETIONS = 5040  # for one answer, under a distance without step costs
+_BATCH_CELLS = 2**23  # nodes times items in one lattice, at worst
+_MOST_BYTES = 2**28  # of exact structures; later answers are estimated
+
+
+class Probabilities(NamedTuple):
+    """Log probabilities of answers, with their derivatives and standard errors (0 if exact)."""
+
+    log: np.ndarray
+    theta_slope: np.ndarray
+    mistake_slope: np.ndarray
+    error: np.ndarray
+
+
+class Part(NamedTuple):
+    """Some of the answers, and the way that they are summed."""
+
+    members: np.ndarray  # the answers that it sums
+    indices: np.ndarray  # what it calls them
+    sums: Sums
+    work: float  # about the nanoseconds that they all take
+
+
+class Marginal:
+    """Sums over the rankings that agree with each of some answers.
+
+    With ``mistakes``, each stated pair contradicts the ranking with a given probability.
+    """
+
+    def __init__(self, answers: Answers, distance: Distance, mistakes: bool = False) -> None:
+        self.answers, self.distance, self.mistakes = answers, distance, mistakes
+        self.n_answers, self.n_items = answers.low.shape
+
+    @property
+    def work(self) -> float:
+        """About the nanoseconds that all the answers take for one rho and theta."""
+        return sum(part.work for part in self.parts)
+
+    @property
+    def is_exact(self) -> bool:
+        return all(part.work < np.inf for part in self.parts)
+
+    def probabilities(
+        self,
+        rho: ArrayLike,
+        theta: ArrayLike,
+        mistake: ArrayLike = 0.0,
+        answer: ArrayLike | None = None,
+    ) -> Probabilities:
+        """The arguments broadcast, apart from the last axis of rho. By default ``answer`` runs
+        over all the answers, so a batch of parameters should have a last axis of length 1."""
+        requests, shape, back = self._requests(rho, theta, mistake, answer)
+        sums = self._run(requests, np.zeros(1, np.uint64), draw=False)[0][back]
+        log_sum, distance, broken, error = sums.T.reshape(4, *shape)
+        normaliser = self.distance.normaliser(self.n_items)
+        pairs = np.diff(self.answers.pair_start)[requests.answer[back]].reshape(shape)
+        mistake = np.asarray(mistake, float)
+        return Probabilities(
+            log_sum - normaliser.log_z(theta) + pairs * np.log1p(-mistake),
+            normaliser.mean(theta) - distance,
+            broken / np.maximum(mistake, 1e-300) - (pairs - broken) / (1 - mistake),
+            error,
+        )
+
+    def draw(
+        self,
+        rng: np.random.Generator,
+        rho: ArrayLike,
+        theta: ArrayLike,
+        mistake: ArrayLike = 0.0,
+        answer: ArrayLike | None = None,
+    ) -> np.ndarray:
+        """A complete ranking given each answer: exact, or resampled from the importance draws."""
+        requests, shape, back = self._requests(rho, theta, mistake, answer)
+        return self._run(requests, new_stream(rng), draw=True)[1][back].reshape(*shape, -1)
+
+    def _requests(
+        self, rho: ArrayLike, theta: ArrayLike, mistake: ArrayLike, answer: ArrayLike | None
+    ) -> tuple[Requests, tuple[int, ...], np.ndarray | slice]:
+        """The requests, their shape, and the index that restores their order."""
+        rho, n = np.asarray(rho), self.n_items
+        batch = np.broadcast_shapes(rho.shape[:-1], np.shape(theta), np.shape(mistake))
+        rows = np.empty((*batch, n + 2))
+        rows[..., :n], rows[..., n], rows[..., n + 1] = rho, theta, mistake
+        rows, setting = rows.reshape(-1, n + 2), np.zeros(batch, np.int64)
+        if len(rows) > 1:  # assessors in one group share their work
+            keys = rows.view(f"V{8 * (n + 2)}")[:, 0]
+            _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+            rows, setting = rows[first], inverse.reshape(batch)
+        setting, answer = np.broadcast_arrays(
+            setting, np.arange(self.n_answers) if answer is None else answer
+        )
+        order: np.ndarray | slice = slice(None)
+        back = order
+        if len(rows) > 1:
+            order = np.argsort(setting, axis=None, kind="stable")
+            back = np.empty_like(order)
+            back[order] = np.arange(len(order))
+        requests = Requests(
+            rows[:, :n].astype(np.int64),
+            rows[:, n].copy(),
+            np.array([pair_penalty(value) for value in rows[:, n + 1]]),
+            setting.flatten()[order],
+            answer.astype(np.int64).ravel()[order],
+        )
+        return requests, setting.shape, back
+
+    def _run(
+        self, requests: Requests, stream: np.ndarray, draw: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        sums = np.empty((len(requests.answer), 4))
+        draws = np.empty((len(sums) * draw, self.n_items), np.int64)
+        part_of, index = self._directory
+        parts = part_of[requests.answer]
+        for number, part in enumerate(self.parts):
+            rows = np.flatnonzero(parts == number)
+            first = int(np.clip(1e8 * len(part.members) / part.work, 1, 2**18))
+            for block in _interruptible(rows, first):
+                out = np.zeros((len(block), 4))
+                drawn = np.zeros((len(block) * draw, self.n_items), np.int64)
+                asked = requests._replace(
+                    setting=requests.setting[block], answer=index[requests.answer[block]]
+                )
+                run_sums(part.sums, asked, stream, out, drawn)
+                sums[block] = out
+                if draw:
+                    draws[block] = drawn
+        return sums, draws
+
+    @functools.cached_property
+    def _directory(self) -> np.ndarray:
+        directory = np.empty((2, self.n_answers), np.int64)
+        for number, part in enumerate(self.parts):
+            directory[0, part.members], directory[1, part.members] = number, part.indices
+        return directory
+
+    @functools.cached_property
+    def parts(self) -> list[Part]:
+        answers, n = self.answers, self.n_items
+        costs = step_costs(self.distance, n)
+        parts, todo, room = [], np.ones(self.n_answers, bool), _MOST_BYTES
+
+        def add_listed(members: np.ndarray, *paths: np.ndarray) -> int:
+            listed = listed_sums(self.distance, len(members), *paths)
+            work = 15 * len(listed.member) + 3 * listed.rankings.size
+            parts.append(Part(members, np.arange(len(members)), listed, work + 1))
+            todo[members] = False
+            return listed.rankings.nbytes + 2 * listed.member.nbytes
+
+        complete = np.flatnonzero(is_complete(answers))
+        if len(complete):
+            rows = np.arange(len(complete))
+            add_listed(complete, rows, np.array(answers.low[complete], np.int16), 0 * rows)
+        for batch in batches(answers, np.flatnonzero(todo), self.mistakes):
+            if room < 0:
+                break
+            lattice, fits = build_lattice(answers.select(batch), self.mistakes)
+            if costs is None:
+                count = count_paths(lattice, n)
+                fits &= count <= MOST_COMPLETIONS
+                fits &= np.cumsum(count * fits) * (n + 2) * 16 < room
+                if fits.any():
+                    room -= add_listed(batch[fits], *list_paths(lattice, np.flatnonzero(fits), n))
+            elif fits.any():
+                sums = path_sums(lattice, costs)
+                parts.append(Part(batch[fits], np.flatnonzero(fits), sums, 5 * len(lattice.item)))
+                todo[batch[fits]] = False
+                room -= sum(array.nbytes for array in lattice) + sums.nodes.nbytes
+        if todo.any():
+            members = np.flatnonzero(todo)
+            estimates = estimated_sums(answers.select(members), self.distance)
+            parts.append(Part(members, np.arange(len(members)), estimates, np.inf))
+        return parts
+
+    def __reduce__(self) -> tuple:
+        return Marginal, (self.answers, self.distance, self.mistakes)
+
+
+def is_complete(answers: Answers) -> np.ndarray:
+    """Whether each answer fixes every rank and states no pair."""
+    return (answers.low == answers.high).all(axis=1) & (np.diff(answers.pair_start) == 0)
+
+
+def is_top_list(answers: Answers) -> np.ndarray:
+    """Whether each answer fixes ranks 1 to k, for some k, and says nothing else."""
+    n, fixed = answers.low.shape[1], answers.low == answers.high
+    rest = (answers.low == fixed.sum(axis=1, keepdims=True) + 1) & (answers.high == n)
+    return (fixed | rest).all(axis=1) & (np.diff(answers.pair_start) == 0)
+
+
+def batches(answers: Answers, rows: np.ndarray, mistakes: bool) -> list[np.ndarray]:
+    """Split rows so that each lattice can be built in bounded memory, leaving out the hopeless."""
+    answers = answers.select(rows)
+    m, n = answers.low.shape
+    sizes = np.diff(answers.pair_start)
+    may_lead = answers.low == 1
+    if not mistakes:
+        may_lead[np.repeat(np.arange(m), sizes), answers.pairs[:, 1]] = False
+    free = (answers.low < answers.high).sum(axis=1)
+    top = is_top_list(answers)
+    nodes = np.where(top & (n <= 20), 2, np.minimum(2.0**free, MOST_NODES)) + n * (sizes > 0)
+    hopeful = (may_lead.sum(axis=1) <= MOST_CHOICES) & ~(top & (free > MOST_CHOICES))
+    batch = np.cumsum(nodes[hopeful]) * n // _BATCH_CELLS
+    return np.split(rows[hopeful], np.flatnonzero(np.diff(batch)) + 1) if hopeful.any() else []
+
+
+def _interruptible(rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    """Blocks of rows that each take well under a second, so that Ctrl-C is heard."""
+    while len(rows):
+        began = time.perf_counter()
+        yield rows[:size]
+        rows = rows[size:]
+        if time.perf_counter() - began < 0.05:
+            size = min(2 * size, 2**18)
