@@ -1,3 +1,13 @@
 """PyMC random variables, thin over ``permutations``."""
 
-__all__: list[str] = []
+from pymc_mallows.distributions.extended import ExtendedMallows, UniformRanking
+from pymc_mallows.distributions.mallows import Mallows
+from pymc_mallows.distributions.precision import JeffreysPrecision, ZStarPrecision
+
+__all__ = [
+    "ExtendedMallows",
+    "JeffreysPrecision",
+    "Mallows",
+    "UniformRanking",
+    "ZStarPrecision",
+]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pymc_mallows.permutations.curve import Curve, CurveTable
-from pymc_mallows.permutations.jit import jit_methods
+from pymc_mallows.permutations.jit import jit_methods, kernel
 
 # Below e^-45 the law is uniform to rounding. Above e^4 only the rankings next to the consensus
 # count, so log Z is 0 and the logs of the mean and the variance are linear in theta.
@@ -24,7 +24,26 @@ class NormaliserTable(NamedTuple):
     curve: CurveTable
 
     def log_z(self, theta: float) -> float:
-        return self.curve.at(math.log(min(theta, LARGEST) if theta > SMALLEST else SMALLEST), 0)
+        return self.column(theta, 0)
+
+    def mean(self, theta: float) -> float:
+        return math.exp(self.column(theta, 1))
+
+    def column(self, theta: float, column: int) -> float:
+        inside = min(theta, LARGEST) if theta > SMALLEST else SMALLEST
+        return self.curve.at(math.log(inside), column)
+
+
+@kernel
+def log_z_or_mean(table: NormaliserTable, theta: np.ndarray, mean: bool) -> np.ndarray:
+    """log Z, or the mean distance, for a vector of theta."""
+    values = np.empty(len(theta))
+    for i in range(len(theta)):
+        if i and theta[i] == theta[i - 1]:  # as in theta[group]
+            values[i] = values[i - 1]
+        else:
+            values[i] = table.mean(theta[i]) if mean else table.log_z(theta[i])
+    return values
 
 
 class Normaliser:

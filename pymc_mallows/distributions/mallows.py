@@ -1,0 +1,193 @@
+"""The Mallows distribution."""
+
+from typing import Any
+
+import numpy as np
+import pymc as pm
+from pymc.distributions.dist_math import check_parameters
+from pytensor.graph import Variable
+from pytensor.tensor import TensorVariable
+
+from pymc_mallows.data import MeanRanks, Rankings, as_rankings, check_rankings
+from pymc_mallows.distributions import parameters
+from pymc_mallows.distributions.ops import is_ranking, uncast
+from pymc_mallows.distributions.pymc_internals import print_name, register_logp
+from pymc_mallows.distributions.ranking import (
+    RankingRV,
+    draw_by_group,
+    random_ranking,
+    resize_terms,
+)
+from pymc_mallows.distributions.sufficient import mallows_logp
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.distances import Distance, get_distance
+
+
+@print_name("Mallows")
+class MallowsRV(RankingRV):
+    __props__ = (*RankingRV.__props__, "distance")
+    name = "mallows"
+    centre_is_ranking = True
+
+    def __init__(self, distance: Distance, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.distance = distance
+
+    def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
+        rho, theta = params
+        n_items = rho.shape[-1]
+        if not is_ranking.compute(rho).all():
+            check_rankings(rho, "rho")
+        if not (theta >= 0).all():
+            raise RankingError(f"theta must be at least 0, not {theta.min():g}. Check its prior.")
+
+        def about_identity(row: np.ndarray, count: int) -> np.ndarray:
+            return self.distance.draw(rng, float(row[0]), n_items, count)
+
+        draws = draw_by_group(about_identity, size, n_items, theta[..., None])
+        places = rho.astype(np.int64) - 1
+        if places.size == n_items:
+            return draws.take(places.ravel(), axis=-1)
+        return np.take_along_axis(draws, np.broadcast_to(places, draws.shape), axis=-1)
+
+
+class Mallows(pm.Discrete):
+    r"""Rankings scattered about a consensus.
+
+    .. math:: P(R \mid \rho, \theta) = \exp(-\theta\, d(R, \rho)) / Z(\theta)
+
+    The support is the rankings of n items, along the last axis, with 1 for the best.
+
+    Parameters
+    ----------
+    rho : tensor_like of int, dict or pandas.Series
+        The consensus ranking. Leading axes are batch axes.
+    theta : tensor_like of float
+        The precision, at least 0. BayesMallows' ``alpha`` is n times this.
+    distance : str, default "spearman"
+        One of "spearman", "kendall", "footrule", "hamming", "cayley" and "ulam".
+    observed : Rankings, MeanRanks, data frame or array, optional
+        Labelled items are matched by name to the last of ``dims``, or else to ``rho``.
+        Arrays and ``pm.Data`` go by position: use ``data.to_numpy(items=...)``.
+
+    Examples
+    --------
+    >>> import pymc as pm
+    >>> import pymc_mallows as pmm
+    >>> data = pmm.Rankings.from_ranks([[1, 2, 3], [2, 1, 3]], items=["tea", "coffee", "milk"])
+    >>> with pm.Model(coords=data.coords):
+    ...     theta = pmm.JeffreysPrecision("theta", n_items=3)
+    ...     rho = pmm.UniformRanking("rho", n_items=3, dims="item")
+    ...     R = pmm.Mallows("R", rho, theta, observed=data, dims=("assessor", "item"))
+    >>> pm.draw(pmm.Mallows.dist([2, 1, 3], theta=50.0), random_seed=1)
+    array([2, 1, 3])
+    """
+
+    rv_type = MallowsRV
+
+    def __new__(
+        cls,
+        name: str,
+        rho: Any,
+        theta: Any,
+        distance: str = "spearman",
+        *,
+        observed: Any = None,
+        dims: Any = None,
+        **kwargs: Any,
+    ) -> TensorVariable:
+        observed, items = read_observed(observed, parameters.model_items(dims, rho))
+        parameters.name_items(rho, items)
+        rho = parameters.in_item_order(rho, items, "rho")
+        if isinstance(observed, MeanRanks):
+            from pymc_mallows.distributions.mean_ranks import MallowsMean
+
+            kwargs |= {"n_assessors": observed.n_assessors, "observed": observed.mean_ranks.values}
+            return MallowsMean(name, rho, theta, distance, dims=dims, **kwargs)
+        if isinstance(observed, Rankings):
+            observed = observed.to_numpy()
+        if isinstance(observed, np.ndarray):
+            observed = fit_to_dims(observed, dims, rho, theta)
+        rv = super().__new__(
+            cls, name, rho, theta, distance, observed=observed, dims=dims, **kwargs
+        )
+        parameters.name_items(rv, items)
+        return rv
+
+    @classmethod
+    def dist(
+        cls, rho: Any, theta: Any, distance: str = "spearman", **kwargs: Any
+    ) -> TensorVariable:
+        rho, theta, measure = check_mallows(rho, theta, distance, kwargs)
+        return super().dist([rho, theta], distance=measure, **kwargs)
+
+    @classmethod
+    def rv_op(cls, *params: Any, distance: Distance, **kwargs: Any) -> Any:
+        return MallowsRV(distance).variable(*params, **kwargs)
+
+    support_point = random_ranking
+
+
+@register_logp(MallowsRV)
+def _logp(op: MallowsRV, values: Any, rng: Any, size: Any, *params: Any, **kwargs: Any) -> Any:
+    [value], (rho, theta) = values, params
+    rho, theta = checked_in_graph(rho, theta)
+    return resize_terms(mallows_logp(uncast(value), rho, theta, op.distance), size)
+
+
+def checked_in_graph(
+    rho: TensorVariable, theta: TensorVariable
+) -> tuple[TensorVariable, TensorVariable]:
+    """rho, and a theta that PyMC turns to -inf, or into an error, if either is invalid."""
+    rho = parameters.with_static_items(rho, "rho")
+    theta = check_parameters(theta, theta >= 0, is_ranking(rho), msg="theta >= 0, rho is a ranking")
+    return rho, theta
+
+
+def check_mallows(
+    rho: Any, theta: Any, distance: str, kwargs: dict[str, Any]
+) -> tuple[TensorVariable, TensorVariable, Distance]:
+    """The parameters of a Mallows law, given the keywords of its ``dist``."""
+    measure = get_distance(distance)
+    parameters.check_keywords(kwargs, "rho, theta and distance")
+    if not parameters.holds_variables(rho):
+        rho = check_rankings(parameters.as_numbers(rho, "rho"), "rho")
+    rho = parameters.with_static_items(rho, "rho")
+    measure.check_size(rho.type.shape[-1])
+    parameters.check_length(rho.type.shape[-1], kwargs.get("shape"), "rho")
+    return rho, parameters.non_negative(theta, "theta"), measure
+
+
+def read_observed(observed: Any, items: parameters.Items | None) -> tuple[Any, Any]:
+    """Checked data, in the order of ``items`` where both have names, and the resulting items."""
+    if observed is None or isinstance(observed, Variable):
+        return observed, items
+    if isinstance(observed, np.ndarray | list | tuple):
+        if np.ma.is_masked(observed):
+            observed = observed.astype(float).filled(np.nan)
+        elif np.ndim(np.array(observed, dtype=object) if type(observed) is list else observed) != 2:
+            return check_rankings(observed, "observed"), items
+        observed = as_rankings(observed)
+        return (observed.to_numpy() if observed.is_complete else observed), items
+    if not isinstance(observed, MeanRanks):
+        observed = as_rankings(observed)
+    if items is not None and parameters.by_name(observed.items, items):
+        observed = observed.reorder(items)
+    return observed, items or observed.items
+
+
+def fit_to_dims(observed: np.ndarray, dims: Any, rho: Any, theta: Any) -> np.ndarray:
+    """Give one ranking the axes of its dims, and check what is known of the other lengths."""
+    if dims is not None:
+        dims = (dims,) if isinstance(dims, str) else dims
+        if observed.size == observed.shape[-1]:
+            observed = observed.reshape(*[1] * (len(dims) - 1), -1)
+        coords = pm.modelcontext(None).coords
+        for dim, length in zip(dims[::-1], observed.shape[::-1], strict=False):
+            if coords.get(dim) is not None and len(coords[dim]) != length:
+                raise RankingError(
+                    f"The data have {length} along {dim!r}, but the model's coords have "
+                    f"{len(coords[dim])}. Build the model with coords=data.coords."
+                )
+    parameters.check_batch(observed.shape[:-1], rho=(rho, 1), theta=(theta, 0))
+    return observed

@@ -1,0 +1,43 @@
+"""Every private name of PyMC that this package relies on. A test fails when one changes."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+from pymc.logprob.abstract import _logprob
+from rich.progress import TextColumn
+from rich.table import Column
+
+register_logp = _logprob.register
+
+
+def print_name(name: str) -> Callable[[type], type]:
+    """A class decorator: what a model's summary and graph call a random variable."""
+
+    def decorate(rv_type: type) -> type:
+        rv_type._print_name = (name, f"\\operatorname{{{name}}}")  # type: ignore[attr-defined]
+        return rv_type
+
+    return decorate
+
+
+class StepHooks:
+    """A step's progress bar columns and state class, under names of our own."""
+
+    progress_columns: ClassVar[dict[str, str]]  # the title of each statistic that is shown
+    state_class: ClassVar[type]
+
+    @property
+    def _state_class(self) -> type:
+        return self.state_class
+
+    @classmethod
+    def _progressbar_config(cls, n_chains: int = 1) -> tuple[list[TextColumn], dict[str, Any]]:
+        columns = [
+            TextColumn(f"{{task.fields[{stat}]:.2f}}", table_column=Column(title, ratio=1))
+            for stat, title in cls.progress_columns.items()
+        ]
+        return columns, {stat: [0.0] * n_chains for stat in cls.progress_columns}
+
+    @classmethod
+    def _make_progressbar_update_functions(cls) -> tuple[Callable[[dict], dict]]:
+        return (lambda stats: {stat: stats[stat] for stat in cls.progress_columns},)

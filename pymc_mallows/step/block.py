@@ -1,0 +1,225 @@
+"""One consensus variable and the precisions that go with it, updated in one compiled call."""
+
+import copy
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from pytensor.graph import Variable
+
+from pymc_mallows.data import check_rankings
+from pymc_mallows.distributions.ops import SPEARMAN
+from pymc_mallows.permutations.sampling.chain import (
+    ALL_BUT_CONSENSUS,
+    ALL_BUT_PRECISIONS,
+    EVERYTHING,
+    run_chain,
+)
+from pymc_mallows.permutations.sampling.state import TAKEN, Field, Precisions, State
+from pymc_mallows.permutations.stream import new_stream
+from pymc_mallows.step.edges import Edges
+from pymc_mallows.step.graph import ModelGraph
+from pymc_mallows.step.inputs import Inputs, Point
+from pymc_mallows.step.likelihoods import PLUGINS
+from pymc_mallows.step.likelihoods.base import Plugin
+from pymc_mallows.step.likelihoods.tables import TablesPlugin
+from pymc_mallows.step.precisions import SampledPrecision, Slots
+from pymc_mallows.step.propriety import check_escape, check_proper
+from pymc_mallows.step.remainder import Remainder
+from pymc_mallows.step.terms import Term, read_term
+from pymc_mallows.step.tuning import Tuner
+
+# Rough nanoseconds of work.
+_PROPOSAL, _SLICE, _OUTER_TEST = 15, 300, 15_000
+_LEAST_DRAW = 3_000  # little beside PyMC's own cost of a draw
+_MOST_DRAW, _MOST_COUPLED_DRAW = 3_000_000, 25_000
+
+
+class Block:
+    """Sorts the terms that involve a consensus into a field, one plug-in and a remainder."""
+
+    def __init__(
+        self,
+        graph: ModelGraph,
+        consensus: Variable,
+        offered: Sequence[Variable],
+        compile_kwargs: dict[str, Any],
+    ) -> None:
+        self.name, self._shape = graph.name(consensus), graph.shape(consensus)
+        self._n_rows, self._n_items = math.prod(self._shape[:-1]), self._shape[-1]
+        inputs = self._inputs = Inputs(graph)
+        involved = [consensus, *graph.children(consensus)]
+        found = [term for rv in involved if (term := read_term(inputs, consensus, rv))]
+        special, terms = _choose_terms(found)
+
+        candidates = (SampledPrecision.read(inputs, rv, special + terms) for rv in offered)
+        slots = self._slots = Slots([precision for precision in candidates if precision])
+        self._edges = [Edges(inputs, term, slots, self._n_rows) for term in terms]
+        self._linear = [edges for edges in self._edges if edges.term.op.distance == SPEARMAN]
+        self.plugin = Plugin()
+        if special:
+            self.plugin = PLUGINS[type(special[0].op)](inputs, special[0], slots, offered)
+        elif tabled := [edges for edges in self._edges if edges not in self._linear]:
+            self.plugin = TablesPlugin(tabled)
+        self.variables = [consensus, *(p.variable for p in slots.sampled), *self.plugin.variables]
+
+        # A plug-in answers for the terms of the variables that it samples.
+        handled = [term.variable for term in special + terms] + self.plugin.variables
+        rest = [rv for rv in involved if rv not in handled]
+        self._remainder = Remainder(graph, rest, compile_kwargs) if rest else None
+        inputs.compile(compile_kwargs)
+
+    def start(self, point: Point, rng: np.random.Generator, tune: int) -> None:
+        """Read the model's data afresh, and forget the last chain."""
+        self._inputs.read_fixed(point)
+        self._inputs.read_varying(point)
+        ranks = check_rankings(point[self.name], f"the starting value of {self.name!r}")
+        ranks = ranks.reshape(self._n_rows, self._n_items).copy()
+        theta, tally = np.ones(self._slots.size), np.zeros(2, np.int64)
+        self.state = State(ranks, np.argsort(ranks), theta, new_stream(rng), tally)
+        self._ranks = ranks.reshape(self._shape)
+
+        for edges in self._edges:
+            edges.lay_out()
+        check_proper(self._slots, self._edges)
+        self._start_field()
+        x, self._curve = np.zeros(self._slots.n_sampled), self._slots.new_curve(self._n_items)
+        self._precisions = Precisions(x, np.ones(len(x)), np.zeros(len(theta)), self._curve.table)
+        self._known_x = b""
+        self._read(point)
+        self._known_x = x.tobytes()
+        self.plugin.start(point, self.state, rng)
+        self._start_tuner(tune)
+
+    def enter_support(self, point: Point, rng: np.random.Generator) -> None:
+        """Replace a starting ranking that the remainder rules out."""
+        if self._remainder:
+            self._remainder.find_support(point, self.name, rng)
+
+    def _start_field(self) -> None:
+        edges = np.concatenate([np.zeros((0, 2), np.int64), *(e.edges for e in self._linear)])
+        tables = np.zeros((len(edges), self._n_items + 1))
+        self._field = Field(edges, tables, np.zeros(self.state.ranks.shape))
+        shares = np.split(tables, np.cumsum([len(e.edges) for e in self._linear]))
+        pairs = list(zip(self._linear, shares, strict=False))
+        for term, share in pairs:
+            term.fill(share)
+        self._varying_field = [(term, share) for term, share in pairs if term.varies]
+
+    def _start_tuner(self, tune: int) -> None:
+        n_items, plugin = self._n_items, self.plugin
+        per_row = 2 * n_items * (_PROPOSAL + plugin.proposal_cost)
+        per_row += n_items * _OUTER_TEST if self._remainder else 0
+        cost = self._n_rows * per_row + self._slots.n_sampled * _SLICE + plugin.round_cost
+        most = _MOST_DRAW / cost
+        if self._inputs.varies or self._remainder:
+            # More rounds cannot remove the autocorrelation that comes from other steps.
+            most = min(most, max(_MOST_COUPLED_DRAW / cost, 1.5 * math.log2(n_items)))
+        rounds = math.ceil(_LEAST_DRAW / cost), math.ceil(most)
+        self.tuner = Tuner(n_items, plugin.shifts, plugin.annealed, tune, rounds)
+        self.run_length = 1.0  # proposals between two tests of the remainder
+
+    def update(self, point: Point, rng: np.random.Generator, tuning: bool) -> list[int]:
+        """Put new values in the point, and return the numbers of proposals made and accepted."""
+        self._ranks[...] = point[self.name]
+        self.state.tally.fill(0)
+        if self._inputs.varies:
+            self._inputs.read_varying(point)
+            for term, share in self._varying_field:
+                term.fill(share)
+        self._read(point)
+        self.plugin.read(point)
+
+        tuner = self.tuner
+        if self._remainder:
+            self._update_with_remainder(point, rng, tuning)
+        elif tuning and tuner.draw < tuner.settling:
+            # Beside a random consensus the precision would drop to zero, and be slow to return.
+            self._run(ALL_BUT_PRECISIONS, tuner.rounds, 2 * self._n_items, tuner.power)
+        else:
+            self._run(EVERYTHING, tuner.rounds, 2 * self._n_items)
+
+        x = self._precisions.x
+        point[self.name], self._known_x = self._ranks.copy(), x.tobytes()
+        self._slots.write(point, x)
+        self.plugin.write(point)
+        if tuning:
+            watched = np.concatenate([x, self.state.ranks.ravel(), self.plugin.watched()])
+            tuner.observe(watched, self._precisions.width)
+        return self.state.tally.tolist()
+
+    def _read(self, point: Point) -> None:
+        x, theta = self._precisions.x, self.state.theta
+        self._slots.read(point, x, theta)
+        if x.tobytes() != self._known_x:
+            theta[: len(x)] = self._slots.thetas(point)
+
+    def _run(self, scope: int, rounds: int, proposals: int, power: float = 1.0) -> None:
+        resume = -1
+        while True:
+            rounds, resume, missing = run_chain(
+                self.state,
+                self._field,
+                self._precisions,
+                self.plugin.compiled,
+                self.tuner.menu,
+                scope,
+                rounds,
+                proposals,
+                power,
+                resume,
+            )
+            if not rounds:
+                return
+            check_escape(self._slots, resume, missing)
+            self._curve.cover(np.array([missing]))
+            self._precisions = self._precisions._replace(curve=self._curve.table)
+
+    def _update_with_remainder(self, point: Point, rng: np.random.Generator, tuning: bool) -> None:
+        assert self._remainder is not None
+        view = point | {self.name: self._ranks}
+        changed = [self.state.ranks, self.state.tally[1:], self.tuner.menu[:, TAKEN]]
+        changed += self.plugin.private.values()
+        current = self._remainder.logp(view)
+        proposals = int(self.run_length)
+        tests = self.tuner.rounds * max(self._n_items // (proposals + 1), 1)
+        thresholds = -rng.standard_exponential((self._n_rows, tests))
+        accepted = 0
+        for (row, _), threshold in np.ndenumerate(thresholds):
+            before = [array.copy() for array in changed]
+            self._run(row, 1, proposals)
+            stayed = self.state.tally[1] == before[1][0]
+            proposed = current if stayed else self._remainder.logp(view)
+            if proposed - current > threshold:
+                current, accepted = proposed, accepted + 1
+            else:
+                for array, old in zip(changed, before, strict=True):
+                    array[...] = old
+        self._run(ALL_BUT_CONSENSUS, self.tuner.rounds, 0)
+        if tuning:
+            factor = math.exp(0.2 * (accepted / thresholds.size - 0.5))
+            self.run_length = min(max(self.run_length * factor, 0.5), 8.0 * self._n_items)
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        """All that the next draws depend on, apart from the point."""
+        arrays = {"stream": self.state.stream, "width": self._precisions.width}
+        arrays |= {"theta": self.state.theta} | self.plugin.private
+        return {"arrays": arrays, "tuner": vars(self.tuner), "run_length": self.run_length}
+
+    @memory.setter
+    def memory(self, memory: dict[str, Any]) -> None:
+        for name, array in self.memory["arrays"].items():
+            array[...] = memory["arrays"][name]
+        vars(self.tuner).update(copy.deepcopy(memory["tuner"]))
+        self.run_length = memory["run_length"]
+
+
+def _choose_terms(found: list[Term]) -> tuple[list[Term], list[Term]]:
+    """The chain takes every Spearman term, and one special term or else one other distance."""
+    special = [term for term in found if type(term.op) in PLUGINS][:1]
+    tabled = [term for term in found if type(term.op) not in PLUGINS]
+    others = [term.op.distance for term in tabled if term.op.distance != SPEARMAN]
+    distances = [SPEARMAN] if special else [SPEARMAN, *others[-1:]]
+    return special, [term for term in tabled if term.op.distance in distances]

@@ -1,0 +1,8 @@
+"""Likelihoods that are more than a field, one to a file."""
+
+from collections.abc import Callable
+
+from pymc_mallows.step.likelihoods.base import Plugin
+
+# The plug-in for each kind of random variable that cannot be reduced to tables.
+PLUGINS: dict[type, Callable[..., Plugin]] = {}

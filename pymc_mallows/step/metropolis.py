@@ -1,0 +1,159 @@
+"""The step method that PyMC sees."""
+
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+import pymc as pm
+from pymc.step_methods.compound import BlockedStep, Competence, StepMethodState
+from pymc.step_methods.state import dataclass_state
+from pymc.util import get_random_generator, get_value_vars_from_user_vars
+from pytensor.graph import Variable
+
+from pymc_mallows.distributions.precision import PrecisionRV
+from pymc_mallows.distributions.pymc_internals import StepHooks
+from pymc_mallows.distributions.ranking import RankingRV
+from pymc_mallows.errors import RankingError
+from pymc_mallows.step.block import Block
+from pymc_mallows.step.graph import ModelGraph, core_op
+from pymc_mallows.step.inputs import Point
+from pymc_mallows.step.terms import is_consensus
+
+
+@dataclass_state
+class PermutationMetropolisState(StepMethodState):
+    tune: bool
+    memory: dict[str, Any]
+
+
+class PermutationMetropolis(StepHooks, BlockedStep):
+    """Metropolis-Hastings over rankings, with their precisions in the same compiled loop.
+
+    ``pm.sample`` gives this step every ranking variable and every ``JeffreysPrecision`` and
+    ``ZStarPrecision``. It proposes swaps and leap-and-shift moves, slice-samples the precisions
+    between them, and during warm-up chooses the moves and how many make a draw.
+
+    Parameters
+    ----------
+    vars : list of variables, optional
+        Ranking variables, and precisions with any fixed prior. A precision that also has other
+        uses is slice-sampled from the model's logp, which is slower. By default, those that
+        ``pm.sample`` would assign.
+    model : pymc.Model, optional
+    initial_point, compile_kwargs, blocked, rng : optional
+        As for PyMC's own steps.
+
+    Notes
+    -----
+    The sampler statistics are ``permutation_proposals``, the number of proposals behind a draw,
+    and ``permutation_accept``, the share of them that was accepted.
+
+    Examples
+    --------
+    >>> import pymc as pm
+    >>> import pymc_mallows as pmm
+    >>> with pm.Model():
+    ...     theta = pm.Gamma("theta", 2, 4)
+    ...     rho = pmm.UniformRanking("rho", 3)
+    ...     R = pmm.Mallows("R", rho, theta, observed=[[1, 2, 3], [2, 1, 3]])
+    ...     step = pmm.PermutationMetropolis([rho, theta])
+    ...     idata = pm.sample(step=step, cores=1, random_seed=1, quiet=True)
+    """
+
+    name = "permutation_metropolis"
+    default_blocked = True
+    stats_dtypes_shapes: ClassVar = {
+        "permutation_accept": (np.float64, []),
+        "permutation_proposals": (np.int64, []),
+    }
+    progress_columns: ClassVar = {"permutation_accept": "Accepted"}
+    state_class = PermutationMetropolisState
+
+    def __new__(cls, vars: Any = None, *, model: pm.Model | None = None, **kwargs: Any) -> Any:
+        model = pm.modelcontext(model)
+        return super().__new__(cls, cls._chosen(vars, model), model=model, **kwargs)
+
+    def __init__(
+        self,
+        vars: Sequence[Variable] | Variable | None = None,
+        *,
+        model: pm.Model | None = None,
+        initial_point: Point | None = None,
+        compile_kwargs: dict[str, Any] | None = None,
+        blocked: bool = True,
+        rng: Any = None,
+    ) -> None:
+        model = pm.modelcontext(model)
+        point = model.initial_point(random_seed=0) if initial_point is None else initial_point
+        self.vars = get_value_vars_from_user_vars(self._chosen(vars, model), model)
+        self.rng, self.tune = get_random_generator(rng), True
+
+        graph = ModelGraph(model, point)
+        variables = [model.values_to_rvs[value] for value in self.vars]
+        left = [rv for rv in variables if not is_consensus(rv)]
+        self._blocks = []
+        for consensus in filter(is_consensus, variables):
+            self._blocks.append(Block(graph, consensus, left, compile_kwargs or {}))
+            left = [rv for rv in left if rv not in self._blocks[-1].variables]
+        if wrong := [rv.name for rv in left if not rv.dtype.startswith("float")]:
+            raise RankingError(
+                f"PermutationMetropolis cannot sample {wrong[0]!r}. It takes precisions, and "
+                "variables of pymc_mallows that have the items along their last axis."
+            )
+        options = {"model": model, "initial_point": point, "compile_kwargs": compile_kwargs}
+        self._slices = [pm.Slice([rv], **options) for rv in left]
+
+        self._warm_up = 0
+        self._start(point)  # so that bad data are refused here, and not inside a worker
+
+    @classmethod
+    def _chosen(cls, vars: Any, model: pm.Model) -> Any:
+        if vars is not None:
+            return vars
+        return [model.rvs_to_values[rv] for rv in model.free_RVs if cls.competence(rv, False)]
+
+    @staticmethod
+    def competence(var: Variable, has_grad: bool) -> Competence:
+        ours = var.owner is not None and isinstance(core_op(var), RankingRV | PrecisionRV)
+        return Competence.IDEAL if ours else Competence.INCOMPATIBLE
+
+    def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
+        super().setup_chain(rng, tune, draws)
+        self.tune, self._warm_up, self._started = tune > 0, tune, False
+        for step in self._slices:
+            step.setup_chain(self.rng.spawn(1)[0], tune, draws)
+
+    def _start(self, point: Point) -> None:
+        for block in self._blocks:
+            block.start(point, self.rng, self._warm_up)
+        self._started = True
+
+    def step(self, point: Point) -> tuple[Point, list[dict[str, Any]]]:
+        point = point.copy()
+        if not self._started:
+            self._start(point)
+            for block in self._blocks:
+                block.enter_support(point, self.rng)
+        proposed = accepted = 0
+        for block in self._blocks:
+            tried, taken = block.update(point, self.rng, self.tune)
+            proposed, accepted = proposed + tried, accepted + taken
+        for step in self._slices:
+            step.tune = self.tune
+            point, _ = step.step(point)
+        rate = accepted / proposed if proposed else 0.0
+        return point, [{"permutation_accept": rate, "permutation_proposals": proposed}]
+
+    @property
+    def memory(self) -> dict[str, Any]:
+        return {
+            "blocks": [block.memory for block in self._blocks],
+            "slices": [step.sampling_state for step in self._slices],
+        }
+
+    @memory.setter
+    def memory(self, memory: dict[str, Any]) -> None:
+        for block, saved in zip(self._blocks, memory["blocks"], strict=True):
+            block.memory = saved
+        for step, saved in zip(self._slices, memory["slices"], strict=True):
+            step.sampling_state = saved
