@@ -50,6 +50,18 @@ class MallowsRV(RankingRV):
             return draws.take(places.ravel(), axis=-1)
         return np.take_along_axis(draws, np.broadcast_to(places, draws.shape), axis=-1)
 
+    def log_likelihood(self, ranks: np.ndarray, rows: np.ndarray, *params: Any) -> np.ndarray:
+        """The (draw, row) logp of some rows of the observed ranks, given draws of the parameters."""
+        rho, theta = params
+        distinct, which = np.unique(rho, axis=0, return_inverse=True)
+        distances = self.distance.between(ranks[rows], distinct[:, None])[which.ravel()]
+        log_z = self.distance.normaliser(rho.shape[-1]).log_z(theta)
+        return -theta[:, None] * distances - log_z[:, None]
+
+    def answer_index(self, ranks: np.ndarray) -> np.ndarray:
+        """The same number for the rows of the observed ranks that hold the same answer."""
+        return Rankings.from_ranks(ranks).answer_index
+
 
 class Mallows(pm.Discrete):
     r"""Rankings scattered about a consensus.

@@ -28,7 +28,7 @@ class Tuner:
         self._fill_menu(np.ones(len(kinds)))
 
         self.least_rounds, self.most_rounds = rounds
-        self.rounds = min(max(self.least_rounds, 16), self.most_rounds)
+        self.rounds = min(max(self.least_rounds, 8), self.most_rounds)
         self.draw, self.tune, self.annealed = 0, tune, annealed
         self.settling = min(tune // 5, 200 if annealed else 10)
         self.window_start, self.window_end = self.settling, self.settling + 20
@@ -85,8 +85,9 @@ class Tuner:
 
     def _adapt_rounds(self, variance: np.ndarray, jumps: np.ndarray, moves: np.ndarray) -> None:
         moving = (variance > 0) & (moves > 0)
-        # 1 - autocorrelation, two standard errors high: the worst of many estimates is mostly noise.
-        renewal = jumps[moving] / (2 * variance[moving]) * (1 + 2 / np.sqrt(moves[moving]))
-        worst = np.clip(1 - renewal.min(initial=1.0), 0.02, 0.99)
+        # 1 - autocorrelation, with an allowance because the worst of many estimates is mostly noise.
+        allowance = np.sqrt(2 * math.log(moving.sum() + 2) / moves[moving])
+        renewal = jumps[moving] / (2 * variance[moving]) * (1 + allowance)
+        worst = np.clip(1 - renewal.min(initial=1.0), 0.01, 0.99)
         wanted = self.rounds * min(math.log(_AUTOCORRELATION) / math.log(worst), 4)
         self.rounds = min(max(round(wanted), self.least_rounds), self.most_rounds)

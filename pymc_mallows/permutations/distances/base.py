@@ -79,6 +79,10 @@ class Distance(ABC):
         """
         return None
 
+    def move_cost(self, table: np.ndarray) -> float:
+        """Rough nanoseconds for one ``table_*_change``, by which the sampler budgets its work."""
+        return 15.0
+
     def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
         """The distances between complete rankings, whose leading axes broadcast."""
         first, second = np.asarray(first), np.asarray(second)
