@@ -33,7 +33,9 @@ class NumPyRV(RandomVariable):
 
     def draw_from_seed(self, seed: Any, size: Any, *params: np.ndarray) -> np.ndarray:
         if size is None:
-            batches = (p.shape[: p.ndim - n] for p, n in zip(params, self.ndims_params, strict=True))
+            batches = (
+                p.shape[: p.ndim - n] for p, n in zip(params, self.ndims_params, strict=True)
+            )
             size = np.broadcast_shapes(*batches)
         return self.draw(np.random.default_rng(int(seed)), tuple(size), *params)
 

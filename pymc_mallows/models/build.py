@@ -20,6 +20,7 @@ from pymc_mallows.models.inputs import (
     match_prior,
 )
 from pymc_mallows.permutations.distances import Distance, get_distance
+from pymc_mallows.summaries.fits import SampledLaw
 
 
 def build_model(
@@ -98,3 +99,13 @@ def _check_conjugate(
             f'theta_prior="zstar" belongs to the spearman distance, not {distance}. '
             'Use "jeffreys" or a PyMC distribution.'
         )
+
+
+def likelihood_model(idata: Any) -> pm.Model:
+    """A model with the likelihood of a result of ``fit``, and default priors."""
+    if "rankings" not in idata.children:
+        raise RankingError(
+            "This is not a result of fit, so it does not hold its model. Pass model=, or call "
+            "inside `with model:`."
+        )
+    return build_model(SampledLaw(idata, "rho").data, distance=idata.attrs["distance"])

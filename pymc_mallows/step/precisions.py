@@ -111,7 +111,9 @@ class SampledPrecision:
         """Whether the prior keeps theta positive, and has no kink or jump to spoil a curve."""
         curve = Curve(self._prior_columns, 2 * self.size, rtol=1e-7, atol=1e-7, most_pieces=8)
         curve.cover(np.arange(-12, 6))
-        return curve.converged and bool((self._prior_columns(np.array([-700.0]))[0, ::2] >= 0).all())
+        return curve.converged and bool(
+            (self._prior_columns(np.array([-700.0]))[0, ::2] >= 0).all()
+        )
 
     def _prior_columns(self, x: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -125,7 +127,9 @@ class SampledPrecision:
         """For each entry, whether the prior has infinite mass at large theta."""
         if not self.zstar:
             return np.full(self.size, isinstance(core_op(self.variable), type(pm.HalfFlat.rv_op)))
-        return np.broadcast_to(is_improper_zstar(*(x.value for x in self.zstar)), self.shape).ravel()
+        return np.broadcast_to(
+            is_improper_zstar(*(x.value for x in self.zstar)), self.shape
+        ).ravel()
 
     def count_normalisers(self, n_items: int) -> None:
         """Count each Z(scale * theta) and Z*(scale * theta, centre) in the denominator."""
@@ -156,7 +160,9 @@ class SampledPrecision:
         columns = self._prior_columns(x)
         theta, density = np.clip(columns[:, ::2], 0, 1e300), columns[:, 1::2]
         for normaliser, entries, scales, counts in self._z:
-            np.subtract.at(density.T, entries, (counts * normaliser.log_z(theta[:, entries] * scales)).T)
+            np.subtract.at(
+                density.T, entries, (counts * normaliser.log_z(theta[:, entries] * scales)).T
+            )
         for (entry, scale, centre), count in self._zstar.items():
             if count and scale:
                 curve = extended_curve(np.array(centre, dtype=float))

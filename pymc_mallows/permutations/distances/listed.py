@@ -20,6 +20,9 @@ class ListedKernels(Protocol):
 
 
 class ListedDistance(Distance):
+    def move_cost(self, table: np.ndarray) -> float:
+        return 30 + table.size / 2
+
     def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         n_items = ranks.shape[1]
         self.check_size(max(n_items, 2))
