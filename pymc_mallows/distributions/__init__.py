@@ -1,10 +1,12 @@
 """PyMC random variables, thin over ``permutations``."""
 
+from pymc_mallows.distributions.condorcet import Condorcet
 from pymc_mallows.distributions.extended import ExtendedMallows, UniformRanking
 from pymc_mallows.distributions.mallows import Mallows
 from pymc_mallows.distributions.precision import JeffreysPrecision, ZStarPrecision
 
 __all__ = [
+    "Condorcet",
     "ExtendedMallows",
     "JeffreysPrecision",
     "Mallows",
