@@ -28,13 +28,6 @@ def group(idata: Any, name: str, way_out: str) -> xr.Dataset:
     return idata.children[name].to_dataset()
 
 
-def _as_table(variable: xr.DataArray) -> Any:
-    """Labelled if the model gave the items coordinates, and not PyMC's default 0, 1, ..."""
-    table = variable.to_pandas()
-    unnamed = str(variable.dims[-1]).startswith(f"{variable.name}_dim_")
-    return variable.to_numpy() if unnamed else table
-
-
 def observed_table(idata: Any, var_name: str | None = None) -> Any:
     """The rankings that ``fit`` stored, or else the model's one observed table."""
     if isinstance(idata, xr.DataTree) and "rankings" in idata.children:
@@ -46,15 +39,18 @@ def observed_table(idata: Any, var_name: str | None = None) -> Any:
     tables = [v for name, v in observed.items() if v.ndim == 2 and var_name in (None, name)]
     if len(tables) != 1:
         raise RankingError(f"The fit has {len(tables)} observed tables, not one. Pass data=.")
-    if (tables[0] == 0).sum() > 0 and tables[0].shape[0] != tables[0].shape[1]:
+    values = tables[0].to_numpy()
+    is_wins = values.shape[0] == values.shape[1] and not values.diagonal().any()
+    if not is_wins and not values.all():
         raise RankingError("The fit holds only part of each incomplete answer. Pass data=.")
-    return _as_table(tables[0])
+    unnamed = str(tables[0].dims[-1]).startswith(f"{tables[0].name}_dim_")  # PyMC's 0, 1, ...
+    return values if unnamed else tables[0].to_pandas()
 
 
-def _phi_draws(idata: Any, phi: Any, model: str) -> xr.DataArray:
+def _phi_draws(idata: Any, phi: Any) -> xr.DataArray:
     posterior = group(idata, "posterior", "Pass the result of fit or pm.sample.")
     distance = idata.attrs.get("distance")
-    if distance not in (None, model):
+    if distance not in (None, "kendall"):
         raise RankingError(
             f"A fit with the {distance} distance has no phi. phi is the odds of swapping two "
             "neighbours, which only Kendall's distance makes the same for every swap, so this "
@@ -71,8 +67,10 @@ def _phi_draws(idata: Any, phi: Any, model: str) -> xr.DataArray:
                 "other, such as the default Spearman, theta does not convert to a phi."
             )
         phi = posterior[phi or "phi"]
-    if not isinstance(phi, xr.DataArray) or set(phi.dims) != {"chain", "draw"} or (
-        distance is not None and "weights" in posterior
+    if (
+        not isinstance(phi, xr.DataArray)
+        or set(phi.dims) != {"chain", "draw"}
+        or (distance is not None and "weights" in posterior)
     ):
         raise RankingError(
             "The tests need one phi for all assessors, with the dims chain and draw. For clusters "
@@ -121,15 +119,15 @@ def add_phi_sensitivity(
 
     Examples
     --------
-    >>> import arviz as az
+    >>> import arviz as az, numpy as np
     >>> from pymc_mallows.frequentist import add_phi_sensitivity, winner_test
-    >>> idata = az.from_dict({"posterior": {"phi": [[0.25, 0.5]]}})
+    >>> idata = az.from_dict({"posterior": {"phi": np.array([[0.25, 0.5]])}})
     >>> idata = add_phi_sensitivity(idata, winner_test, 1, data=[[1, 2, 3]] * 2)
     >>> idata.posterior["sensitivity"].round(3).values
     array([[0.04 , 0.111]])
     """
     check_model(model)
-    draws = _phi_draws(idata, phi, model)
+    draws = _phi_draws(idata, phi)
     counted = tally(observed_table(idata) if data is None else data, model)
     procedure = choose(question_of(test), counted.items, 0.5, model, method, above)
     procedure.check(counted)
@@ -148,7 +146,7 @@ def add_phi_sensitivity(
     if item is not None:
         result = result.squeeze("tested_item", drop=True)
     attrs = {"description": _CAUTION, "test": procedure.words(indices[0]).name}
-    added = {name: np.exp(result), f"log_{name}": result}
+    added: dict[str, Any] = {name: np.exp(result), f"log_{name}": result}
     posterior = group(idata, "posterior", "").drop_vars(added, errors="ignore")
     idata["posterior"] = posterior.assign({k: v.assign_attrs(attrs) for k, v in added.items()})
     return idata

@@ -75,10 +75,10 @@ def add_test_statistics(
 
     Examples
     --------
-    >>> import arviz as az
+    >>> import arviz as az, numpy as np
     >>> from pymc_mallows.frequentist import add_test_statistics
-    >>> ranks = [[1, 2, 3], [2, 1, 3]]
-    >>> groups = {"observed_data": {"R": ranks}, "posterior_predictive": {"R": [[ranks]]}}
+    >>> ranks = np.array([[1, 2, 3], [2, 1, 3]])
+    >>> groups = {"observed_data": {"R": ranks}, "posterior_predictive": {"R": ranks[None, None]}}
     >>> add_test_statistics(az.from_dict(groups)).observed_data["total_margin"].values
     array([ 2,  2, -4])
     """

@@ -1,3 +1,5 @@
 """Plots of what the other layers compute."""
 
-__all__: list[str] = []
+from pymc_mallows.plots.winner import plot_majority_graph, plot_power
+
+__all__ = ["plot_majority_graph", "plot_power"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.items import Label
+from pymc_mallows.data.items import Label, shorten
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist import majority_graph
 from pymc_mallows.frequentist.planning import Plan
@@ -141,14 +141,16 @@ def plot_power(
     if not plans or not sizes:
         raise RankingError("There is nothing to draw. Give at least one true_phi and sample size.")
     curves = [[plan.power(size) for size in sizes] for plan in plans]
-    title = f"{plans[0].name}: {short_names([item])[0]}".replace(r"\$", "$")
+    title = f"{plans[0].name}\nof {shorten(str(item), 50)}"
     plot_collection, (axis,) = panels(
         [title], (6.5, 4), plot_collection=plot_collection, backend=backend, **pc_kwargs
     )
     for value, curve in zip(values, curves, strict=True):
         powers, errors = np.array(curve), np.array([power.error for power in curve])
         (line,) = axis.plot(sizes, powers, marker=".", label=f"true phi = {value:g}")
-        axis.fill_between(sizes, powers - errors, powers + errors, color=line.get_color(), alpha=0.25, lw=0)
+        axis.fill_between(
+            sizes, powers - errors, powers + errors, color=line.get_color(), alpha=0.25, lw=0
+        )
     axis.axhline(alpha, color="0.5", linestyle=":", label=f"alpha = {alpha:g}")
     axis.set_ylim(0, 1.02)
     axis.set_xlabel("Assessors", fontsize="medium")

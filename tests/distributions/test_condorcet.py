@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pymc as pm
+import pytensor
 import pytest
 from scipy import stats
 
@@ -14,6 +15,14 @@ WINS = pd.DataFrame([[0, 14, 9], [6, 0, 8], [11, 2, 0]], ITEMS, ITEMS)
 DIMS = ("winner", "loser")
 
 
+@pytest.fixture
+def interpreted():
+    """Evaluating a graph once is far quicker than compiling it."""
+    with pytensor.config.change_flags(cxx="", mode="FAST_COMPILE"):
+        yield
+
+
+@pytest.mark.usefixtures("interpreted")
 @pytest.mark.parametrize("known", [True, False])
 def test_density_and_draws_match_enumeration(known):
     space = CondorcetProfiles(3, 2)
@@ -22,21 +31,22 @@ def test_density_and_draws_match_enumeration(known):
     dist = pmm.Condorcet.dist(CYCLE if known else None, phi=0.4, n=2, shape=(5000, 3, 3))
     single = pmm.Condorcet.dist(CYCLE if known else None, phi=0.4, n=2, shape=(3, 3))
     broken = [[[0, 2, 1], [1, 0, 1], [1, 1, 0]], [[0, 3, 1], [-1, 0, 1], [1, 1, 0]]]
-    logp = pm.logp(single, np.array([*space.data, *broken])).eval(mode="FAST_COMPILE")
+    logp = pm.logp(single, np.array([*space.data, *broken])).eval()
     np.testing.assert_allclose(np.exp(logp), [*exact, 0, 0], rtol=1e-10)
-    draws = pm.draw(dist, random_seed=1, mode="FAST_COMPILE")
+    draws = pm.draw(dist, random_seed=1)
     counts = [(draws == table).all(axis=(1, 2)).sum() for table in space.data]
     assert sum(counts) == 5000
     assert stats.chisquare(counts, exact * 5000).pvalue > 1e-4
 
 
+@pytest.mark.usefixtures("interpreted")
 def test_labels_are_matched_by_name():
     def logp(truth, wins, **model):
         with pm.Model(**model):
             table = pmm.Condorcet("wins", truth, 0.5, observed=wins, dims=DIMS)
             value = table.tag.observations.data
             assert pm.modelcontext(None).coords["winner"] == pm.modelcontext(None).coords["loser"]
-        return pm.logp(table, value).eval(mode="FAST_COMPILE")
+        return pm.logp(table, value).eval()
 
     expected = stats.binom.logpmf([14, 11, 8], [20, 20, 10], 2 / 3).sum()
     shuffled = WINS.iloc[[2, 0, 1], [1, 0, 2]]

@@ -1,0 +1,107 @@
+import arviz as az
+import numpy as np
+import pytest
+from scipy import stats
+
+import pymc_mallows as pmm
+from pymc_mallows import frequentist as tests
+from tests.frequentist.profiles import FRIENDS, draw_kendall
+
+
+def fit_like(data, predicted=None, distance="kendall", **posterior):
+    groups = {"posterior": posterior or {"theta": np.ones((1, 2))}}
+    groups["observed_data"] = {"R": data.stated_ranks()}
+    if predicted is not None:
+        groups["posterior_predictive"] = {"R": np.array(predicted)[None]}
+    idata = az.from_dict(groups, coords=data.coords, dims={"R": ["assessor", "item"]})
+    idata["rankings"], idata.attrs["distance"] = data.to_dataset(), distance
+    return idata
+
+
+def test_sensitivity_is_the_test_at_each_draw():
+    theta = np.random.default_rng(1).uniform(0.1, 2, (2, 5))
+    idata = tests.add_phi_sensitivity(fit_like(FRIENDS, theta=theta), tests.winner_test, "a")
+    expected = stats.binom.sf(3, 7, 1 / (1 + np.exp(theta)))
+    np.testing.assert_allclose(idata.posterior["sensitivity"], expected)
+    assert "not a p-value" in idata.posterior["sensitivity"].attrs["description"]
+    tests.add_phi_sensitivity(idata, "nonwinner", above="a")
+    assert idata.posterior["tested_item"].values.tolist() == ["b", "c"]
+    expected = tests.nonwinner_test(FRIENDS, "c", above="a", phi=np.exp(-theta[1, 2])).log_pvalue
+    assert idata.posterior["log_sensitivity"][1, 2, 1] == pytest.approx(expected)
+
+
+def test_sensitivity_of_a_condorcet_fit_reads_its_table():
+    wins = FRIENDS.pairwise_wins()
+    idata = az.from_dict(
+        {"posterior": {"phi": np.array([[0.5, 0.50001]])}, "observed_data": {"W": wins.to_numpy()}},
+        coords={"winner": list("abc"), "loser": list("abc")},
+        dims={"W": ["winner", "loser"]},
+    )
+    tests.add_phi_sensitivity(idata, "winner", "a", model="condorcet")
+    expected = tests.winner_test(wins, "a", phi=0.5, model="condorcet").pvalue
+    np.testing.assert_allclose(idata.posterior["sensitivity"], expected)
+
+
+@pytest.mark.parametrize(
+    ("idata", "message"),
+    [
+        (fit_like(FRIENDS, distance="spearman"), "spearman distance has no phi"),
+        (fit_like(FRIENDS, distance=None), "default Spearman"),
+        (fit_like(FRIENDS, theta=np.ones((1, 2, 2))), "one phi for all"),
+        (fit_like(FRIENDS, distance=None, phi=np.full((1, 2), 3.0)), "outside 0 to 1"),
+        (FRIENDS, "posterior group"),
+    ],
+)
+def test_a_fit_without_one_phi_is_refused(idata, message):
+    with pytest.raises(pmm.RankingError, match=message):
+        tests.add_phi_sensitivity(idata, "winner", "a")
+
+
+def test_statistics_match_direct_counts():
+    predicted = draw_kendall(np.random.default_rng(1), 3, 0.7, 21).reshape(3, 7, 3)
+    idata = tests.add_test_statistics(fit_like(FRIENDS, predicted, "spearman"))
+    assert idata.observed_data["least_margin"].to_series().to_dict() == {"a": 1, "b": -1, "c": -5}
+    assert idata.observed_data["mean_distance"] == pytest.approx((3 * 2 + 3 * 2 + 6) / 7)
+    for draw, ranks in enumerate(predicted):
+        found = idata.posterior_predictive.isel(chain=0, draw=draw)
+        np.testing.assert_array_equal(found["total_margin"], (4 - 2 * ranks).sum(axis=0))
+        consensus = stats.rankdata(ranks.mean(axis=0), "ordinal")
+        assert found["mean_distance"] == pytest.approx(((ranks - consensus) ** 2).sum() / 7)
+
+
+def answer(kind, ranks):
+    """What each kind of survey records of the complete rankings."""
+    if kind == "pairs":
+        pairs = [(0, 1), (1, 3), (2, 3)]
+        stated = [
+            (j, *sorted(p, key=row.__getitem__)) for j, row in enumerate(ranks) for p in pairs
+        ]
+        return pmm.Rankings.from_pairs(stated, items=range(5))
+    if kind == "subset":
+        seen = np.where([1, 0, 1, 1, 0], ranks, np.nan)
+        return pmm.Rankings.from_ranks(
+            stats.rankdata(seen, axis=1, nan_policy="omit"), unranked="unseen"
+        )
+    recorded = {
+        "top": [1, 2, np.nan, np.nan, np.nan],
+        "ties": [1, 2, 2, 4, 4],
+        "blanks": [1, np.nan, 3, np.nan, 5],
+    }
+    return pmm.Rankings.from_ranks(np.array(recorded[kind])[ranks - 1], unranked="below")
+
+
+@pytest.mark.parametrize("kind", ["top", "ties", "blanks", "subset", "pairs"])
+def test_predictions_are_cut_down_like_the_answers(kind):
+    real, predicted = draw_kendall(np.random.default_rng(2), 5, 0.8, 60).reshape(2, 30, 5)
+    idata = tests.add_test_statistics(fit_like(answer(kind, real), [real, predicted]))
+    for name in ("least_margin", "total_margin", "mean_distance"):
+        np.testing.assert_allclose(
+            idata.posterior_predictive[name][0, 0], idata.observed_data[name]
+        )
+    expected = tests.majority_graph(answer(kind, predicted)).sum(axis=1)
+    np.testing.assert_array_equal(idata.posterior_predictive["total_margin"][0, 1], expected)
+
+
+def test_statistics_need_predictions():
+    with pytest.raises(pmm.RankingError, match="sample_posterior_predictive"):
+        tests.add_test_statistics(fit_like(FRIENDS))
