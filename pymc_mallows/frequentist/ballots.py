@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import fft, special
 
-from pymc_mallows.frequentist.tails import log_binomial_tail
+from pymc_mallows.frequentist.tails import log_binomial_tail, spectrum_power
 
-_GRID_BUDGET = 2_000_000  # cells of an exact joint law
+_GRID_BUDGET = 1_000_000  # cells of an exact joint law
 _SIMULATION_BUDGET = 10_000_000  # binomial draws
 _LOOSEST_BRACKET = 2e-3  # past this, simulation is more accurate
 
@@ -63,7 +63,9 @@ class Ballot:
         left_out = np.append(np.cumsum(risks[order][::-1])[::-1], 0)
         width = min(trials + 1, int(9 * np.sqrt(trials)) + 1)  # Hoeffding: all but 1e-17
         affordable = int(np.clip(np.log(_GRID_BUDGET) / np.log(width), 1, 12))
-        kept = min(max(int((left_out > 1e-17).sum()), 1), affordable)
+        kept = min(max(int((left_out > 1e-16).sum()), 1), affordable)
+        if left_out[kept] > _LOOSEST_BRACKET:
+            kept = 1  # the simulation will decide, and needs only rough bounds
         upper = self._joint_chance(np.sort(order[:kept]), trials, limit, width)
         lower = max(upper - left_out[kept], 0.0)
         if upper - lower <= _LOOSEST_BRACKET:
@@ -85,7 +87,7 @@ class Ballot:
         law = law * np.exp(np.tensordot(tilts, above, 1))
         log_scale, law = trials * np.log(law.sum()) - limit * tilts.sum(), law / law.sum()
         shape = (fft.next_fast_len(width, real=True) if width > 16 else width,) * len(rivals)
-        totals = fft.irfftn(fft.rfftn(law, shape) ** trials, shape)
+        totals = fft.irfftn(spectrum_power(fft.rfftn(law, shape), trials), shape)
         for tilt, indicator in zip(tilts, above, strict=True):
             start = np.clip(
                 round(trials * (law * indicator).sum()) - width // 2, 0, trials + 1 - width
@@ -96,7 +98,7 @@ class Ballot:
 
     def _simulate(self, rivals: int, trials: int, limit: int) -> tuple[float, float]:
         """Split each profile's ballots among the chain's states, so the cost is free of N."""
-        profiles = int(np.clip(_SIMULATION_BUDGET / (rivals * (rivals + 1) / 2), 400, 200_000))
+        profiles = int(np.clip(_SIMULATION_BUDGET / (rivals * (rivals + 1) / 2), 400, 100_000))
         rng, ballots = np.random.default_rng(0), np.full((profiles, 1), trials)
         for step in self._steps[:rivals]:
             rising = rng.binomial(ballots, step[: ballots.shape[1]])

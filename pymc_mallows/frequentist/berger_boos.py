@@ -1,12 +1,16 @@
 """An upper confidence bound on phi that holds whatever the true ranking is."""
 
+import functools
+from collections.abc import Callable
+
 import numpy as np
-from scipy import optimize
+from scipy import optimize, special
 
 from pymc_mallows.frequentist.tails import SumLaw
 from pymc_mallows.frequentist.tally import Tally
+from pymc_mallows.permutations.distances import get_distance
 
-_FFT_BUDGET = 1_000_000
+_FFT_BUDGET = 100_000
 
 
 def phi_upper_bound(counted: Tally, miss: float, rng: np.random.Generator) -> float:
@@ -29,17 +33,33 @@ def _bound(wins: np.ndarray, assessors: int, other_wins: np.ndarray, miss: float
     """The largest phi under which so small a total distance has probability ``miss``."""
     n = len(wins)
     order = np.argsort(-other_wins.sum(axis=1), kind="stable")
-    agreements = int(np.triu(wins[np.ix_(order, order)]).sum())
-    # A ranking's agreements with the truth are independent counts on 0..1, 0..2, ..., 0..n-1.
-    shortfalls = np.arange(1, n)[:, None] - np.arange(n)
-    exact = n * np.sqrt(assessors * n**3) <= _FFT_BUDGET  # past this Chernoff's bound loses little
-
-    def excess(log_phi: float) -> float:
-        logs = np.where(shortfalls >= 0, shortfalls * log_phi, -np.inf)
-        logs -= np.log(np.exp(logs).sum(axis=1, keepdims=True))
-        law = SumLaw(logs, np.full(n - 1, assessors))
-        return (law.log_tail if exact else law.log_chernoff)(agreements) - np.log(miss)
-
-    if excess(0.0) >= 0:
+    ordered = wins[np.ix_(order, order)]
+    if n * np.sqrt(assessors * n**3) <= _FFT_BUDGET:
+        log_chance = functools.partial(_log_exact, n, assessors, int(np.triu(ordered).sum()))
+    else:
+        log_chance = _log_chernoff(n, assessors, np.tril(ordered).sum() / assessors)
+    if log_chance(0.0) >= np.log(miss):
         return 1.0
-    return min(float(np.exp(optimize.brentq(excess, -30, 0, xtol=1e-9) + 1e-8)), 1.0)
+    theta = optimize.brentq(lambda theta: log_chance(theta) - np.log(miss), 0, 40, xtol=1e-10)
+    return min(float(np.exp(1e-9 - theta)), 1.0)
+
+
+def _log_exact(n: int, assessors: int, agreements: int, theta: float) -> float:
+    """A ranking's agreements with the truth are independent counts on 0..1, ..., 0..n-1."""
+    shortfalls = np.arange(1, n)[:, None] - np.arange(n)
+    logs = special.log_softmax(np.where(shortfalls >= 0, -theta * shortfalls, -np.inf), axis=1)
+    return SumLaw(logs, np.full(n - 1, assessors)).log_tail(agreements)
+
+
+def _log_chernoff(n: int, assessors: int, distance: float) -> Callable[[float], float]:
+    """An upper bound on the same chance, which for large data gives nearly the same phi."""
+
+    def cumulants(theta: float) -> np.ndarray:
+        return get_distance("kendall").cumulants(np.array([theta]), n)[0]
+
+    def log_likelihood(theta: float) -> float:
+        return -assessors * (cumulants(theta)[0] + theta * distance)
+
+    distance = min(max(distance, cumulants(35)[1]), cumulants(0)[1])
+    best = optimize.brentq(lambda theta: cumulants(theta)[1] - distance, 0, 35, xtol=1e-12)
+    return lambda theta: log_likelihood(min(theta, best)) - log_likelihood(best)

@@ -21,7 +21,7 @@ from pymc_mallows.frequentist.choice import (
 from pymc_mallows.frequentist.nulls import first_true
 from pymc_mallows.frequentist.run import check_randomize
 
-MAX_ASSESSORS = 10_000_000
+MAX_ASSESSORS = 2**24
 
 
 class Power(float):
@@ -75,6 +75,13 @@ class Plan:
         index = item_index(items, item)
         check_target(procedure, index)
         check_randomize(procedure, randomize)
+        losses = beats[:, index].sum()
+        nulls = {
+            "winner": losses > 0,
+            "nonwinner": losses == 0,
+            "not_last": losses == len(items) - 1,
+        }
+        self._true_null = procedure.words(index).null if nulls[procedure.question] else None
         self.name = procedure.words(index).name
         self.alpha, self._randomize = check_probability("alpha", alpha), randomize
         self._bounds = functools.cache(procedure.power_curve(beats == 1, index, true_phi))
@@ -93,13 +100,18 @@ class Plan:
     def sample_size(self, target: float) -> int:
         """The fewest assessors that give this power."""
         target = check_probability("power", target)
+        if self._true_null:
+            raise RankingError(
+                f"Under this truth H0 holds ({self._true_null}), so there is nothing to detect. "
+                "Give a truth that contradicts it, or give n_assessors to see the test's size."
+            )
 
         def reaches(randomize: bool) -> Callable[[int], bool]:
             def holds(size: int) -> bool:
-                if size > 2 * MAX_ASSESSORS:
+                if size > MAX_ASSESSORS:
                     raise RankingError(
                         f"Not even {MAX_ASSESSORS:,} assessors give a power of {target:g}. Check "
-                        "that the truth contradicts the test's H0, and that true_phi is under 1."
+                        "that true_phi is well under 1, and that the truth agrees with `above`."
                     )
                 return size > 0 and Power(*self._bounds(size, self.alpha, randomize)) >= target
 

@@ -226,6 +226,7 @@ class PairwiseTest(Procedure):
                 chance = np.exp(log_binomial_tail(trials - limit, trials, np.log(rates)).sum())
                 return chance, chance
 
+        @functools.cache
         def at(trials: int, count: int) -> np.ndarray:
             """Bounds on the chance that the statistic's count is above ``count``."""
             if self.question == "winner":

@@ -19,7 +19,8 @@ class Term:
     """The law of one count."""
 
     def __init__(self, trials: int, rate: float) -> None:
-        self.log_pmf = log_binomial_pmf(trials, rate)
+        logs = log_binomial_pmf(trials, rate)
+        self.log_pmf = logs - log_total(logs)
         self.log_tail = np.logaddexp.accumulate(self.log_pmf[::-1])[::-1]
 
 
@@ -114,6 +115,16 @@ def bracket_observed(counts: np.ndarray, loss: Term, win: Term, phi: float) -> n
     data. In those outcomes they cancel exactly, and the rest get a finer grid of their own.
     """
     counts, least = np.sort(counts), 0
+    # A hopeless item needs no grid: almost surely, every term is under the observed mean term.
+    ample = int(
+        np.ceil(
+            (log_total(counts * 2 * np.log(phi)) - np.log(len(counts))) / (2 * np.log(phi)) + 1e-6
+        )
+    )
+    if ample < len(win.log_tail):
+        surely = loss.log_tail[ample] + (len(counts) - 1) * win.log_tail[ample]
+        if surely > -1e-4:
+            return np.array([min(surely, 0.0) + _OUTWARDS[0], 0.0])
     settled = np.full(2, -np.inf)
     # The weight of the terms cancelled so far: without the loss among them, and with it.
     weights = np.array([0.0, -np.inf])
@@ -138,8 +149,10 @@ def bracket_observed(counts: np.ndarray, loss: Term, win: Term, phi: float) -> n
         everything = bounds(grid, weights, n_terms, least, counts[:0])
         weights = _cancel(weights, n_terms, repeats, loss.log_pmf[smallest], win.log_pmf[smallest])
         shared = bounds(grid, weights, n_terms - repeats, smallest + 1, counts[:repeats])
-        if shared[1] < np.logaddexp(settled, everything)[0] + np.log(1e-4):
-            return np.minimum(np.logaddexp(settled, everything) + _OUTWARDS, 0.0)
+        total = np.logaddexp(settled, everything)
+        width, gain = np.diff(np.exp(np.array([total, shared]) - total[1])).ravel()
+        if gain < max(width / 4, 1e-5):
+            return np.minimum(total + _OUTWARDS, 0.0)
         with np.errstate(divide="ignore"):
             share = np.exp(shared - np.where(everything > -np.inf, everything, 0))
             rest = everything + np.log(np.maximum(np.exp(_OUTWARDS) - share, 0))

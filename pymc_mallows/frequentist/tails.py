@@ -52,6 +52,12 @@ def log_binomial_pmf(trials: int, rate: float) -> np.ndarray:
     return stats.binom.logpmf(np.arange(trials + 1), trials, rate)
 
 
+def spectrum_power(spectrum: np.ndarray, copies: int) -> np.ndarray:
+    """The spectrum of a sum of copies. Most of it vanishes, and complex powers are slow."""
+    matters = spectrum.real**2 + spectrum.imag**2 >= 1e-60 ** (1 / copies)
+    return np.power(spectrum, copies, out=np.zeros_like(spectrum), where=matters)
+
+
 class _Window(NamedTuple):
     """P(S = u) = exp(log_scale - tilt * (u - centre)) * density[u - start]."""
 
@@ -68,9 +74,9 @@ class _Window(NamedTuple):
 
     def log_tail(self, total: int) -> float:
         place = total - self.start
-        steps = np.arange(len(self.density)) - place
-        side = slice(place, None) if self.tilt >= 0 else slice(place)  # where the weights decay
-        mass = max(self.density[side] @ np.exp(-self.tilt * steps[side]), 1e-300)
+        side = self.density[place:] if self.tilt >= 0 else self.density[:place][::-1]
+        steps = np.arange(min(len(side), int(50 / max(abs(self.tilt), 1e-9)) + 1))
+        mass = max(side[steps] @ np.exp(-abs(self.tilt) * (steps + (self.tilt < 0))), 1e-300)
         log_side = min(self.log_scale - self.tilt * (total - self.centre) + np.log(mass), 0.0)
         return float(log_side if self.tilt >= 0 else np.log1p(-min(np.exp(log_side), 1 - 1e-16)))
 
@@ -93,23 +99,19 @@ class SumLaw:
 
     def log_tail(self, total: int) -> float:
         """log P(S >= total)."""
-        if not self.low < total < self.high:
-            return self.log_chernoff(total)
-        for window in tuple(self._windows):
-            if window.resolves(total):
-                return window.log_tail(total)
-        window = self._window(self._tilt_to(total))
-        self._windows.append(window)
-        return window.log_tail(total)
-
-    def log_chernoff(self, total: int) -> float:
-        """An upper bound on ``log_tail`` that needs no FFT, and is exact at the ends."""
         if total <= self.low or total > self.high:
             return 0.0 if total <= self.low else -np.inf
         if total == self.high:
             return float(self._copies @ self._log_pmfs[np.arange(len(self._copies)), self._largest])
-        tilt = max(self._tilt_to(total), 0.0)
-        return float(self._copies @ self._tilted(tilt)[1] - tilt * total)
+        for window in tuple(self._windows):
+            if window.resolves(total):
+                return window.log_tail(total)
+        tilt = self._tilt_to(total)
+        if tilt < 0 and self._copies @ self._tilted(tilt)[1] - tilt * total < -750:
+            return 0.0  # by Chernoff's bound, the other tail underflows
+        window = self._window(tilt)
+        self._windows.append(window)
+        return window.log_tail(total)
 
     def table(self) -> tuple[np.ndarray, np.ndarray]:
         """The totals that hold all but a negligible part of the law, and their probabilities."""
@@ -144,10 +146,7 @@ class SumLaw:
         length = fft.next_fast_len(max(stop - start, len(self._values)), real=True)
         spectrum = np.ones(length // 2 + 1, complex)
         for pmf, copies in zip(pmfs, self._copies, strict=True):
-            factor = fft.rfft(pmf, length)
-            matters = np.abs(factor) >= 1e-30 ** (1 / copies) if copies else np.True_
-            spectrum[~matters] = 0
-            spectrum[matters] *= factor[matters] ** copies
-        density = fft.irfft(spectrum, length)[np.arange(start, stop) % length]
+            spectrum *= spectrum_power(fft.rfft(pmf, length), copies) if copies else 1
+        density = np.roll(fft.irfft(spectrum, length), -start)[: stop - start]
         log_scale = self._copies @ log_mgfs - tilt * centre
         return _Window(tilt, centre, log_scale, start, np.maximum(density, 0))

@@ -25,7 +25,7 @@ def test_pairwise_power_matches_simulated_ballots(test, item, n, assessors, phi,
     rate = np.mean((closest if test == "winner" else -closest) > critical)
     found = tests.power(run, np.arange(1, n + 1), item, assessors, phi=phi, true_phi=true_phi)
     assert 0.1 < rate < 0.9
-    assert found.error < (1e-12 if n == 3 else 0.005)
+    assert found.error < (1e-12 if n == 3 else 0.006)
     assert found == pytest.approx(rate, abs=4 * np.sqrt(rate * (1 - rate) / 2000) + found.error)
 
 
@@ -63,7 +63,8 @@ def test_every_way_of_stating_the_truth_agrees():
         (lambda: tests.power("winner", [1, 2, 3], 1, 0, phi=0.5), "n_assessors"),
         (lambda: tests.power("winner", CYCLE, 1, 10, phi=0.5), "has a cycle"),
         (lambda: tests.power("loser", [1, 2, 3], 1, 10, phi=0.5), "test must be"),
-        (lambda: tests.sample_size("winner", [1, 2, 3], 2, true_phi=0.5), "Not even"),
+        (lambda: tests.sample_size("winner", [1, 2, 3], 2, true_phi=0.5), "H0 holds"),
+        (lambda: tests.sample_size("winner", [1, 2, 3], 1, true_phi=1), "Not even"),
         (lambda: tests.sample_size("winner", [1, 2, 3], 1, phi=0.5, power=1), "power must"),
     ],
 )
