@@ -1,5 +1,21 @@
 """An expert's prior on the consensus, and the ways to state one."""
 
+from pymc_mallows.elicit.beliefs import from_statements
+from pymc_mallows.elicit.lists import from_bottom, from_ranking, from_scores, from_top
+from pymc_mallows.elicit.pooling import pool
 from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.elicit.statements import beats, between, in_bottom, in_top
 
-__all__ = ["ConsensusPrior"]
+__all__ = [
+    "ConsensusPrior",
+    "beats",
+    "between",
+    "from_bottom",
+    "from_ranking",
+    "from_scores",
+    "from_statements",
+    "from_top",
+    "in_bottom",
+    "in_top",
+    "pool",
+]

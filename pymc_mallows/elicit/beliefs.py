@@ -1,0 +1,111 @@
+"""Priors that are fitted to an expert's probability statements."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.items import Label, check_items, listed
+from pymc_mallows.elicit.flattest import TOLERANCE, flattest_law, least_precision
+from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.elicit.statements import Events, Statement
+from pymc_mallows.elicit.tilts import event_probabilities
+from pymc_mallows.errors import RankingError
+
+type Said = Statement | str | Iterable[Statement | str]
+
+
+def from_statements(
+    statements: Said, *, items: Iterable[Any], tie_unmentioned: bool = False
+) -> ConsensusPrior:
+    """The flattest prior under which each statement has the probability that the expert gave it.
+
+    Parameters
+    ----------
+    statements : list of str or statements
+        Sentences such as ``"A is in the top 3 with probability 0.8"``, or the results of
+        `in_top`, `in_bottom`, `beats` and `between`, which print as such sentences.
+    items : sequence
+        All the items.
+    tie_unmentioned : bool
+        Keep the items that no statement mentions level with each other, even if a statement is
+        then missed. By default they are level whenever the statements allow it.
+
+    Returns
+    -------
+    ConsensusPrior
+        With a fixed ``eta``. Its frame ``statements`` has the columns ``asked``, ``achieved`` and
+        ``met``, which is true within 0.01.
+
+    Warns
+    -----
+    UserWarning
+        Naming the statements that contradict each other or that no such prior meets. The result
+        is then the closest compromise found. Also where an item can be held in the middle ranks
+        only by favouring some unmentioned items over others: those listed first are favoured.
+
+    Examples
+    --------
+    >>> from pymc_mallows import elicit
+    >>> said = ["tuna is in the top 2 with probability 0.8", elicit.beats("eel", "egg", 0.7)]
+    >>> prior = elicit.from_statements(said, items=["tuna", "eel", "egg", "squid", "roe"])
+    >>> prior.statements["achieved"].round(2).tolist()
+    [0.8, 0.7]
+    """
+    labels = check_items(items)
+    events = Events(statements, labels)
+    rho0, eta = flattest_law(events, tie_unmentioned)
+    rest = events.unmentioned
+    if len(rest) and np.ptp(rho0[rest]) > 1e-9:
+        favoured = [labels[item] for item in rest if rho0[item] < rho0[rest].max() - 1e-9]
+        _warn(
+            "An item stays in the middle ranks only if others stay above it, so the prior favours "
+            f"{listed(favoured)} over other items that no statement mentions. If the expert would "
+            "not, add statements on which items come above, or pass tie_unmentioned=True."
+        )
+    how = "with the unmentioned items tied" if tie_unmentioned else "together"
+    cause = f"They contradict each other, or no prior was found that meets them {how}."
+    return _with_report(ConsensusPrior(rho0, eta=eta, items=labels), events, cause)
+
+
+def with_strength(
+    rho0: np.ndarray,
+    items: Sequence[Label],
+    n0: float | None,
+    eta: float | None,
+    statement: Said | None,
+) -> ConsensusPrior:
+    """A prior with this centre, whose strength is given in one of three ways."""
+    if sum(way is not None for way in (n0, eta, statement)) != 1:
+        raise RankingError(
+            "Give the prior's strength in one way: n0=, the number of assessors that the expert is "
+            "worth; statement=, such as 'A is in the top 3 with probability 0.8'; or eta=."
+        )
+    if statement is None:
+        return ConsensusPrior(rho0, n0=n0, eta=eta, items=items)
+    events = Events(statement, items)
+    prior = ConsensusPrior(rho0, eta=least_precision(events, rho0), items=items)
+    return _with_report(prior, events, "No strength meets them with the items in this order.")
+
+
+def _with_report(prior: ConsensusPrior, events: Events, cause: str) -> ConsensusPrior:
+    achieved = event_probabilities(events, prior.rho0, prior.eta or 0.0)
+    met = np.abs(achieved - events.asked) <= TOLERANCE
+    claims = pd.Index([statement.claim for statement in events.statements], name="statement")
+    prior.statements = pd.DataFrame(
+        {"asked": events.asked, "achieved": achieved, "met": met}, claims
+    )
+    if not met.all():
+        missed = "".join(
+            f"\n  {claims[i]}: asked {events.asked[i]:.2f}, achieved {achieved[i]:.2f}"
+            for i in np.flatnonzero(~met)
+        )
+        _warn(f"These statements are not met. {cause} Ask the expert about them again.{missed}")
+    return prior
+
+
+def _warn(message: str) -> None:
+    warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parent),))
