@@ -72,7 +72,7 @@ def log_partition_extended(eta: ArrayLike, rho0: ArrayLike) -> np.ndarray:
             "centres in rho0. Give one eta, or one for each centre."
         ) from None
     batch = (1,) * (len(shape) - len(centres.shape[:-1])) + centres.shape[:-1]
-    centres = centres.reshape(*batch, *centres.shape[-1:])
+    centres = centres.reshape(batch + centres.shape[-1:])
     eta, log_z = np.broadcast_to(eta, shape), np.empty(shape)
     for row in np.ndindex(batch):
         try:

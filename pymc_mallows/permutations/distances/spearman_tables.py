@@ -73,8 +73,9 @@ def exact_log_z(n_items: int, theta: float, counts: dict[int, np.ndarray]) -> fl
 
 def fit_series(counts: dict[int, np.ndarray]) -> np.ndarray:
     """(log Z - log n!) / n as a Chebyshev series in 1/n and log(c + shift)."""
-    nodes, powers, values = chebyshev.chebpts1(26), np.arange(1, 6), []
-    for c in np.exp(np.interp(nodes, [-1, 1], forms.C_DOMAIN)) - forms.C_SHIFT:
+    nodes, powers, values = chebyshev.chebpts1(36), np.arange(1, 6), []
+    places = np.exp(np.interp(nodes, [-1, 1], forms.C_DOMAIN)) - forms.C_SHIFT
+    for c in places:
         # The remainder is a series in 1/n only where theta is small, so large c needs large sizes.
         largest = max(forms.COUNTED_ITEMS, int(np.sqrt(c / 0.09)))
         known = largest - (largest // 14) * np.arange(len(powers))[::-1]
@@ -83,7 +84,8 @@ def fit_series(counts: dict[int, np.ndarray]) -> np.ndarray:
         log_z = (largest / _SIZES[:, None]) ** powers @ remainder
         log_z += [saddle_point(n, c / n**2) for n in _SIZES]
         values.append((log_z - special.gammaln(_SIZES + 1)) / _SIZES)
-    in_c = chebyshev.chebfit(nodes, np.array(values), len(nodes) - 1)
+    # The weights keep the errors of large c out of the derivatives at small c.
+    in_c = chebyshev.chebfit(nodes, np.array(values), 25, w=(1 + places) ** -2)
     return chebyshev.chebfit(forms.size_variable(_SIZES), in_c.T, 9)
 
 

@@ -7,13 +7,15 @@ import numpy as np
 
 from pymc_mallows.permutations.extended.centre import Centre
 from pymc_mallows.permutations.extended.lattice import Growth, Lattice
+from pymc_mallows.permutations.extended.whole import whole_lattice
 from pymc_mallows.permutations.jit import kernel
 
 EXACT_ITEMS = 20
 MOST_EDGES = EXACT_ITEMS * 2 ** (EXACT_ITEMS - 1)  # the whole lattice of that many items
 DEPTH = 36.0  # an edge goes if its best ranking has under exp(-DEPTH) of the top probability
 _TOO_SMALL_TO_PRUNE = 2**11  # states
-_MOST_COUNTS = 2**26  # states times groups, at one level
+_COST_OF_PRUNING = 24  # growing an edge of a band, against summing over one
+_MOST_COUNTS = 2**28  # edges times groups, at one level
 
 
 def pruned_lattice(centre: Centre, eta: float, most_edges: int = MOST_EDGES) -> Lattice | None:
@@ -21,34 +23,25 @@ def pruned_lattice(centre: Centre, eta: float, most_edges: int = MOST_EDGES) -> 
     sizes, states = tuple(centre.sizes.tolist()), centre.n_states
     if states <= _TOO_SMALL_TO_PRUNE:
         return _small_lattice(sizes)
-    if eta * centre.mean_excess <= 2 * DEPTH:  # the band would hold most of the states
-        edges = sum(states // (size + 1) * size for size in sizes)
-        return _whole_lattice(sizes) if edges <= most_edges else None
-    rounded = 2.0 ** (math.floor(2 * math.log2(min(eta, 1e290))) / 2)  # so neighbours share one
-    return _band(centre, DEPTH / rounded, most_edges)
+    edges = sum(states // (size + 1) * size for size in sizes)
+    if eta * centre.mean_excess > 2 * DEPTH:  # or else the band would hold most of the states
+        rounded = 2.0 ** (math.floor(2 * math.log2(min(eta, 1e290))) / 2)  # so neighbours share it
+        worthwhile = most_edges if edges > most_edges else edges // _COST_OF_PRUNING
+        if (band := _band(centre, DEPTH / rounded, worthwhile)) is not None:
+            return band
+    return _large_lattice(sizes) if edges <= most_edges else None
 
 
-def _unpruned(sizes: tuple[int, ...]) -> Lattice:
-    lattice = _grow(np.array(sizes), np.zeros(len(sizes)), math.inf, math.inf)
-    assert lattice is not None
-    return lattice
-
-
-_small_lattice = functools.lru_cache(maxsize=256)(_unpruned)
-_whole_lattice = functools.lru_cache(maxsize=2)(_unpruned)
+_small_lattice = functools.lru_cache(maxsize=256)(whole_lattice)
+_large_lattice = functools.lru_cache(maxsize=2)(whole_lattice)
 
 
 @functools.lru_cache(maxsize=4)
 def _band(centre: Centre, most_excess: float, most_edges: int) -> Lattice | None:
-    return _grow(centre.sizes, centre.values, most_excess, most_edges)
-
-
-def _grow(
-    sizes: np.ndarray, values: np.ndarray, most_excess: float, most_edges: float
-) -> Lattice | None:
-    n_items, growth, least = int(sizes.sum()), Growth(sizes), np.zeros(1)
+    sizes, values = centre.sizes, centre.values
+    n_items, growth, least = centre.n_items, Growth(sizes), np.zeros(1)
     # No level of a whole lattice holds more than its share of the edges times sqrt(n).
-    most_in_level = min(most_edges / math.sqrt(n_items), 8 * _MOST_COUNTS / len(sizes))
+    most_in_level = min(most_edges / math.sqrt(n_items), _MOST_COUNTS / len(sizes))
     for _ in range(n_items):
         room = int(min(growth.left.size, most_in_level, most_edges - growth.n_edges))
         source, group, excess = np.empty(room, np.int32), np.empty(room, np.int16), np.empty(room)
