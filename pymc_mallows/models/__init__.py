@@ -1,11 +1,15 @@
 """Ready-made models and their fits."""
 
 from pymc_mallows.models.build import build_model
+from pymc_mallows.models.exact import exact_posterior
 from pymc_mallows.models.fitting import fit
 from pymc_mallows.models.leave_one_out import loo
+from pymc_mallows.models.mle import maximum_likelihood
 
 __all__ = [
     "build_model",
+    "exact_posterior",
     "fit",
     "loo",
+    "maximum_likelihood",
 ]

@@ -144,7 +144,8 @@ def _is_random(variable: pt.TensorVariable) -> bool:
 def _can_be_unanimous(data: Data, prior: StatedPrior | None) -> bool:
     """Whether one ranking agrees with every answer and is a mode of an ``n0`` prior."""
     n, pairs = data.n_items, np.empty((0, 2), int)
-    low, high = [np.ones(n)], [np.full(n, n)]
+    low: list[np.ndarray] = [np.ones(n)]
+    high: list[np.ndarray] = [np.full(n, n)]
     for part in (data, None if prior is None else prior.seen):
         if isinstance(part, MeanRanks):
             ranks = part.mean_ranks.to_numpy()

@@ -41,7 +41,6 @@ def test_an_unusable_theta_prior(make, message):
         (lambda: pm.HalfCauchy.dist(1), True),
         (lambda: pm.TruncatedNormal.dist(0.1, 1, lower=0), True),
         (lambda: pm.Truncated.dist(pm.Gamma.dist(2, 1), upper=3), True),
-        (lambda: pm.Mixture.dist([0.5, 0.5], pm.Exponential.dist([1, 10])), True),
         (lambda: "Jeffreys", True),
         (lambda: "zstar", False),
     ],

@@ -7,7 +7,7 @@ import functools
 import itertools
 
 import numpy as np
-from numpy.polynomial import Chebyshev, chebyshev
+from numpy.polynomial import chebyshev
 from scipy import special
 
 from pymc_mallows.permutations.distances import spearman_series as forms
@@ -91,17 +91,12 @@ def fit_series(counts: dict[int, np.ndarray]) -> np.ndarray:
 
 def fit_line(series: np.ndarray) -> np.ndarray:
     """The intercept and the slope of log Z in n, as Chebyshev series in log theta."""
-
-    def term(log_thetas: np.ndarray, degree: int) -> list[float]:
-        terms = []
-        for theta in np.exp(log_thetas)[:, None]:
-            sizes = np.sqrt(np.array([55.0, 90.0]) / theta)
-            log_z = [forms.from_series(series, size, theta)[0, 0] for size in sizes]
-            terms.append(np.polynomial.polynomial.polyfit(sizes, log_z, 1)[degree])
-        return terms
-
-    fits = [Chebyshev.interpolate(term, 24, forms.THETA_DOMAIN, (degree,)) for degree in (0, 1)]
-    return np.column_stack([fit.coef for fit in fits])
+    nodes, terms = chebyshev.chebpts1(25), []
+    for theta in np.exp(np.interp(nodes, [-1, 1], forms.THETA_DOMAIN))[:, None]:
+        sizes = np.sqrt(np.array([55.0, 90.0]) / theta)
+        log_z = [forms.from_series(series, size, theta)[0, 0] for size in sizes]
+        terms.append(np.polynomial.polynomial.polyfit(sizes, log_z, 1))
+    return chebyshev.chebfit(nodes, np.array(terms), len(nodes) - 1)
 
 
 def main() -> None:

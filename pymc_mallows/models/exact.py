@@ -1,0 +1,266 @@
+"""The posterior of complete rankings under Spearman's distance, without MCMC."""
+
+import functools
+import math
+import numbers
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from numpy.typing import ArrayLike
+from pymc.distributions.distribution import support_point
+
+from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.errors import RankingError
+from pymc_mallows.models import inputs
+from pymc_mallows.models.conjugate import Conjugate
+from pymc_mallows.models.theta_posterior import KnownTheta, ThetaPosterior
+from pymc_mallows.permutations.distances import get_distance
+from pymc_mallows.permutations.extended import draw_extended, law
+from pymc_mallows.permutations.precision_laws import jeffreys_law, zstar_law
+from pymc_mallows.summaries.law import Estimate, RankingLaw, Seed, label, rank_of
+from pymc_mallows.summaries.prior import StatedPrior, check_amount
+
+_SPEARMAN = get_distance("spearman")
+
+
+def exact_posterior(
+    data: Any,
+    *,
+    prior: StatedPrior | None = None,
+    theta_prior: Any = "jeffreys",
+    theta: float | None = None,
+) -> "ExactPosterior":
+    """The posterior of the Mallows model with Spearman's distance, by summation.
+
+    It works for any complete rankings of up to 20 items, and for more items when the posterior is
+    concentrated. Otherwise it refuses, and ``fit`` is the way.
+
+    Parameters
+    ----------
+    data : Rankings, MeanRanks, DataFrame or array
+        Complete rankings, or their mean ranks and number.
+    prior : ConsensusPrior, optional
+        By default every consensus is equally likely.
+    theta_prior : {"jeffreys", "zstar"} or a PyMC ``.dist()``
+        The prior on the precision.
+    theta : float, optional
+        A known precision, in place of its prior.
+
+    Returns
+    -------
+    ExactPosterior
+        Every summary and plot takes it in place of a fit.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> data = pmm.MeanRanks({"tuna": 1.5, "eel": 2.0, "egg": 2.5}, n_assessors=10)
+    >>> posterior = pmm.exact_posterior(data)
+    >>> posterior.rank_probabilities.sel(item="tuna").values.round(2)
+    array([0.88, 0.1 , 0.02])
+    >>> round(posterior.theta_mean, 2), round(posterior.log_evidence, 2)
+    (0.26, -18.06)
+    """
+    data = complete_data(data, "exact_posterior")
+    prior = inputs.match_prior(prior, data.items)
+    if theta is None:
+        theta_prior = inputs.check_theta_prior(theta_prior, prior)
+        inputs.check_posterior(data, prior, theta_prior)
+        return ExactPosterior(data, prior, theta_prior)
+    if not (isinstance(theta_prior, str) and theta_prior == "jeffreys"):
+        raise RankingError("Give either a known theta= or a theta_prior=, not both.")
+    return ExactPosterior(data, prior, check_amount(theta, "theta"))
+
+
+def complete_data(data: Any, caller: str) -> inputs.Data:
+    """The data, if their mean ranks say all there is to know."""
+    data = inputs.as_data(data)
+    if isinstance(data, Rankings) and not data.is_complete:
+        raise RankingError(
+            f"{caller} needs complete rankings, but some answers are incomplete. "
+            "Use pmm.fit, which takes top-k lists, ties, blanks and comparisons."
+        )
+    return data
+
+
+class ExactPosterior(RankingLaw):
+    """The result of `exact_posterior`.
+
+    Attributes
+    ----------
+    rank_probabilities, pairwise_probabilities, mean_ranks : DataArray
+    theta_mean, theta_sd : float
+    theta_density : DataArray
+    log_evidence : float
+    data, prior
+        As given, with the prior's items in the data's order.
+    """
+
+    def __init__(
+        self, data: inputs.Data, prior: StatedPrior | None, theta: inputs.ThetaPrior | float
+    ) -> None:
+        self.data, self.prior, self._theta_prior = data, prior, theta
+        self._seen = None if prior is None else prior.seen
+        self._model = self._conjugate([data] if self._seen is None else [data, self._seen])
+        self._theta = self._integrate(self._model)
+
+    @property
+    def theta_mean(self) -> float:
+        """The posterior mean of theta."""
+        return self._theta.mean
+
+    @property
+    def theta_sd(self) -> float:
+        """The posterior standard deviation of theta."""
+        return self._theta.sd
+
+    @property
+    def theta_density(self) -> xr.DataArray:
+        """The posterior density of theta, on an uneven grid that covers its mass."""
+        if isinstance(self._theta, KnownTheta):
+            raise RankingError("theta was given, so it has no density. Leave out theta=.")
+        coords = {"theta": self._theta.theta}
+        return xr.DataArray(self._theta.density.copy(), coords, ("theta",), name="density")
+
+    def theta_quantile(self, probability: ArrayLike) -> np.ndarray:
+        """The posterior quantiles of theta."""
+        probability = np.asarray(probability, dtype=float)
+        if not ((probability >= 0) & (probability <= 1)).all():
+            raise RankingError(f"A probability lies from 0 to 1, not {probability}.")
+        return self._theta.quantile(probability)[()]
+
+    @functools.cached_property
+    def log_evidence(self) -> float:
+        """The log probability of the rankings, given any that the prior has already seen.
+
+        The difference between two priors' values is the log Bayes factor.
+        """
+        if self._seen is not None:
+            assert self.prior is not None
+            if not isinstance(self._theta_prior, float):
+                inputs.check_posterior(self._seen, self.prior.initial, self._theta_prior)
+            earlier = self._integrate(self._conjugate([self._seen]))
+            return float(self._theta.log_mass - earlier.log_mass)
+        return float(self._theta.log_mass - self._log_prior_mass())
+
+    @functools.cached_property
+    def rank_probabilities(self) -> xr.DataArray:
+        """P(the item has the rank), with dims (item, rank)."""
+        return label(self._average(law.rank_probabilities), self.data.items)
+
+    @functools.cached_property
+    def pairwise_probabilities(self) -> xr.DataArray:
+        """P(the item is ranked above the other), with dims (item, other)."""
+        return label(self._average(law.pairwise_probabilities), self.data.items, "other")
+
+    @property
+    def mode(self) -> np.ndarray:
+        """The most probable consensus."""
+        centres = np.atleast_2d(self._model.centre(self._theta.nodes))
+        candidates = np.vstack([super().mode, np.unique(rank_of(centres), axis=0)])
+        return candidates[self.probability(candidates).argmax()]
+
+    def probability(self, rankings: np.ndarray) -> np.ndarray:
+        """The posterior probabilities of m whole rankings, given as an (m, n_items) array."""
+        start, slope = self._model.energy_terms(np.asarray(rankings))
+        energy = start[..., None] + slope[..., None] * self._theta.nodes
+        return np.exp(-energy - self._log_totals) @ self._theta.weights
+
+    def estimates(self, ci_prob: float) -> dict[str, Estimate]:
+        low, high = self.theta_quantile([(1 - ci_prob) / 2, (1 + ci_prob) / 2])
+        return {"theta": Estimate(self.theta_mean, self.theta_sd, low, high)}
+
+    def draw(self, size: int, random_seed: Seed = None) -> np.ndarray:
+        """Independent draws of the consensus, of shape (size, n_items)."""
+        _check_count(size, "draws")
+        rng, model = np.random.default_rng(random_seed), self._model
+        nodes = rng.choice(len(self._theta.nodes), size, p=self._theta.weights)
+        rankings = np.empty((size, self.data.n_items), np.int64)
+        for node, count in zip(*np.unique(nodes, return_counts=True), strict=True):
+            theta = self._theta.nodes[node]
+            rankings[nodes == node] = draw_extended(
+                rng, model.precision(theta), model.centre(theta), count, thorough=True
+            )
+        return rankings
+
+    def sample(
+        self, draws: int = 1000, *, chains: int = 4, random_seed: Seed = None
+    ) -> xr.DataTree:
+        """Independent joint draws of ``rho`` and ``theta``, laid out like the result of ``fit``."""
+        _check_count(draws, "draws")
+        _check_count(chains, "chains")
+        rng = np.random.default_rng(random_seed)
+        rho = self.draw(chains * draws, rng)
+        theta = self._theta.draw_given(rng, rho)
+        items = {"item": pd.Index(self.data.items)}
+        variables = {
+            "rho": (("chain", "draw", "item"), rho.reshape(chains, draws, -1)),
+            "theta": (("chain", "draw"), theta.reshape(chains, draws)),
+        }
+        coords = {"chain": np.arange(chains), "draw": np.arange(draws), **items}
+        groups = {"posterior": xr.Dataset(variables, coords)}
+        if isinstance(self.data, Rankings):
+            observed = {"R": (("assessor", "item"), self.data.stated_ranks())}
+            groups["observed_data"] = xr.Dataset(
+                observed, {"assessor": self.data.assessors, **items}
+            )
+        idata = xr.DataTree.from_dict(groups)
+        inputs.record_inputs(idata, self.data, self.prior, _SPEARMAN.name)
+        return idata
+
+    def __repr__(self) -> str:
+        return (
+            f"ExactPosterior: {self.data.n_items} items, {self.data.n_assessors:,} assessors, "
+            f"theta {self.theta_mean:.4g} (sd {self.theta_sd:.2g}). pmm.summary gives a table."
+        )
+
+    def _conjugate(self, batches: list[Rankings | MeanRanks]) -> Conjugate:
+        sizes = [batch.n_assessors for batch in batches]
+        means = np.average([batch.mean_ranks for batch in batches], axis=0, weights=sizes)
+        initial = None if self.prior is None else self.prior.initial
+        if initial is None or not (initial.n0 or initial.eta):
+            return Conjugate(means, sum(sizes), np.full_like(means, (len(means) + 1) / 2), 0.0, 0.0)
+        return Conjugate(means, sum(sizes), initial.rho0, initial.n0 or 0.0, initial.eta or 0.0)
+
+    def _integrate(self, model: Conjugate) -> KnownTheta | ThetaPosterior:
+        theta = self._theta_prior
+        if isinstance(theta, float):
+            return KnownTheta(model, theta)
+        if not isinstance(theta, str):
+            typical = float(support_point(theta).eval(mode=inputs.INTERPRETED))
+            typical = typical if 1e-21 < typical < 1e17 else 1.0
+            return ThetaPosterior(model, inputs.log_density(theta), typical)
+        if theta == "zstar":
+            return ThetaPosterior(model, None)
+        normaliser = _SPEARMAN.normaliser(self.data.n_items)
+        return ThetaPosterior(model, lambda theta: normaliser.log_variance(theta) / 2)
+
+    def _log_prior_mass(self) -> float:
+        theta = self._theta_prior
+        if not isinstance(theta, float) and not inputs.is_proper(theta, self.prior):
+            raise RankingError(
+                'There is no evidence under an improper prior on theta, as "zstar" is when rho0 is '
+                'a full ranking or n0 is 0. Use theta_prior="jeffreys" or another proper prior.'
+            )
+        if not isinstance(theta, str):
+            return 0.0
+        if theta == "zstar":
+            return zstar_law(self._model.rho0).log_mass - math.log(self._model.n0)
+        return jeffreys_law(_SPEARMAN, self.data.n_items).log_mass
+
+    @functools.cached_property
+    def _log_totals(self) -> np.ndarray:
+        return np.array([self._model.log_total(theta) for theta in self._theta.nodes])
+
+    def _average(self, answer: Callable[..., np.ndarray]) -> np.ndarray:
+        nodes = zip(self._theta.nodes, self._theta.weights, strict=True)
+        total = sum(weight * answer(*self._model.solve(theta)) for theta, weight in nodes)
+        return np.minimum(total, 1.0)
+
+
+def _check_count(count: Any, name: str) -> None:
+    if isinstance(count, bool) or not isinstance(count, numbers.Integral) or count < 1:
+        raise RankingError(f"The number of {name} is a whole number from 1, not {count!r}.")
