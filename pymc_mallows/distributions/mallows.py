@@ -51,7 +51,7 @@ class MallowsRV(RankingRV):
         return np.take_along_axis(draws, np.broadcast_to(places, draws.shape), axis=-1)
 
     def log_likelihood(self, ranks: np.ndarray, rows: np.ndarray, *params: Any) -> np.ndarray:
-        """The (draw, row) logp of some rows of the observed ranks, given draws of the parameters."""
+        """The (draw, row) logp of some rows of the data, given draws of the parameters."""
         rho, theta = params
         distinct, which = np.unique(rho, axis=0, return_inverse=True)
         distances = self.distance.between(ranks[rows], distinct[:, None])[which.ravel()]

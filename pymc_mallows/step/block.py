@@ -1,6 +1,7 @@
 """One consensus variable and the precisions that go with it, updated in one compiled call."""
 
 import copy
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -34,6 +35,7 @@ from pymc_mallows.step.tuning import Tuner
 _PROPOSAL, _SLICE, _OUTER_TEST = 15, 300, 15_000
 _LEAST_DRAW = 3_000  # little beside PyMC's own cost of a draw
 _MOST_DRAW, _MOST_COUPLED_DRAW = 3_000_000, 25_000
+_MOST_EXPLORING_RUNS = 300
 
 
 class Block:
@@ -138,6 +140,8 @@ class Block:
             # Beside a random consensus the precision would drop to zero, and be slow to return.
             self._run(ALL_BUT_PRECISIONS, tuner.rounds, 2 * self._n_items, tuner.power)
         else:
+            if tuning and tuner.draw == tuner.settling > 0:
+                self._explore()
             self._run(EVERYTHING, tuner.rounds, 2 * self._n_items)
 
         x = self._precisions.x
@@ -148,6 +152,12 @@ class Block:
             watched = np.concatenate([x, self.state.ranks.ravel(), self.plugin.watched()])
             tuner.observe(watched, self._precisions.width)
         return self.state.tally.tolist()
+
+    def _explore(self) -> None:
+        rounds = min(self._n_items, 2 * self.tuner.most_rounds)  # each pair is tried a few times
+        runs = min(_MOST_EXPLORING_RUNS, 50 * self.tuner.most_rounds // rounds, self.tuner.tune)
+        run = functools.partial(self._run, EVERYTHING, rounds, 2 * self._n_items)
+        self.plugin.explore(self.state, self._field.pull, run, runs)
 
     def _read(self, point: Point) -> None:
         x, theta = self._precisions.x, self.state.theta

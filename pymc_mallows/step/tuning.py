@@ -85,7 +85,7 @@ class Tuner:
 
     def _adapt_rounds(self, variance: np.ndarray, jumps: np.ndarray, moves: np.ndarray) -> None:
         moving = (variance > 0) & (moves > 0)
-        # 1 - autocorrelation, with an allowance because the worst of many estimates is mostly noise.
+        # 1 - autocorrelation, with an allowance: the worst of many estimates is mostly noise.
         allowance = np.sqrt(2 * math.log(moving.sum() + 2) / moves[moving])
         renewal = jumps[moving] / (2 * variance[moving]) * (1 + allowance)
         worst = np.clip(1 - renewal.min(initial=1.0), 0.01, 0.99)

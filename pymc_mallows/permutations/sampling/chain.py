@@ -59,6 +59,8 @@ def _run(
             likelihood.refresh(state)
         if resume < 0 and scope != ALL_BUT_CONSENSUS:
             gather_pull(state, field)
+            if scope == EVERYTHING:
+                likelihood.jump(state, field.pull)
             for row in range(first, last):
                 move_consensus(state, field.pull[row], likelihood, row, menu, proposals, power)
         if len(precisions.x) and (scope == EVERYTHING or scope == ALL_BUT_CONSENSUS):  # noqa: SIM109

@@ -4,7 +4,6 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from pymc_mallows.permutations.distances.base import DistanceKernels
 from pymc_mallows.permutations.jit import jit_methods
 from pymc_mallows.permutations.sampling.state import State
 
@@ -21,6 +20,12 @@ class Likelihood(Protocol):
 
     def refresh(self, state: State) -> None:
         """At the start of a round: resample its own variables, such as latent rankings."""
+
+    def jump(self, state: State, pull: np.ndarray) -> None:
+        """Move whole consensuses in its own way. The other terms add ``pull * ranks`` to logp.
+
+        Unlike ``refresh``, this is not called when a model has terms that the chain cannot see.
+        """
 
     def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
         """The change in its log that ``state.move`` would make."""
@@ -39,6 +44,10 @@ class Likelihood(Protocol):
 
 
 def _prepare(self: Likelihood, state: State) -> None:
+    pass
+
+
+def _jump(self: Likelihood, state: State, pull: np.ndarray) -> None:
     pass
 
 
@@ -67,6 +76,7 @@ def _adopt(self: Likelihood, state: State, slot: int) -> None:
 _IDLE = {
     "prepare": _prepare,
     "refresh": _prepare,
+    "jump": _jump,
     "gain": _gain,
     "commit": _commit,
     "add_energy": _add_energy,
@@ -88,31 +98,3 @@ class NoLikelihood(NamedTuple):
     """Every term is in the field."""
 
     unused: int = 0
-
-
-@likelihood
-class Tables(NamedTuple):
-    """Complete rankings, reduced to one table for each pair of a row and a slot."""
-
-    distance: DistanceKernels
-    first_edge: np.ndarray  # (row + 1,): edges are sorted by row
-    edges: np.ndarray  # (edge, 3): the slot, and where its table starts and stops in the stack
-    stack: np.ndarray
-
-    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
-        ranks, order, gain = state.ranks[row], state.order[row], 0.0
-        for edge in range(self.first_edge[row], self.first_edge[row + 1]):
-            table = self.stack[self.edges[edge, 1] : self.edges[edge, 2]]
-            if shift:
-                change = self.distance.table_shift_change(table, ranks, order, source, target)
-            else:
-                change = self.distance.table_swap_change(table, ranks, order, source, target)
-            gain -= state.theta[self.edges[edge, 0]] * change
-        return gain
-
-    def add_energy(self, state: State, energy: np.ndarray) -> None:
-        for row in range(len(state.ranks)):
-            for edge in range(self.first_edge[row], self.first_edge[row + 1]):
-                table = self.stack[self.edges[edge, 1] : self.edges[edge, 2]]
-                total = self.distance.table_total(table, state.ranks[row], state.order[row])
-                energy[self.edges[edge, 0]] += total

@@ -1,5 +1,7 @@
 """The graph's side of a likelihood that plugs into the chain."""
 
+from collections.abc import Callable
+
 import numpy as np
 from pytensor.graph import Variable
 
@@ -36,6 +38,9 @@ class Plugin:
 
     def write(self, point: Point) -> None:
         """After a draw, put new arrays for its own variables in the point."""
+
+    def explore(self, state: State, pull: np.ndarray, run: Callable[[], None], runs: int) -> None:
+        """Once in warm-up, look for other modes. Up to ``runs`` times, ``run`` climbs to one."""
 
     def watched(self) -> np.ndarray:
         """Further numbers whose autocorrelation tuning should keep low."""
