@@ -10,7 +10,7 @@ import pandas as pd
 from pymc_mallows.data.distinct import distinct_answers, distinct_rows, distinct_values
 from pymc_mallows.data.items import Label, check_items, item_indices, listed
 from pymc_mallows.data.kinds import answers_from_ranks, check_unranked
-from pymc_mallows.data.limits import MAX_ASSESSORS
+from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.pairs import answers_from_pairs
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
@@ -67,9 +67,9 @@ def from_matrix(
 ) -> Parts:
     """From int16 ranks with 0 for a blank. ``events`` marks rows to count in the notes."""
     check_unranked(unranked)
-    counts = check_counts(np.ones(len(rows), int) if counts is None else counts, rows)
+    counts = np.ones(len(rows), int) if counts is None else check_counts(counts, rows)
     first, index = distinct_rows(ranks)
-    blank = ~ranks[first].any(axis=1)[index]
+    blank = np.einsum("ai->a", ranks, dtype=np.int32) == 0
     events = {"blank answers left out": blank} | (events or {})
     notes = {note: int(counts[happened].sum()) for note, happened in events.items()}
     kept = np.flatnonzero(~blank & (counts > 0))
@@ -83,7 +83,7 @@ def from_matrix(
         first, counts = kept[first], counts[kept]
     marked = 0 * counts if skipped_last is None else counts * skipped_last[kept]
     answers, kinds, notes["answers completed with their last item"] = answers_from_ranks(
-        ranks[first],
+        ranks.take(first, axis=0),
         items,
         np.bincount(index, counts).astype(np.int64),
         unranked,
@@ -100,7 +100,7 @@ def from_matrix(
         "kinds": kinds,
         "answer_index": index,
         "assessors": rows if len(kept) == len(rows) and counts.max() == 1 else rows[kept],
-        "covariates": None if covariates is None else covariates.iloc[kept],
+        "covariates": None if covariates is None else covariates.take(kept),
         "notes": notes,
     }
 
@@ -109,6 +109,7 @@ def concat(sets: list[Parts]) -> Parts:
     def joined(key: str) -> list[Any]:
         return [parts[key] for parts in sets]
 
+    check_size(sum(map(len, joined("answer_index"))), 0)
     low, high, pairs, starts = zip(*joined("answers"), strict=True)
     start = np.append(0, np.cumsum(np.concatenate([np.diff(each) for each in starts])))
     answers = Answers(np.concatenate(low), np.concatenate(high), np.concatenate(pairs), start)
@@ -171,14 +172,16 @@ def from_pairs(pairs: Any, items: Iterable[Any] | None, counts: Any, allow_cycle
 
 def group_assessors(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
     """Which assessor each row belongs to, and the assessors in order of appearance."""
-    owner, assessors = pd.factorize(cells)
+    try:
+        owner, assessors = pd.factorize(cells)
+    except TypeError as error:
+        raise RankingError(f"Assessors must be names or numbers ({error}).") from None
     if (owner < 0).any():
         raise RankingError(
             f"In {name_row(cells.index, owner.argmin())}, the assessor is blank. "
             "Name the assessor in every row."
         )
-    if len(assessors) > MAX_ASSESSORS:
-        raise RankingError(f"The limit is {MAX_ASSESSORS:,} assessors. Use a sample of them.")
+    check_size(len(assessors), 0)
     return owner, pd.Index(assessors, name="assessor")
 
 

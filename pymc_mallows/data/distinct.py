@@ -30,7 +30,9 @@ def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         for block in blocks(*rows.shape):
             hashes[block] = rows[block].astype(np.int64) @ factors
         first, index = distinct_values(hashes)
-        if all((rows[first[index[block]]] == rows[block]).all() for block in blocks(*rows.shape)):
+        later = np.flatnonzero(first[index] != np.arange(len(rows)))
+        parts = (later[block] for block in blocks(len(later), rows.shape[1]))
+        if all((rows.take(first[index[part]], 0) == rows.take(part, 0)).all() for part in parts):
             return first, index
 
 

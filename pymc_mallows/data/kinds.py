@@ -73,8 +73,8 @@ def answers_from_ranks(
                 f"{weights[ambiguous].sum():,} of {weights.sum():,} answers rank only some of the "
                 f"items, such as {name(row)} with {np.count_nonzero(ranks[row])} of {n}. Say what "
                 "that means: unranked='below' if the other items come lower (a top-k list), or "
-                "unranked='unseen' if only the ranked items were compared. The least ranked item is "
-                f"{listed([items[ranked.argmin()]])}, in {ranked.min():,}: check that it is one."
+                "unranked='unseen' if only the ranked items were compared. (The least ranked is "
+                f"{listed([items[ranked.argmin()]])}, in {ranked.min():,}. Is it an item?)"
             )
         completed = int(weights[lacks_last].sum())
 

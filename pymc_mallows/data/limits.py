@@ -14,9 +14,11 @@ def check_size(n_rows: int, n_items: int) -> None:
     """Refuse a table of answers that is too large to hold."""
     if n_items > MAX_ITEMS:
         raise RankingError(
-            f"There are {n_items:,} items, and the limit is {MAX_ITEMS:,}. Check that each row "
+            f"There are more items than the limit of {MAX_ITEMS:,}. Check that each row "
             "is one assessor, or keep the items that matter."
         )
+    if n_rows > MAX_ASSESSORS:
+        raise RankingError(f"The limit is {MAX_ASSESSORS:,} assessors. Use a sample of them.")
     if n_rows * n_items > MAX_CELLS:
         raise RankingError(
             f"{n_rows:,} answers about {n_items:,} items pass the limit of {MAX_CELLS:,} cells. "

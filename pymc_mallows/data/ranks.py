@@ -113,7 +113,7 @@ def _shape_fault(table: Any) -> str:
 
 def is_labelled(frame: pd.DataFrame) -> bool:
     """Whether the columns have names, and not the 0, 1, 2, ... that pandas makes up."""
-    return not (isinstance(frame.columns, pd.RangeIndex) and frame.columns.start == 0)
+    return frame.columns.name is not None or not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
 
 
 def rank_matrix(frame: pd.DataFrame, items: Sequence[Label] | None) -> np.ndarray:

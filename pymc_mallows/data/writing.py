@@ -55,8 +55,7 @@ def write_rankings(data: Any, path: str | os.PathLike[str]) -> None:
 
 def _as_text(cell: Any) -> Any:
     """A spreadsheet would run "=..." as a formula. ``read_rankings`` removes the apostrophe."""
-    is_formula = isinstance(cell, str) and cell.lstrip().lstrip("'").startswith(tuple("=+-@"))
-    return f"'{cell}" if is_formula else cell
+    return f"'{cell}" if isinstance(cell, str) and words.is_formula(cell) else cell
 
 
 def _table(data: Rankings) -> pd.DataFrame:

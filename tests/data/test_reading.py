@@ -119,7 +119,9 @@ def test_questions():
 def test_tick_boxes_and_display_order_are_not_rankings():
     text = "ID,Which?,Order\n1,a;b;,x;y;z;\n2,a;,z;x;y;\n3,b;c;,y;x;z;\n"
     assert read(text).items == ("x", "y", "z")
-    text = "Q1_1,Q1_2,Q1_DO_1,Q1_DO_2\nPick - a,Pick - b,Pick - Display Order - a,Pick - Display Order - b\n"
+    assert read("Q2_1,Q2_2,rank1,rank2\nYes,Yes,a,b\nNo,No,b,a").items == ("a", "b")
+    text = "Q1_1,Q1_2,Q1_DO_1,Q1_DO_2\nPick - a,Pick - b,"
+    text += "Pick - Display Order - a,Pick - Display Order - b\n"
     assert read(text + "2,1,1,2\n").to_numpy().tolist() == [[2, 1]]
 
 
@@ -185,6 +187,9 @@ def test_a_column_that_could_be_either_needs_a_choice():
     ("text", "words"),
     [
         ("a,b,c\n1,2,3\n1,2,3\n1,2,7", ["row 4", "'c'", "7"]),
+        ("a,b,c\n1,2,4\n2,1,4\n1,2,4", ["row 2", "'c'", "4"]),
+        ("best,middle,worst\n2,3,1", ["layout="]),
+        ("Order\na > b = c\nb > c > a", ["tie"]),
         ("a,b,c\n1,2,7", ["row 2", "'c'", "7"]),
         ("a,b,c\n1,2,3\n1,2,x\n1,2,3", ["row 3", "'c'", "'x'"]),
         ("a,b,c\n0,1,2\n0,2,1\n0,1,2", ["start at 1"]),
@@ -300,6 +305,7 @@ def test_encodings():
     assert read(text.encode("cp1251"), encoding="cp1251").items == ("Чай", "Кофе")
     with refuses("encoding="):
         read(text.encode("cp1251"), encoding="utf-8")
+    assert "pass encoding=): 2" in repr(read(text.encode("cp1251")))
     late = "rank1,rank2\n" + "a,b\n" * 60_000 + "é,a\n"
     for encoding in ("utf-8", "cp1252"):
         assert read(late.encode(encoding), unranked="below").items == ("a", "b", "é")
@@ -329,3 +335,15 @@ def test_files_joined_end_to_end(layout):
     data = read(as_csv(LAYOUTS[layout] * 2), unranked="below")
     assert data.to_numpy(ITEMS).tolist() == RANKS * 2
     assert data.notes == {"repeated headings left out": 1}
+
+
+def test_questions_stacked_in_a_long_table():
+    text = "assessor,question,item,rank\n1,Food,x,1\n1,Food,y,2\n1,Drink,u,2\n1,Drink,v,1"
+    with refuses("'Food'", "'Drink'"):
+        read(text)
+    assert read(text, question="Drink").to_numpy(["u", "v"]).tolist() == [[2, 1]]
+
+
+def test_a_frame_read_without_its_headings():
+    frame = pd.read_csv(io.StringIO(as_csv(LAYOUTS["surveymonkey"])), header=None)
+    assert read_rankings(frame).to_numpy(ITEMS).tolist() == RANKS

@@ -11,6 +11,8 @@ from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings, code_items
 from pymc_mallows.data.reading import words
 
+RESPELLED = "answers with an item in another case or spacing"
+
 
 class Ballots(NamedTuple):
     ranks: np.ndarray
@@ -31,7 +33,7 @@ def spell_alike(
     Names that differ only in case or spacing get the commonest spelling, unless a row has both.
     """
     flat, values = pd.factorize(cells.ravel())
-    check_size(0, len(values) // 4)
+    check_size(0, len(values) // 4)  # each item may be spelled in a few ways
     merged, labels = pd.factorize(np.array([*map(words.label_of, values), ""], object))
     codes = merged[flat].reshape(cells.shape)
     spelling = {_key(item): item for item in items or ()}
@@ -59,25 +61,39 @@ def read_ballots(cells: np.ndarray, rows: pd.Index, items: Sequence[Label] | Non
     codes, labels, respelled = spell_alike(cells, items, words.MISSING)
     keys = ["" if label in (items or ()) else _key(label) for label in labels]
     is_skip, is_over = (np.array([k in w for k in keys]) for w in (words.SKIPPED, words.OVERVOTE))
-    named = np.where(is_skip | is_over, "", labels)
-    item, items = code_items(
-        named[codes.ravel()], items, rows, np.arange(codes.size) // cells.shape[1]
-    )
-    item = item.reshape(codes.shape)
+    item_of, items = code_labels(codes, np.where(is_skip | is_over, "", labels), items, rows)
 
-    ended = np.logical_or.accumulate(is_over[codes], axis=1)
-    skipped = is_skip[codes] & ~ended
-    row, place = np.nonzero((item >= 0) & ~ended)
-    again = pd.Index(row * len(items) + item[row, place]).duplicated()
-    repeated = np.zeros(codes.shape, bool)
-    repeated[row[again], place[again]] = True
-    row, place = row[~again], place[~again]
-    rank = place + 1 - np.cumsum(skipped | repeated, axis=1)[row, place]
-    ranks = Placings(row, item[row, place], rank).to_ranks(rows, items)
+    m, n = len(rows), len(items)
+    check_size(m, max(n, cells.shape[1]))
+    seen = np.zeros((m, n), bool)
+    ended, skipped, repeated, skipped_last = np.zeros((4, m), bool)
+    rank, entries = np.ones(m, np.int16), []
+    for place, code in enumerate(codes.T):
+        ended |= is_over[code]
+        skip, item = is_skip[code] & ~ended, item_of[code]
+        row = np.flatnonzero((item >= 0) & ~ended)
+        again = seen[row, item[row]]
+        repeats, row = row[again], row[~again]
+        entries.append((row, item[row], rank[row]))
+        seen[row, item[row]] = repeated[repeats] = True
+        skipped |= skip
+        skipped_last |= skip & (place == n - 1)
+        rank += ~skip
+        rank[repeats] -= 1
+    ranks = Placings(*map(np.concatenate, zip(*entries, strict=True))).to_ranks(rows, items)
     events = {
-        "ballots with a skipped place": skipped.any(axis=1),
-        "ballots with a repeated item": repeated.any(axis=1),
-        "ballots ended by an overvote": ended.any(axis=1),
-        "answers with an item in another case or spacing": respelled[codes].any(axis=1),
+        "ballots with a skipped place": skipped,
+        "ballots with a repeated item": repeated,
+        "ballots ended by an overvote": ended,
+        RESPELLED: respelled[codes].any(axis=1),
     }
-    return Ballots(ranks, items, events, skipped[:, len(items) - 1 : len(items)].any(axis=1))
+    return Ballots(ranks, items, events, skipped_last)
+
+
+def code_labels(
+    codes: np.ndarray, labels: np.ndarray, items: Sequence[Label] | None, rows: pd.Index
+) -> tuple[np.ndarray, tuple[Label, ...]]:
+    """``code_items`` for the labels of a table's codes."""
+    a_row = np.zeros(len(labels), int)
+    a_row[codes[::-1]] = np.arange(len(codes))[::-1, None]
+    return code_items(labels, items, rows, a_row)

@@ -53,7 +53,8 @@ def _check_bytes(size: int) -> None:
         )
 
 
-def decode(content: bytes | str, encoding: str | None) -> str:
+def decode(content: bytes | str, encoding: str | None) -> tuple[str, str | None]:
+    """The text, and the encoding that it was read in."""
     import chardet
 
     try:
@@ -68,7 +69,7 @@ def decode(content: bytes | str, encoding: str | None) -> str:
             f"Cannot read the file as text ({error}). Name its encoding with encoding=, or save "
             "it as CSV in UTF-8 or as .xlsx."
         ) from None
-    return content.removeprefix("\ufeff")
+    return content.removeprefix("\ufeff"), encoding
 
 
 def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:

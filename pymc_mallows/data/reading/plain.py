@@ -67,7 +67,7 @@ def item_columns(
     if inner == fitting or strict_share(values[:, inner]) < 0.9:
         return fitting, []
     outer = [i for i in fitting if i not in inner]
-    if (values[:, outer] > len(fitting)).any() or (values[:, outer] < 1).any():
+    if (values[:, outer] > len(fitting) + 1).any() or (values[:, outer] < 1).any():
         return inner, []
     always_tied = all((values[:, inner] == values[:, [i]]).all(axis=0).any() for i in outer)
     return fitting, [] if always_tied or len(values) < 5 else outer

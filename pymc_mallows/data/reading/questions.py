@@ -1,7 +1,8 @@
 """Finding the ranking questions among a sheet's columns."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ class Question(NamedTuple):
     evident: bool = True  # whether the cells look like rankings
     code: str = ""
     doubtful: tuple[str, ...] = ()  # columns that could be items or covariates
+    rows: Callable[[], np.ndarray] | None = None  # picks its rows, where questions are stacked
 
 
 class NoQuestionError(RankingError):
@@ -44,6 +46,13 @@ class Sample:
     def holds_text(self, columns: list[int]) -> bool:
         return self.text[:, columns].sum() > (~np.isnan(self.values[:, columns])).sum()
 
+    def looks_ranked(self, columns: list[int], labels: list[str]) -> bool:
+        """Whether most rows are rankings, and so not ratings or ticks."""
+        if not self.holds_text(columns):
+            return _are_ranks(self.values[:, columns], labels)
+        names = self.cells[columns].where(self.text[:, columns]).dropna(how="all")
+        return bool((names.nunique(axis=1) == names.count(axis=1)).mean() > 0.5)
+
 
 def find_question(
     sheet: Sheet,
@@ -54,7 +63,7 @@ def find_question(
 ) -> Question:
     """The question that the user asked for, or else the only one."""
     if by_roles := _long_or_pairs(sheet, sample):
-        found = [by_roles]
+        found = _stacked(sheet, by_roles)
     else:
         found = [*_grids(sheet, sample), *_lists(sheet, sample)]
     if wanted is not None:
@@ -135,6 +144,22 @@ def _long_or_pairs(sheet: Sheet, sample: Sample) -> Question | None:
     return None
 
 
+def _stacked(sheet: Sheet, table: Question) -> list[Question]:
+    """A long or pair table can hold several questions, with a column that says which."""
+    for index, column in enumerate(sheet.columns):
+        if words.role_of(column.name) == "question":
+            codes, names = pd.factorize(sheet.body[index], use_na_sentinel=False)
+            return [
+                table._replace(
+                    name=words.text_of(name),
+                    rows=partial(np.equal, codes, code),
+                    evident=pd.notna(name),
+                )
+                for code, name in enumerate(names)
+            ]
+    return [table]
+
+
 def _grids(sheet: Sheet, sample: Sample) -> Iterator[Question]:
     groups: dict[tuple[str, str], list[int]] = defaultdict(list)
     by_place: dict[str, list[int]] = defaultdict(list)
@@ -148,20 +173,20 @@ def _grids(sheet: Sheet, sample: Sample) -> Iterator[Question]:
         first, labels = sheet.columns[columns[0]], [sheet.columns[i].label for i in columns]
         is_text = sample.holds_text(columns)
         if len(columns) > 1 and (all(map(words.split_place, labels)) or not is_text):
-            evident = is_text or _look_ranked(sample.values[:, columns], labels)
+            evident = sample.looks_ranked(columns, labels)
             yield Question(first.question, "grid", columns, labels, evident, first.code)
     for name, columns in by_place.items():
         labels = [sheet.columns[i].name for i in columns]
         if len(columns) > 1 and not any(set(columns) <= set(each) for each in groups.values()):
             is_text, places = sample.holds_text(columns), words.places_of(labels)
             if is_text or places:
-                evident = is_text or _look_ranked(sample.values[:, columns], labels)
+                evident = sample.looks_ranked(columns, labels)
                 name = name or labels[0].rstrip("0123456789 _#") or labels[0]
                 yield Question(name, "grid", columns, labels, evident)
 
 
-def _look_ranked(values: np.ndarray, labels: list[str]) -> bool:
-    """Whether most rows are rankings, perhaps with ties, and so not ratings or ticks."""
+def _are_ranks(values: np.ndarray, labels: list[str]) -> bool:
+    """Whether most rows of numbers are rankings, perhaps with ties."""
     values = np.sort(np.where(values > 0, values, np.nan))
     values = values[~np.isnan(values[:, 0])]
     steps = np.nan_to_num(np.diff(values), nan=1)
@@ -227,7 +252,7 @@ def _with_plain_table(
     is_ranking = plain.strict_share(values) >= 0.9 and len(columns) > 2 and (values == 1).any()
     if found and not is_ranking and (evident or any(each.layout == "list" for each in found)):
         return found
-    if 2 * len(columns) <= len(pool) and not _look_ranked(values, [""] * len(columns)):
+    if 2 * len(columns) <= len(pool) and not _are_ranks(values, [""] * len(columns)):
         return found  # a few numeric columns of some other table
     labels = [names[i] for i in chosen]
     table = Question(labels[0], "grid", columns, labels, doubtful=tuple(names[i] for i in doubtful))

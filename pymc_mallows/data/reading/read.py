@@ -99,10 +99,15 @@ def read_rankings(
     name = str(path.name if hasattr(path, "name") else path).lower()
     if isinstance(content, bytes) and content.startswith(b"PK\3\4"):
         return Rankings(**_read_workbook(content, sheet, header, options))
-    text = files.decode(content, encoding)
+    text, used = files.decode(content, encoding)
     if name.endswith(preflib.SUFFIXES) or re.search("(?m)^# NUMBER ALTERNATIVES:", text[:5000]):
-        return Rankings(**preflib.read_preflib(text, items, unranked))
-    return Rankings(**read_sheet(files.text_sheet(text, sep, header), options))
+        parts = preflib.read_preflib(text, items, unranked)
+    else:
+        parts = read_sheet(files.text_sheet(text, sep, header), options)
+    if encoding is None and used == "Windows-1252":  # any bytes are valid in it
+        accented = sum(not str(item).isascii() for item in parts["items"])
+        parts["notes"]["item names read as Windows-1252 (if garbled, pass encoding=)"] = accented
+    return Rankings(**parts)
 
 
 def _read_workbook(

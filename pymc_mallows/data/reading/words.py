@@ -13,7 +13,6 @@ MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "."}
 UNRANKED = {"none", "unranked", "not ranked", "no answer"}  # in place of a rank
 SKIPPED = {"undervote", "under vote", "skipped", "skip"}
 OVERVOTE = {"overvote", "over vote"}
-FORMULA_GUARD = r"^'(?='*[=+@-])"
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names
 
 _PEOPLE = "assessor|respondent|response|voter|ballot|judge|rater|participant|subject|person|user"
@@ -21,6 +20,7 @@ ROLES = {
     "assessor": rf"({_PEOPLE})( ?(id|no|number|name))?|id",
     "item": r"(item|option|candidate|alternative|object)( ?(id|name))?",
     "rank": r"rank|ranking|position|place",
+    "question": r"question|contest",
     "winner": r"winner|preferred|top item",
     "loser": r"loser|bottom item",
     "count": r"counts?|freq|frequency|voters|votes",
@@ -46,7 +46,16 @@ _BARE_NUMBERING = re.compile(r"(?:[vxr]|col(?:umn)? ?|var|q\w*?[ .])(\d{1,4})")
 def text_of(cell: Any) -> str:
     """A cell as text, without stray spaces or the apostrophe that keeps it from being a formula."""
     text = unicodedata.normalize("NFC", str(as_label(cell))).replace("\xa0", " ")
-    return re.sub(FORMULA_GUARD, "", text.strip())
+    return unguard(text.strip())
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run the text, were it not for any apostrophes before it."""
+    return text.lstrip().lstrip("'").startswith(("=", "+", "-", "@"))
+
+
+def unguard(text: str) -> str:
+    return text[1:] if text.startswith("'") and is_formula(text) else text
 
 
 def label_of(cell: Any) -> Label:
@@ -89,6 +98,8 @@ def split_place(heading: str) -> tuple[str, int] | None:
 
 def places_of(headings: list[str]) -> list[int] | None:
     """The places, from 1, if the headings could name each of the first places once."""
+    if fold(headings[0]) in ("best", "first") and fold(headings[-1]) in ("worst", "last"):
+        return list(range(1, len(headings) + 1))
     parts = [split_place(heading) for heading in headings]
     places = [part[1] for part in parts if part]
     for start in (1, 0):
