@@ -46,10 +46,8 @@ def answers_from_pairs(
             "pairs, or keep them with allow_cycles=True and use fit(data, mistakes=True)."
         )
     kinds = np.where(cyclic, Kind.PAIRWISE_WITH_A_CYCLE, Kind.PAIRWISE).astype(np.int8)
-    ranks = ranks_fixed_by_pairs(answers, kinds)
-    whole = ranks.all(axis=1)
-    answers.low[whole] = answers.high[whole] = ranks[whole]
-    kinds[whole] = Kind.COMPLETE
+    # Their bounds stay 1 to n even so, because under the model with mistakes any pair can be wrong.
+    kinds[ranks_fixed_by_pairs(answers, kinds).all(axis=1)] = Kind.COMPLETE
     return answers, kinds, index
 
 

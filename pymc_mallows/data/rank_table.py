@@ -4,16 +4,17 @@ import numpy as np
 
 from pymc_mallows.data.distinct import blocks
 from pymc_mallows.data.kinds import Kind, tie_groups
+from pymc_mallows.data.tallies import fixed_ranks
 from pymc_mallows.permutations.answers import Answers
 
 
 def rank_table(answers: Answers, kinds: np.ndarray, tie_the_rest: bool = False) -> np.ndarray:
-    """(answer, item) ranks with 0 for a blank. Pairwise answers have none.
+    """(answer, item) ranks with 0 for a blank. Incomplete pairwise answers have none.
 
     The rest of a top-k list is left blank, unless blanks are needed for unseen items.
     """
     if not kinds.any():
-        return answers.low
+        return fixed_ranks(answers, kinds)
     subsets = np.flatnonzero(kinds == Kind.RANKED_SUBSET)
     tied = (kinds == Kind.TIES) | ((kinds == Kind.TOP_K) & (tie_the_rest or len(subsets) > 0))
     ranks = np.empty_like(answers.low)
@@ -21,6 +22,8 @@ def rank_table(answers: Answers, kinds: np.ndarray, tie_the_rest: bool = False) 
         low, high = answers.low[block], answers.high[block]
         fills_its_interval = np.take_along_axis(tie_groups(low)[0], low, axis=1) == high - low + 1
         ranks[block] = low * ((low == high) | (tied[block, None] & fills_its_interval))
+    by_pairs = np.flatnonzero((kinds == Kind.COMPLETE) & (np.diff(answers.pair_start) > 0))
+    ranks[by_pairs] = fixed_ranks(answers.select(by_pairs), kinds[by_pairs])
     ranks[subsets] = _subset_ranks(answers.select(subsets))
     return ranks
 

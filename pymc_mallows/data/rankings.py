@@ -232,7 +232,8 @@ class Rankings:
     def mean_ranks(self) -> pd.Series:
         """Each item's mean rank. The answers must be complete."""
         self._require_complete("mean_ranks", "See .describe() for what the answers do say.")
-        sums = np.einsum("a,ai->i", self.answer_counts, self.answers.low)
+        ranks = tallies.fixed_ranks(self.answers, self.answer_kinds)
+        sums = np.einsum("a,ai->i", self.answer_counts, ranks)
         return pd.Series(sums / len(self), self._labels("item"), name="mean_rank")
 
     def stated_ranks(self) -> np.ndarray:
@@ -297,20 +298,7 @@ class Rankings:
         ``first`` and ``last`` describe those. ``win_share`` is the share of the item's pairwise
         comparisons that it wins, which is the fairer guide when answers are incomplete.
         """
-        frequencies, wins = self.rank_frequencies(), self.pairwise_wins().to_numpy()
-        ranks, ranked = np.arange(1, self.n_items + 1), frequencies.sum(axis=1)
-        mean = frequencies @ ranks / ranked
-        squares = (frequencies * (ranks - mean.to_numpy()[:, None]) ** 2).sum(axis=1)
-        won = pd.Series(wins.sum(axis=1), ranked.index)
-        columns = {
-            "mean_rank": mean,
-            "sd_rank": (squares / (ranked - 1).where(ranked > 1)) ** 0.5,
-            "n_ranked": ranked,
-            "first": frequencies[1],
-            "last": frequencies[self.n_items],
-            "win_share": won / (won + wins.sum(axis=0)),
-        }
-        return pd.DataFrame(columns)
+        return tallies.describe(self.rank_frequencies(), self.pairwise_wins().to_numpy())
 
     def reorder(self, items: Iterable[Any]) -> "Rankings":
         """The same answers with the items in another order, matched by name."""
@@ -321,7 +309,9 @@ class Rankings:
         low, high, pairs, start = self.answers
         pairs = np.argsort(order).astype(np.int16)[pairs]
         answers = Answers(low.take(order, axis=1), high.take(order, axis=1), pairs, start)
-        return Rankings(**dict(self._parts(), items=items, answers=answers))
+        parts = self._parts()
+        parts.update(items=items, answers=answers)
+        return Rankings(**parts)
 
     def select(self, rows: Any) -> "Rankings":
         """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""

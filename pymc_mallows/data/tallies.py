@@ -1,6 +1,7 @@
 """Counting over answers."""
 
 import numpy as np
+import pandas as pd
 
 from pymc_mallows.data.distinct import blocks
 from pymc_mallows.data.kinds import Kind
@@ -10,7 +11,9 @@ from pymc_mallows.permutations.answers import Answers
 
 def fixed_ranks(answers: Answers, kinds: np.ndarray) -> np.ndarray:
     """(answer, item): the rank where the answer fixes it, else 0."""
-    ranks = answers.low * (answers.low == answers.high)
+    ranks = (
+        answers.low if answers.low is answers.high else answers.low * (answers.low == answers.high)
+    )
     return np.maximum(ranks, ranks_fixed_by_pairs(answers, kinds)) if len(answers.pairs) else ranks
 
 
@@ -26,13 +29,30 @@ def count_ranks(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def count_wins(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(a, b): the total weight of the answers that put a above b."""
-    bounded = np.flatnonzero(kinds < Kind.RANKED_SUBSET)
-    wins = _wins_by_bounds(answers, bounded, weights)
-    if (rows := np.flatnonzero(np.isin(kinds, [Kind.RANKED_SUBSET, Kind.PAIRWISE]))).size:
+    paired, cyclic = np.diff(answers.pair_start) > 0, kinds == Kind.PAIRWISE_WITH_A_CYCLE
+    wins = _wins_by_bounds(answers, np.flatnonzero(~paired), weights)
+    if (rows := np.flatnonzero(paired & ~cyclic)).size:
         wins += follow_pairs(answers.select(rows), weights[rows])[0]
-    if (rows := np.flatnonzero(kinds == Kind.PAIRWISE_WITH_A_CYCLE)).size:
+    if (rows := np.flatnonzero(cyclic)).size:
         wins += _wins_by_majority(answers.select(rows), weights[rows])
     return wins
+
+
+def describe(frequencies: pd.DataFrame, wins: np.ndarray) -> pd.DataFrame:
+    """A row of statistics for each item."""
+    ranks, ranked = frequencies.columns.to_numpy(), frequencies.sum(axis=1)
+    mean = frequencies @ ranks / ranked
+    squares = (frequencies * (ranks - mean.to_numpy()[:, None]) ** 2).sum(axis=1)
+    won = pd.Series(wins.sum(axis=1), ranked.index)
+    columns = {
+        "mean_rank": mean,
+        "sd_rank": (squares / (ranked - 1).where(ranked > 1)) ** 0.5,
+        "n_ranked": ranked,
+        "first": frequencies.iloc[:, 0],
+        "last": frequencies.iloc[:, -1],
+        "win_share": won / (won + wins.sum(axis=0)),
+    }
+    return pd.DataFrame(columns)
 
 
 def _wins_by_bounds(answers: Answers, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

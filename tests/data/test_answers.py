@@ -70,7 +70,12 @@ def test_pairs(pairs):
 def test_pairs_that_fix_the_ranking_are_complete():
     data = Rankings.from_pairs([(1, "c", "a"), (1, "b", "c"), (1, "b", "c")], items=list("abc"))
     assert data.to_numpy().tolist() == [[3, 1, 2]]
+    assert data.mean_ranks.tolist() == [3, 1, 2]
+    assert_stands_for(data, (all_rankings(3) == [3, 1, 2]).all(axis=1))
     assert len(data.answers.pairs) == 3
+    assert (data.answers.low == 1).all()  # so that the model with mistakes can overrule a pair
+    mixed = Rankings.concat([data, Rankings.from_ranks([1, 1, 3], items=list("abc"))])
+    assert mixed.to_frame().to_numpy().tolist() == [[3, 1, 2], [1, 1, 3]]
 
 
 def test_a_cycle_is_named():

@@ -130,9 +130,11 @@ def _alignment(lines: list[str], sep: str) -> tuple[int, int]:
 def frame_sheet(frame: pd.DataFrame, header: bool | None) -> Sheet:
     """A frame may still hold the title and the further heading rows of the file it came from."""
     levels = range(frame.columns.nlevels if is_labelled(frame) else 0)
+    if not levels and header is None and all(dtype.kind in "iuf" for dtype in frame.dtypes):
+        header = False
     names = [[_given_name(name) for name in frame.columns.get_level_values(i)] for i in levels]
     head = [*names, *frame.head(HEAD_ROWS).to_numpy(object).tolist()]
-    columns, start, notes = find_headings(head, bool(names) if header is None else header)
+    columns, start, notes = find_headings(head, True if names and header is None else header)
     return Sheet(columns, _numbered(frame.iloc[max(start - len(names), 0) :]), notes)
 
 
