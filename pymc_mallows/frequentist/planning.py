@@ -159,7 +159,7 @@ def power(test: Any, truth: Any, item: Label, n_assessors: int, **options: Any) 
 
 
 def sample_size(test: Any, truth: Any, item: Label, *, power: float = 0.8, **options: Any) -> int:
-    """The fewest assessors with which a test reaches a given power (to 0.1% above 2,000).
+    """The fewest assessors with which a test reaches a given power (to about 0.1%, if many).
 
     Counts are discrete, so a slightly larger sample can have slightly less power.
 

@@ -82,7 +82,10 @@ def add_test_statistics(
     >>> add_test_statistics(az.from_dict(groups)).observed_data["total_margin"].values
     array([ 2,  2, -4])
     """
-    way_out = "Run pm.sample_posterior_predictive(idata, model, extend_inferencedata=True) first."
+    way_out = (
+        "First run pm.sample_posterior_predictive(idata, model, extend_inferencedata=True). For a "
+        "result of fit, build_model with the same arguments gives the model."
+    )
     predictive = group(idata, "posterior_predictive", way_out)
     if var_name not in predictive:
         raise RankingError(f"There are no predictions of {var_name!r}. Set var_name. {way_out}")

@@ -149,11 +149,11 @@ class SumTest(Procedure):
                 "yes, against the rankings with the item at the top, when randomised at K",
             )
         rivals = listed(self.items[rival] for rival in self.above)
-        theorem, verb = (1, "are above") if self.model == "kendall" else (6, "beat")
+        theorem, verb = (1, "are truly above") if self.model == "kendall" else (6, "truly beat")
         return Words(
             f"Non-winner test against given rivals (Xia's Theorem {theorem})",
             self._is_first(item),
-            f"the items that truly {verb} {name} are exactly {rivals}",
+            f"the items that {verb} {name} are exactly {rivals}",
             f"the total margin of those items over {name}",
             f"{name} is not the winner",
             ump,

@@ -105,4 +105,4 @@ def _table(results: list[WinnerTestResult], holm: bool) -> pd.DataFrame:
         "alpha": first.alpha,
         "correction": "Holm" if holm else "none needed",
     }
-    return table.rename_axis(columns=name)
+    return table

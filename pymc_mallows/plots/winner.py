@@ -12,7 +12,7 @@ from pymc_mallows.frequentist import majority_graph
 from pymc_mallows.frequentist.planning import Plan
 from pymc_mallows.plots.style import item_panel_size, name_items, names_length, panels, short_names
 
-MOST_NODES = 7  # beyond that the arrows hide each other
+MOST_NODES = 5  # beyond that the margins hide each other
 
 
 def plot_majority_graph(
@@ -20,7 +20,7 @@ def plot_majority_graph(
 ) -> Any:
     """Draw the weighted majority graph: who beats whom, and by how many assessors.
 
-    Up to seven items are joined by arrows from winner to loser. More are shown as a matrix.
+    Up to five items are joined by arrows from winner to loser. More are shown as a matrix.
     Items run from the largest total margin to the smallest.
 
     Parameters
@@ -65,9 +65,8 @@ def _arrows(axis: Any, table: pd.DataFrame) -> None:
         style = {"arrowstyle": "-|>" if margin else "-", "linestyle": "-" if margin else ":"}
         style |= {"lw": 0.8 + 2.2 * margin / max(margins.max(), 1), "color": "0.35"}
         axis.annotate("", end, start, arrowprops=style | {"shrinkA": 9, "shrinkB": 9})
-        # Off centre, because the diagonals cross at their middles.
         box = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
-        place = 0.58 * start + 0.42 * end
+        place = start + (end - start) / (3 if len(table) == 4 else 2)  # a square's diagonals cross
         axis.text(*place, f"{margin:,}", ha="center", va="center", size=9, bbox=box, zorder=4)
     axis.set(xlim=(-1.3, 1.3), ylim=(points[:, 1].min() - 0.3, 1.3), aspect="equal")
     axis.set_axis_off()

@@ -80,7 +80,7 @@ def timings():
     print(f"| Sample size of the default winner test, n = 10, phi = 0.9 | {planning:.2g} | |")
 
 
-def sizes(profiles=2000):
+def sizes(profiles=1000):
     def clusters():
         ranks = draw(8, 100, -np.log(0.3))
         other = RNG.random(100) > 0.55

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import pymc_mallows as pmm
-from tests.enumeration import assert_chain_mean
+from tests.enumeration import all_rankings, assert_chain_mean
 from tests.frequentist.profiles import FRIENDS, CondorcetProfiles
 
 ITEMS = ["rock", "scissors", "paper"]
@@ -94,3 +94,17 @@ def test_the_posterior_matches_quadrature(known):
 def test_bad_input(arguments, message):
     with pm.Model(), pytest.raises(pmm.RankingError, match=message):
         pmm.Condorcet("wins", **{"phi": 0.5} | arguments)
+
+
+@pytest.mark.slow
+def test_the_truth_can_be_an_unknown_ranking():
+    with pm.Model(coords={"item": ITEMS[::-1]}):
+        rho = pmm.UniformRanking("rho", 3, dims="item")
+        pmm.Condorcet("wins", rho, 0.7, observed=WINS)
+        idata = pm.sample(2000, tune=100, chains=2, cores=1, random_seed=1, quiet=True)
+        pm.sample_posterior_predictive(idata, extend_inferencedata=True, random_seed=1)
+    rankings = all_rankings(3)
+    weights = [0.7 ** WINS.to_numpy()[ranks[:, None] > ranks].sum() for ranks in rankings]
+    assert_chain_mean(idata.posterior["rho"].sel(item=ITEMS), np.average(rankings, 0, weights))
+    tables = idata.posterior_predictive["wins"].to_numpy()
+    assert (tables + tables.mT == (WINS + WINS.T).to_numpy()[::-1, ::-1]).all()

@@ -1,5 +1,7 @@
 import arviz as az
+import matplotlib.pyplot as plt
 import numpy as np
+import pymc as pm
 import pytest
 from scipy import stats
 
@@ -105,3 +107,45 @@ def test_predictions_are_cut_down_like_the_answers(kind):
 def test_statistics_need_predictions():
     with pytest.raises(pmm.RankingError, match="sample_posterior_predictive"):
         tests.add_test_statistics(fit_like(FRIENDS))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["complete", "top", "hand-written"])
+def test_real_fits_reach_arviz(kind, tmp_path):
+    ranks = draw_kendall(np.random.default_rng(3), 5, 0.6, 80)
+    data = answer("top", ranks) if kind == "top" else pmm.Rankings.from_ranks(ranks)
+    sampling = {"draws": 200, "tune": 200, "chains": 2, "cores": 1, "random_seed": 1, "quiet": True}
+    if kind == "hand-written":
+        with pm.Model() as model:
+            theta = -pm.math.log(pm.Uniform("phi"))
+            pmm.Mallows("R", pmm.UniformRanking("rho", 5), theta, distance="kendall", observed=ranks)
+            idata = pm.sample(**sampling)
+    else:
+        idata = pmm.fit(data, distance="kendall", **sampling)
+        model = pmm.build_model(data, distance="kendall")
+    pm.sample_posterior_predictive(idata, model, extend_inferencedata=True, random_seed=1)
+    tests.add_test_statistics(idata)
+    for name in ("least_margin", "total_margin", "mean_distance"):
+        predicted = idata.posterior_predictive[name]
+        gap = abs(predicted.mean(("chain", "draw")) - idata.observed_data[name])
+        assert (gap < 4 * predicted.std(("chain", "draw"))).all()
+    az.plot_ppc_tstat(idata, var_names="mean_distance")
+    if kind != "top":
+        tests.add_phi_sensitivity(idata, "winner", 1)
+        assert az.summary(idata, var_names="sensitivity", round_to="none")["ess_bulk"].item() > 50
+        az.plot_trace(idata, var_names="sensitivity")
+        az.plot_forest(idata, var_names="log_sensitivity")
+    plt.close("all")
+    idata.to_netcdf(tmp_path / "fit.nc")
+
+
+@pytest.mark.slow
+def test_the_check_exposes_a_spearman_fit_to_two_camps():
+    data = pmm.Rankings.from_ranks([[1, 2, 3, 4, 5], [5, 1, 2, 3, 4]], counts=[120, 80])
+    idata = pmm.fit(data, draws=200, random_seed=1, quiet=True)
+    pm.sample_posterior_predictive(idata, pmm.build_model(data), extend_inferencedata=True, random_seed=1)
+    tests.add_test_statistics(idata)
+    larger = idata.posterior_predictive["least_margin"] >= idata.observed_data["least_margin"]
+    assert larger.sel(item=1).mean() < 0.01
+    with pytest.raises(pmm.RankingError, match="spearman distance has no phi"):
+        tests.add_phi_sensitivity(idata, "winner", 1)
