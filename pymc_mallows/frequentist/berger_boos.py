@@ -34,6 +34,7 @@ def _bound(wins: np.ndarray, assessors: int, other_wins: np.ndarray, miss: float
     n = len(wins)
     order = np.argsort(-other_wins.sum(axis=1), kind="stable")
     ordered = wins[np.ix_(order, order)]
+    log_chance: Callable[[float], float]
     if n * np.sqrt(assessors * n**3) <= _FFT_BUDGET:
         log_chance = functools.partial(_log_exact, n, assessors, int(np.triu(ordered).sum()))
     else:

@@ -118,7 +118,9 @@ def test_real_fits_reach_arviz(kind, tmp_path):
     if kind == "hand-written":
         with pm.Model() as model:
             theta = -pm.math.log(pm.Uniform("phi"))
-            pmm.Mallows("R", pmm.UniformRanking("rho", 5), theta, distance="kendall", observed=ranks)
+            pmm.Mallows(
+                "R", pmm.UniformRanking("rho", 5), theta, distance="kendall", observed=ranks
+            )
             idata = pm.sample(**sampling)
     else:
         idata = pmm.fit(data, distance="kendall", **sampling)
@@ -143,7 +145,9 @@ def test_real_fits_reach_arviz(kind, tmp_path):
 def test_the_check_exposes_a_spearman_fit_to_two_camps():
     data = pmm.Rankings.from_ranks([[1, 2, 3, 4, 5], [5, 1, 2, 3, 4]], counts=[120, 80])
     idata = pmm.fit(data, draws=200, random_seed=1, quiet=True)
-    pm.sample_posterior_predictive(idata, pmm.build_model(data), extend_inferencedata=True, random_seed=1)
+    pm.sample_posterior_predictive(
+        idata, pmm.build_model(data), extend_inferencedata=True, random_seed=1
+    )
     tests.add_test_statistics(idata)
     larger = idata.posterior_predictive["least_margin"] >= idata.observed_data["least_margin"]
     assert larger.sel(item=1).mean() < 0.01
