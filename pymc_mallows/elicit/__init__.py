@@ -1,6 +1,7 @@
 """An expert's prior on the consensus, and the ways to state one."""
 
 from pymc_mallows.elicit.beliefs import from_statements
+from pymc_mallows.elicit.interview import widget
 from pymc_mallows.elicit.lists import from_bottom, from_ranking, from_scores, from_top
 from pymc_mallows.elicit.pooling import pool
 from pymc_mallows.elicit.prior import ConsensusPrior
@@ -18,4 +19,5 @@ __all__ = [
     "in_bottom",
     "in_top",
     "pool",
+    "widget",
 ]

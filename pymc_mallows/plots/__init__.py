@@ -1,5 +1,26 @@
 """Plots of what the other layers compute."""
 
+from pymc_mallows.plots.descriptives import plot_rankings
+from pymc_mallows.plots.permutohedron import plot_permutohedron
+from pymc_mallows.plots.probabilities import (
+    plot_pairwise_probabilities,
+    plot_prior_posterior,
+    plot_rank_intervals,
+    plot_rank_probabilities,
+    plot_top_k,
+)
+from pymc_mallows.plots.sensitivity import plot_prior_sensitivity
 from pymc_mallows.plots.winner import plot_majority_graph, plot_power
 
-__all__ = ["plot_majority_graph", "plot_power"]
+__all__ = [
+    "plot_majority_graph",
+    "plot_pairwise_probabilities",
+    "plot_permutohedron",
+    "plot_power",
+    "plot_prior_posterior",
+    "plot_prior_sensitivity",
+    "plot_rank_intervals",
+    "plot_rank_probabilities",
+    "plot_rankings",
+    "plot_top_k",
+]

@@ -28,7 +28,8 @@ def panels(
     """A PlotCollection with a titled panel for each title, and the panels' axes.
 
     ``size`` is that of one panel in inches. ``pc_kwargs`` go to ``PlotCollection.wrap``, so users
-    can pass ``col_wrap`` and ``figure_kwargs``. An existing ``plot_collection`` is drawn on.
+    can pass ``col_wrap`` and ``figure_kwargs``. An existing ``plot_collection`` is drawn on,
+    within its ``coords`` if they are set.
     """
     from arviz_plots import PlotCollection
 
@@ -48,14 +49,20 @@ def panels(
         plot_collection = PlotCollection.wrap(
             layout, cols=["panel"], backend="matplotlib", figure_kwargs=figure, **pc_kwargs
         )
+    plots = plot_collection.viz["plot"]
+    groups = plots.data_vars.values() if isinstance(plots, xr.DataTree) else [plots]
+    chosen = plot_collection.coords or {}
     axes = [
-        axis for axis in plot_collection.get_viz("figure").axes if axis.get_label() != "<colorbar>"
+        axis
+        for group in groups
+        for axis in group.sel({dim: chosen[dim] for dim in group.dims if dim in chosen}).values.flat
     ]
     if len(axes) < len(titles):
         raise RankingError(f"The plot needs {len(titles)} panels; plot_collection has {len(axes)}.")
     axes = axes[: len(titles)]
     for axis, title in zip(axes, titles, strict=True):
-        axis.set_title(literal(title), fontsize="medium")
+        if title != "":
+            axis.set_title(literal(title), fontsize="medium")
     return plot_collection, axes
 
 
@@ -115,12 +122,17 @@ def names_length(items: Sequence[Hashable]) -> float:
     return 0.3 + 0.075 * min(max(len(str(item)) for item in items), LONGEST_NAME)
 
 
-def rank_axis(axis: Any, n_items: int, title: str = "Rank") -> None:
-    """Make the x axis run over the whole ranks 1 to n."""
+def rank_ticks(n_items: int, most_ticks: int = 12) -> list[int]:
+    """Round whole ranks, from 1."""
     from matplotlib.ticker import MaxNLocator
 
-    ticks = MaxNLocator(12, integer=True, steps=[1, 2, 5, 10]).tick_values(1, n_items)
-    axis.set_xticks([1, *(int(tick) for tick in ticks if 1 < tick <= n_items)])
+    ticks = MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]).tick_values(1, n_items)
+    return [1, *(int(tick) for tick in ticks if 1 < tick <= n_items)]
+
+
+def rank_axis(axis: Any, n_items: int, title: str = "Rank", most_ticks: int = 12) -> None:
+    """Make the x axis run over the whole ranks 1 to n."""
+    axis.set_xticks(rank_ticks(n_items, most_ticks))
     axis.set_xlim(0.5, n_items + 0.5)
     axis.set_xlabel(title, fontsize="medium")
 
@@ -145,6 +157,16 @@ def heat_map(
                 column + first_column, row, text, ha="center", va="center", color=colour, size=8
             )
     return image
+
+
+def pair_map(axis: Any, table: np.ndarray, items: Sequence[Hashable], title: str) -> None:
+    """A heat map of shares about one half, with a row and a named column for each item."""
+    from matplotlib import colormaps
+
+    table = np.where(np.eye(len(items), dtype=bool), np.nan, table)
+    colours = colormaps["RdBu"].with_extremes(bad="0.75")
+    heat_map(axis, table, title, first_column=0, cmap=colours, vmax=1)
+    name_items(axis, items, "x")
 
 
 def batches(table: xr.DataArray, core_dims: int) -> Mapping[str, tuple[int, ...]]:

@@ -41,9 +41,10 @@ class Conflict:
 
     def __str__(self) -> str:
         verdict = "The data conflict with the prior" if self.conflict else "The data fit the prior"
+        chance = "p < 0.005" if self.pvalue < 0.005 else f"p = {self.pvalue:.2g}"
         return (
             f"{verdict}: their order correlates {self.statistic:.2f} with its centre, where it "
-            f"expects {self.expected:.2f} (p = {self.pvalue:.2g})."
+            f"expects {self.expected:.2f} ({chance})."
         )
 
 

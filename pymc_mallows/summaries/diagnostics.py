@@ -126,7 +126,7 @@ def _check(
     least, most = values.min(axis=(0, 1)), values.max(axis=(0, 1))
     finite = np.isfinite(least) & np.isfinite(most)
     constant = least == most
-    results = np.where(finite | constant, [[1.0], [n_chains * n_draws]], np.nan)
+    results = np.where(finite | constant, np.array([[1.0], [n_chains * n_draws]]), np.nan)
     moving = np.flatnonzero(finite & ~constant)
     width = max(1, 2_000_000 // (n_chains * n_draws))
     for start in range(0, len(moving), width):

@@ -93,16 +93,13 @@ class StatedPrior(RankingLaw):
 
     def reorder(self, items: Sequence[Hashable]) -> Self:
         """The same prior with its items in another order. Unnamed items take the names given."""
-        items = tuple(items)
-        own = self.items
-        if own is None:
-            if len(items) != self.n_items:
-                raise RankingError(
-                    f"The prior ranks {self.n_items} items, but there are {len(items)}. "
-                    "Give it a rank for each item."
-                )
-            own = items
-        order = match_items(own, items)
+        items = check_items(items)
+        if self.items is None and len(items) != self.n_items:
+            raise RankingError(
+                f"The prior ranks {self.n_items} items, but there are {len(items)}. "
+                "Give it a rank for each item."
+            )
+        order = match_items(self.items or items, items)
         prior = type(self)(self._centre[order], n0=self._n0, eta=self._eta, items=items)
         if self.seen is not None:
             mean_ranks = np.asarray(self.seen.mean_ranks)[order]
