@@ -5,6 +5,8 @@ import functools
 import numpy as np
 from scipy import special
 
+from pymc_mallows.data import Rankings
+from pymc_mallows.data.kinds import Kind
 from pymc_mallows.permutations.answers import Answers
 from tests.enumeration import all_rankings, distance_matrix
 
@@ -74,3 +76,12 @@ def log_joint(answers, rho, theta, distance, mistake=0.0):
 
 def log_marginal(answers, rho, theta, distance, mistake=0.0):
     return special.logsumexp(log_joint(answers, rho, theta, distance, mistake), axis=1)
+
+
+def as_data(answers):
+    """One assessor for each answer. Only their being complete or not matters of the kinds."""
+    m, n = answers.low.shape
+    kinds = np.where((answers.low == answers.high).all(axis=1), Kind.COMPLETE, Kind.TIES)
+    kinds[np.diff(answers.pair_start) > 0] = Kind.PAIRWISE
+    kinds[(kinds == Kind.PAIRWISE) & ~agreement(answers).any(axis=1)] = Kind.PAIRWISE_WITH_A_CYCLE
+    return Rankings(items=range(1, n + 1), answers=answers, kinds=kinds, answer_index=np.arange(m))

@@ -3,6 +3,7 @@
 from pymc_mallows.distributions.condorcet import Condorcet
 from pymc_mallows.distributions.extended import ExtendedMallows, UniformRanking
 from pymc_mallows.distributions.mallows import Mallows
+from pymc_mallows.distributions.mistakes import MistakeProbability
 from pymc_mallows.distributions.precision import JeffreysPrecision, ZStarPrecision
 
 __all__ = [
@@ -10,6 +11,7 @@ __all__ = [
     "ExtendedMallows",
     "JeffreysPrecision",
     "Mallows",
+    "MistakeProbability",
     "UniformRanking",
     "ZStarPrecision",
 ]

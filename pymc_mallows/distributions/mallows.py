@@ -78,6 +78,14 @@ class Mallows(pm.Discrete):
         The precision, at least 0. BayesMallows' ``alpha`` is n times this.
     distance : str, default "spearman"
         One of "spearman", "kendall", "footrule", "hamming", "cayley" and "ulam".
+    mistake : scalar tensor_like, optional
+        For pairwise comparisons: the probability, at most 1/2, that a stated pair contradicts
+        the assessor's ranking. See ``MistakeProbability``.
+    method : {"auto", "exact", "latent"}, default "auto"
+        For incomplete answers: whether the step sums out the unstated ranks or samples them.
+    keep_latent : bool, optional
+        For incomplete answers: whether the complete rankings are a model variable,
+        ``<name>_latent``. By default only if they are sampled and another step needs them.
     observed : Rankings, MeanRanks, data frame or array, optional
         Labelled items are matched by name to the last of ``dims``, or else to ``rho``.
         Arrays and ``pm.Data`` go by position: use ``data.to_numpy(items=...)``.
@@ -104,13 +112,26 @@ class Mallows(pm.Discrete):
         theta: Any,
         distance: str = "spearman",
         *,
+        mistake: Any = None,
+        method: str = "auto",
+        keep_latent: bool | None = None,
         observed: Any = None,
         dims: Any = None,
         **kwargs: Any,
     ) -> TensorVariable:
+        from pymc_mallows.distributions.observing import check_method, observe_answers
+
+        check_method(method)
         observed, items = read_observed(observed, parameters.model_items(dims, rho))
         parameters.name_items(rho, items)
         rho = parameters.in_item_order(rho, items, "rho")
+        if mistake is not None and not isinstance(observed, Rankings):
+            raise RankingError("mistake needs observed= pairs, from Rankings.from_pairs.")
+        if isinstance(observed, Rankings) and (mistake is not None or not observed.is_complete):
+            kwargs |= {"mistake": mistake, "method": method, "keep_latent": keep_latent}
+            rv = observe_answers(name, observed, rho, theta, distance, dims=dims, **kwargs)
+            parameters.name_items(rv, items)
+            return rv
         if isinstance(observed, MeanRanks):
             from pymc_mallows.distributions.mean_ranks import MallowsMean
 

@@ -3,11 +3,15 @@
 from collections.abc import Callable
 from typing import Any, ClassVar
 
+from pymc.distributions.distribution import _support_point
+from pymc.distributions.transforms import _default_transform
 from pymc.logprob.abstract import _logprob
 from rich.progress import TextColumn
 from rich.table import Column
 
 register_logp = _logprob.register
+register_support_point = _support_point.register
+register_transform = _default_transform.register
 
 
 def print_name(name: str) -> Callable[[type], type]:

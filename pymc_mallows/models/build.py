@@ -8,7 +8,13 @@ from pymc.distributions.shape_utils import change_dist_size
 from pytensor.tensor import TensorVariable
 
 from pymc_mallows.data import MeanRanks
-from pymc_mallows.distributions import JeffreysPrecision, Mallows, UniformRanking, ZStarPrecision
+from pymc_mallows.distributions import (
+    JeffreysPrecision,
+    Mallows,
+    MistakeProbability,
+    UniformRanking,
+    ZStarPrecision,
+)
 from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
@@ -29,6 +35,9 @@ def build_model(
     prior: ConsensusPrior | None = None,
     theta_prior: ThetaPrior = "jeffreys",
     distance: str = "spearman",
+    mistakes: bool = False,
+    method: str = "auto",
+    keep_latent: bool | None = None,
 ) -> pm.Model:
     """Build the Bayesian Mallows model, with the variables ``rho``, ``theta`` and ``R``.
 
@@ -40,6 +49,11 @@ def build_model(
     theta_prior : "jeffreys", "zstar" or a PyMC ``.dist()``, default "jeffreys"
     distance : str, default "spearman"
         One of "spearman", "kendall", "footrule", "hamming", "cayley" and "ulam".
+    mistakes : bool, default False
+        Whether pairwise comparisons may contradict the assessor's ranking, and so have cycles.
+        It adds ``mistake``, a ``MistakeProbability``.
+    method, keep_latent
+        For incomplete answers, as in ``Mallows``.
 
     Returns
     -------
@@ -64,7 +78,9 @@ def build_model(
         else:
             rho = prior.to_pymc("rho", theta=theta, dims="item")
         dims = "item" if isinstance(data, MeanRanks) else ("assessor", "item")
-        Mallows("R", rho, theta, measure.name, observed=data, dims=dims)
+        mistake = MistakeProbability("mistake") if mistakes else None
+        options: dict[str, Any] = {"mistake": mistake, "method": method, "keep_latent": keep_latent}
+        Mallows("R", rho, theta, measure.name, observed=data, dims=dims, **options)
     return model
 
 
@@ -108,4 +124,5 @@ def likelihood_model(idata: Any) -> pm.Model:
             "This is not a result of fit, so it does not hold its model. Pass model=, or call "
             "inside `with model:`."
         )
-    return build_model(SampledLaw(idata, "rho").data, distance=idata.attrs["distance"])
+    data, mistakes = SampledLaw(idata, "rho").data, "mistake" in idata["posterior"]
+    return build_model(data, distance=idata.attrs["distance"], mistakes=mistakes)

@@ -21,14 +21,19 @@ def fit(
     prior: ConsensusPrior | None = None,
     theta_prior: ThetaPrior = "jeffreys",
     distance: str = "spearman",
+    mistakes: bool = False,
+    method: str = "auto",
+    keep_latent: bool = False,
     **sample_kwargs: Any,
 ) -> xr.DataTree:
     """Sample the posterior of the model that ``build_model`` builds.
 
     Parameters
     ----------
-    data, prior, theta_prior, distance
+    data, prior, theta_prior, distance, mistakes, method
         As for ``build_model``.
+    keep_latent : bool, default False
+        Whether to store ``R_latent``, the complete rankings behind incomplete answers.
     **sample_kwargs
         For ``pymc.sample``, such as ``draws`` and ``random_seed``. There are 4 chains by default.
 
@@ -52,7 +57,15 @@ def fit(
     {'chain': 4, 'draw': 1000, 'item': 3}
     """
     data = as_data(data)
-    model = build_model(data, prior=prior, theta_prior=theta_prior, distance=distance)
+    model = build_model(
+        data,
+        prior=prior,
+        theta_prior=theta_prior,
+        distance=distance,
+        mistakes=mistakes,
+        method=method,
+        keep_latent=keep_latent,
+    )
     options = {"chains": 4} | sample_kwargs
     if isinstance(data, MeanRanks) or (data.is_complete and data.n_items <= 100):
         options.setdefault("cores", 1)  # such a draw costs less than passing it between processes

@@ -20,6 +20,8 @@ from pytensor.xtensor.indexing import Index
 from pytensor.xtensor.shape import Transpose
 from pytensor.xtensor.type import XTensorVariable
 
+from pymc_mallows.distributions.latent import LatentRankingsRV
+
 _INDEXING = (Subtensor, AdvancedSubtensor, Index)
 _COPYING = (*_INDEXING, DimShuffle, SpecifyShape, Reshape, Alloc, TypeCastingOp, Transpose)
 
@@ -27,6 +29,10 @@ _COPYING = (*_INDEXING, DimShuffle, SpecifyShape, Reshape, Alloc, TypeCastingOp,
 def core_op(variable: Variable) -> Any:
     """The random variable's op, also inside the wrapper of ``pymc.dims``."""
     return getattr(variable.owner.op, "core_op", variable.owner.op)
+
+
+def is_latent(variable: Variable) -> bool:
+    return isinstance(core_op(variable), LatentRankingsRV)
 
 
 def plain(expression: Variable, dims: Iterable[str] | None = None) -> Variable:
@@ -56,7 +62,9 @@ class ModelGraph:
 
     def children(self, variable: Variable) -> list[Variable]:
         """The other variables and potentials whose terms of logp change with a free variable."""
-        found = [rv for rv in self.model.basic_RVs if variable in self.parents(*rv.owner.inputs)]
+        # The term of latent rankings is part of that of their answers.
+        terms = [rv for rv in self.model.basic_RVs if not is_latent(rv)]
+        found = [rv for rv in terms if variable in self.parents(*rv.owner.inputs)]
         return found + [p for p in self.model.potentials if variable in self.parents(p)]
 
     @functools.cached_property

@@ -53,6 +53,10 @@ class Inputs:
         self._inputs.append(added)
         return added
 
+    def drop(self, added: Input) -> None:
+        """Stop following an expression."""
+        self._inputs.remove(added)
+
     def peek(self, expression: Variable) -> np.ndarray:
         """The value at the graph's point."""
         self.add(expression)

@@ -10,13 +10,15 @@ from pymc.step_methods.state import dataclass_state
 from pymc.util import get_random_generator, get_value_vars_from_user_vars
 from pytensor.graph import Variable
 
+from pymc_mallows.distributions.latent import LatentRankingsRV
 from pymc_mallows.distributions.precision import PrecisionRV
 from pymc_mallows.distributions.pymc_internals import StepHooks
 from pymc_mallows.distributions.ranking import RankingRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.step.block import Block
-from pymc_mallows.step.graph import ModelGraph, core_op
+from pymc_mallows.step.graph import ModelGraph, core_op, is_latent
 from pymc_mallows.step.inputs import Point
+from pymc_mallows.step.redraw import Redraw
 from pymc_mallows.step.terms import is_consensus
 
 
@@ -95,6 +97,14 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         for consensus in filter(is_consensus, variables):
             self._blocks.append(Block(graph, consensus, left, compile_kwargs or {}))
             left = [rv for rv in left if rv not in self._blocks[-1].variables]
+        for latent in filter(is_latent, variables):
+            if users := graph.children(latent):
+                raise RankingError(
+                    f"{users[0].name!r} depends on {latent.name!r}, but latent rankings can be "
+                    "used only in a Deterministic. Use the consensus, or the posterior draws."
+                )
+        self._redraws = [Redraw(graph, rv, compile_kwargs or {}) for rv in left if is_latent(rv)]
+        left = [rv for rv in left if not is_latent(rv)]
         if wrong := [rv.name for rv in left if not rv.dtype.startswith("float")]:
             raise RankingError(
                 f"PermutationMetropolis cannot sample {wrong[0]!r}. It takes precisions, and "
@@ -114,7 +124,8 @@ class PermutationMetropolis(StepHooks, BlockedStep):
 
     @staticmethod
     def competence(var: Variable, has_grad: bool) -> Competence:
-        ours = var.owner is not None and isinstance(core_op(var), RankingRV | PrecisionRV)
+        kinds = RankingRV | PrecisionRV | LatentRankingsRV
+        ours = var.owner is not None and isinstance(core_op(var), kinds)
         return Competence.IDEAL if ours else Competence.INCOMPATIBLE
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
@@ -138,6 +149,8 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         for block in self._blocks:
             tried, taken = block.update(point, self.rng, self.tune)
             proposed, accepted = proposed + tried, accepted + taken
+        for redraw in self._redraws:
+            redraw.update(point, self.rng)
         for step in self._slices:
             step.tune = self.tune
             point, _ = step.step(point)

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.answers import Answers
 from pymc_mallows.permutations.distances.base import Distance, DistanceKernels
 from pymc_mallows.permutations.incomplete.sums import Setting
@@ -49,8 +48,7 @@ class Constraints(NamedTuple):
         return count
 
     def contradiction_change(self, answer: int, ranks: np.ndarray, upper: int, lower: int) -> int:
-        """The change when two items swap. No pair is mended while another is broken, unless the
-        ranking contradicted it before, so a valid ranking stays valid exactly when this is 0."""
+        """The change in that number when two items swap."""
         first, last, change = ranks[upper], ranks[lower], 0
         for link in self.links_of(answer, upper):
             rank = ranks[self.links[link, 0]]
@@ -59,6 +57,15 @@ class Constraints(NamedTuple):
             rank = ranks[self.links[link, 0]]
             change -= self.links[link, 1] * ((first < rank) & (rank < last))
         return change
+
+    def is_indifferent(self, answer: int, ranks: np.ndarray, a: int, b: int) -> bool:
+        """Whether the answer is as likely from a ranking after two of its items swap."""
+        if not self.allows(answer, a, ranks[b]) & self.allows(answer, b, ranks[a]):
+            return False
+        if not len(self.links):
+            return True
+        upper, lower = (a, b) if ranks[a] < ranks[b] else (b, a)
+        return self.contradiction_change(answer, ranks, upper, lower) == 0
 
 
 def index_answers(answers: Answers) -> Constraints:
@@ -195,32 +202,19 @@ def complete_greedily(
             ranks[other] += (constraints.links[link, 1] > 0) & (ranks[other] < 0)
 
 
-def valid_rankings(
-    answers: Answers, which: np.ndarray, near: np.ndarray, *, mistakes: bool = False
-) -> np.ndarray:
-    """A ranking that agrees with each of ``answers[which]``, and otherwise follows ``near``."""
-    shape = len(which), answers.low.shape[1]
-    near = np.array(np.broadcast_to(near, shape), np.int64, order="C")
-    ranks, valid = _valid_rankings(
-        index_answers(answers), np.array(which, np.int64), near, mistakes
-    )
-    if not valid.all():
-        raise RankingError(
-            f"No ranking agrees with the answer in row {np.argmin(valid) + 1}. If its pairwise "
-            "comparisons have a cycle, allow for mistakes."
-        )
+@kernel
+def greedy_rankings(constraints: Constraints, which: np.ndarray, near: np.ndarray) -> np.ndarray:
+    ranks, order = np.empty(near.shape, np.int64), np.empty(near.shape[1], np.int64)
+    for row in range(len(which)):
+        complete_greedily(constraints, which[row], near[row], ranks[row], order)
     return ranks
 
 
 @kernel
-def _valid_rankings(
-    constraints: Constraints, which: np.ndarray, near: np.ndarray, mistakes: bool
-) -> tuple[np.ndarray, np.ndarray]:
-    ranks, order = np.empty(near.shape, np.int64), np.empty(near.shape[1], np.int64)
-    valid = np.empty(len(which), np.bool_)
+def count_contradictions(
+    constraints: Constraints, which: np.ndarray, ranks: np.ndarray
+) -> np.ndarray:
+    counts = np.empty(len(which))
     for row in range(len(which)):
-        complete_greedily(constraints, which[row], near[row], ranks[row], order)
-        valid[row] = mistakes or constraints.contradictions(which[row], ranks[row]) == 0
-        for item in range(len(order)):
-            valid[row] &= constraints.allows(which[row], item, ranks[row, item])
-    return ranks, valid
+        counts[row] = constraints.contradictions(which[row], ranks[row])
+    return counts

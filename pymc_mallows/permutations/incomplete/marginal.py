@@ -8,10 +8,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.answers import Answers
 from pymc_mallows.permutations.distances.base import Distance
 from pymc_mallows.permutations.incomplete.completions import listed_sums
-from pymc_mallows.permutations.incomplete.constraints import pair_penalty
+from pymc_mallows.permutations.incomplete.constraints import (
+    Constraints,
+    count_contradictions,
+    greedy_rankings,
+    index_answers,
+    pair_penalty,
+)
 from pymc_mallows.permutations.incomplete.estimates import estimated_sums
 from pymc_mallows.permutations.incomplete.lattice import (
     MOST_CHOICES,
@@ -45,6 +52,7 @@ class Part(NamedTuple):
     indices: np.ndarray  # what it calls them
     sums: Sums
     work: float  # about the nanoseconds that they all take
+    own_work: float  # the part of that which grows with the number of answers
 
 
 class Marginal:
@@ -57,10 +65,9 @@ class Marginal:
         self.answers, self.distance, self.mistakes = answers, distance, mistakes
         self.n_answers, self.n_items = answers.low.shape
 
-    @property
-    def work(self) -> float:
-        """About the nanoseconds that all the answers take for one rho and theta."""
-        return sum(part.work for part in self.parts)
+    @functools.cached_property
+    def constraints(self) -> Constraints:
+        return index_answers(self.answers)
 
     @property
     def is_exact(self) -> bool:
@@ -99,6 +106,14 @@ class Marginal:
         """A complete ranking given each answer: exact, or resampled from the importance draws."""
         requests, shape, back = self._requests(rho, theta, mistake, answer)
         return self._run(requests, new_stream(rng), draw=True)[1][back].reshape(*shape, -1)
+
+    def contradictions(self, which: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        """The stated pairs that each ranking contradicts, or NaN if its answer rules it out."""
+        ranks, low, high = np.array(ranks, np.int64, order="C"), self.answers.low, self.answers.high
+        counts = count_contradictions(self.constraints, np.array(which, np.int64), ranks)
+        valid = ((low[which] <= ranks) & (ranks <= high[which])).all(axis=1)
+        valid &= (np.sort(ranks) == np.arange(1, self.n_items + 1)).all(axis=1)
+        return np.where(valid & (self.mistakes | (counts == 0)), counts, np.nan)
 
     def _requests(
         self, rho: ArrayLike, theta: ArrayLike, mistake: ArrayLike, answer: ArrayLike | None
@@ -162,44 +177,71 @@ class Marginal:
 
     @functools.cached_property
     def parts(self) -> list[Part]:
-        answers, n = self.answers, self.n_items
-        costs = step_costs(self.distance, n)
-        parts, todo, room = [], np.ones(self.n_answers, bool), _MOST_BYTES
-
-        def add_listed(members: np.ndarray, *paths: np.ndarray) -> int:
-            listed = listed_sums(self.distance, len(members), *paths)
-            work = 15 * len(listed.member) + 3 * listed.rankings.size
-            parts.append(Part(members, np.arange(len(members)), listed, work + 1))
-            todo[members] = False
-            return listed.rankings.nbytes + 2 * listed.member.nbytes
-
-        complete = np.flatnonzero(is_complete(answers))
-        if len(complete):
-            rows = np.arange(len(complete))
-            add_listed(complete, rows, np.array(answers.low[complete], np.int16), 0 * rows)
-        for batch in batches(answers, np.flatnonzero(todo), self.mistakes):
-            if room < 0:
-                break
-            lattice, fits = build_lattice(answers.select(batch), self.mistakes)
-            if costs is None:
-                count = count_paths(lattice, n)
-                fits &= count <= MOST_COMPLETIONS
-                fits &= np.cumsum(count * fits) * (n + 2) * 16 < room
-                if fits.any():
-                    room -= add_listed(batch[fits], *list_paths(lattice, np.flatnonzero(fits), n))
-            elif fits.any():
-                sums = path_sums(lattice, costs)
-                parts.append(Part(batch[fits], np.flatnonzero(fits), sums, 5 * len(lattice.item)))
-                todo[batch[fits]] = False
-                room -= sum(array.nbytes for array in lattice) + sums.nodes.nbytes
-        if todo.any():
-            members = np.flatnonzero(todo)
-            estimates = estimated_sums(answers.select(members), self.distance)
-            parts.append(Part(members, np.arange(len(members)), estimates, np.inf))
+        complete = is_complete(self.answers)
+        parts, todo, room = [], ~complete, float(_MOST_BYTES)
+        if len(members := np.flatnonzero(complete)):
+            rows, ranks = np.arange(len(members)), np.array(self.answers.low[members], np.int16)
+            parts.append(self._listed_part(members, rows, ranks, 0 * rows))
+        for batch in batches(self.answers, np.flatnonzero(todo), self.mistakes):
+            if room > 0 and (part := self._exact_part(batch, room)):
+                parts.append(part)
+                todo[part.members] = False
+                room -= _size(part.sums)
+        if len(members := np.flatnonzero(todo)):
+            estimates = estimated_sums(self.answers.select(members), self.distance)
+            parts.append(Part(members, np.arange(len(members)), estimates, np.inf, np.inf))
         return parts
+
+    @functools.cached_property
+    def in_one_part(self) -> tuple[Sums, np.ndarray]:
+        """The sums of all the incomplete answers, which must be exact, and their indices there."""
+        part = self._exact_part(np.flatnonzero(~is_complete(self.answers)), np.inf)
+        assert part is not None
+        index = np.zeros(self.n_answers, np.int64)
+        index[part.members] = part.indices
+        return part.sums, index
+
+    def _exact_part(self, rows: np.ndarray, room: float) -> Part | None:
+        """Those of some answers that can be summed exactly."""
+        n = self.n_items
+        lattice, fits = build_lattice(self.answers.select(rows), self.mistakes)
+        if (costs := step_costs(self.distance, n)) is None:
+            count = count_paths(lattice, n)
+            fits &= (count > 0) & (count <= MOST_COMPLETIONS)
+            fits &= np.cumsum(count * fits) * (n + 2) * 8 < room
+        if not fits.any():
+            return None
+        if costs is None:
+            return self._listed_part(rows[fits], *list_paths(lattice, np.flatnonzero(fits), n))
+        own_edges, edges = lattice.edge_start[lattice.node_start[-2:]]
+        sums = path_sums(lattice, costs)
+        return Part(rows[fits], np.flatnonzero(fits), sums, 6.0 * edges + 1, 6.0 * own_edges)
+
+    def _listed_part(self, members: np.ndarray, *paths: np.ndarray) -> Part:
+        sums = listed_sums(self.distance, len(members), *paths)
+        own_work = 12.0 * len(sums.member)
+        return Part(
+            members, np.arange(len(members)), sums, own_work + 3 * sums.rankings.size, own_work
+        )
 
     def __reduce__(self) -> tuple:
         return Marginal, (self.answers, self.distance, self.mistakes)
+
+
+def valid_rankings(marginal: Marginal, which: np.ndarray, near: np.ndarray) -> np.ndarray:
+    """A ranking that agrees with each of some answers, and otherwise follows ``near``."""
+    near = np.array(np.broadcast_to(near, (len(which), marginal.n_items)), np.int64, order="C")
+    ranks = greedy_rankings(marginal.constraints, np.array(which, np.int64), near)
+    if (invalid := np.isnan(marginal.contradictions(which, ranks))).any():
+        raise RankingError(
+            f"No ranking agrees with the answer in row {np.argmax(invalid) + 1}. If its pairwise "
+            "comparisons have a cycle, allow for mistakes."
+        )
+    return ranks
+
+
+def _size(value: object) -> int:
+    return sum(map(_size, value)) if isinstance(value, tuple) else getattr(value, "nbytes", 0)
 
 
 def is_complete(answers: Answers) -> np.ndarray:

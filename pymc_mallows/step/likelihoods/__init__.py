@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from pymc_mallows.distributions.incomplete import IncompleteMallowsRV
+from pymc_mallows.step.likelihoods.answers import answers_plugin
 from pymc_mallows.step.likelihoods.base import Plugin
 
 # The plug-in for each kind of random variable that cannot be reduced to tables.
-PLUGINS: dict[type, Callable[..., Plugin]] = {}
+PLUGINS: dict[type, Callable[..., Plugin]] = {IncompleteMallowsRV: answers_plugin}

@@ -132,7 +132,9 @@ def test_kendall_top_lists_of_many_items_match_their_closed_form():
 def test_starting_rankings_agree_with_their_answers(n, seed):
     rng = np.random.default_rng(seed)
     answers = random_answers(rng, n, KINDS)
-    starts = valid_rankings(answers, np.arange(len(KINDS)), rng.permutation(n) + 1)
+    starts = valid_rankings(
+        Marginal(answers, get_distance("spearman")), np.arange(len(KINDS)), rng.permutation(n) + 1
+    )
     for start, allowed in zip(starts, agreement(answers), strict=True):
         assert frequencies(start) @ allowed == 1
 
@@ -140,6 +142,6 @@ def test_starting_rankings_agree_with_their_answers(n, seed):
 def test_a_cycle_has_no_start_and_no_probability_without_mistakes():
     answers = random_answers(np.random.default_rng(7), 6, ["top", "cycles"])
     with pytest.raises(RankingError, match=r"row 2.*mistakes"):
-        valid_rankings(answers, np.arange(2), RHO)
+        valid_rankings(Marginal(answers, get_distance("spearman")), np.arange(2), RHO)
     sums = pickle.loads(pickle.dumps(Marginal(answers, get_distance("spearman"))))
     assert sums.probabilities(RHO, 0.1).log[1] == -np.inf

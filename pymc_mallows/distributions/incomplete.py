@@ -1,0 +1,170 @@
+"""What ``Mallows`` makes of incomplete answers: their probability is a sum over rankings."""
+
+import hashlib
+import warnings
+from typing import Any
+
+import numpy as np
+import pymc as pm
+import pytensor.tensor as pt
+from pytensor.gradient import disconnected_type
+from pytensor.graph import Apply, Constant
+from pytensor.tensor import TensorVariable
+
+from pymc_mallows.data import Rankings
+from pymc_mallows.distributions.array_op import ArrayOp
+from pymc_mallows.distributions.mallows import MallowsRV
+from pymc_mallows.distributions.ops import is_ranking
+from pymc_mallows.distributions.pymc_internals import print_name, register_logp
+from pymc_mallows.distributions.ranking import NumPyRV
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.distances import Distance
+from pymc_mallows.permutations.incomplete import Marginal
+from pymc_mallows.permutations.incomplete.estimates import TARGET_ERROR
+from pymc_mallows.permutations.incomplete.marginal import Probabilities
+
+_BLOCK = 2**18  # log likelihoods summed at once
+
+
+class Observed:
+    """The answers that an op carries, since an array cannot hold them."""
+
+    def __init__(self, data: Rankings, distance: Distance, mistakes: bool, method: str) -> None:
+        self.marginal = Marginal(data.answers, distance, mistakes)
+        self.answer_index, self.method = data.answer_index, method
+        self.stated = data.stated_ranks().astype(np.int16)
+        self.shape = data.n_assessors, data.n_items
+        arrays = (*data.answers, data.answer_index)
+        digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
+        self._key = digest, self.shape, distance, mistakes, method
+        self._last: tuple[Any, Any] = None, None
+
+    def probabilities(self, *params: np.ndarray) -> Probabilities:
+        """For each assessor. A logp and its gradient ask for the same thing in turn."""
+        key = [(value.shape, value.tobytes()) for value in params]
+        if key != self._last[0]:
+            self._last = key, self._probabilities(*params)
+        return self._last[1]
+
+    def _probabilities(self, rho: np.ndarray, theta: np.ndarray, mistake: np.ndarray) -> Any:
+        valid = is_ranking.compute(rho) & (theta >= 0) & (theta < np.inf)
+        valid = valid & (mistake >= 0) & (mistake <= 0.5)
+        if not valid.all():
+            invalid = np.full(len(self.answer_index), -np.inf)
+            return Probabilities(invalid, *np.zeros((3, len(invalid))))
+        if valid.size > 1:
+            found = self.marginal.probabilities(rho, theta, mistake, self.answer_index)
+        else:
+            distinct = self.marginal.probabilities(rho, theta, mistake)
+            found = Probabilities._make(column[self.answer_index] for column in distinct)
+        _warn_if_rough(found)
+        return found
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Observed) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
+
+    def __repr__(self) -> str:
+        return f"{self.shape[0]} answers"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_last": (None, None)}
+
+
+def _warn_if_rough(found: Probabilities) -> None:
+    if found.error.max() > 2 * TARGET_ERROR:
+        warnings.warn(
+            "The log likelihood of some incomplete answers is an estimate with a standard error "
+            f"above {2 * TARGET_ERROR}, so LOO is unreliable. Latent rankings do not depend on it.",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+
+
+class AnswerColumn(ArrayOp):
+    """One field of each assessor's ``Probabilities``, given rho, theta and the mistake rate."""
+
+    __props__ = ("observed", "column")
+    observed: Observed
+    column: str
+
+    def make_node(self, *inputs: Any) -> Apply:
+        return Apply(
+            self, list(inputs), [pt.vector(dtype=self.dtype, shape=self.observed.shape[:1])]
+        )
+
+    def infer_shape(self, node: Apply, shapes: Any) -> list[tuple]:
+        return [self.observed.shape[:1]]
+
+    def compute(self, *params: np.ndarray) -> np.ndarray:
+        return getattr(self.observed.probabilities(*params), self.column)
+
+    def connection_pattern(self, node: Apply) -> list[list[bool]]:
+        return [[False], [True], [True]]
+
+    def pullback(self, inputs: list, outputs: list, cotangents: list) -> list:
+        if self.column != "log":
+            raise NotImplementedError("Incomplete answers have only first derivatives.")
+        slopes = [disconnected_type()]
+        for value, column in zip(inputs[1:], ("theta_slope", "mistake_slope"), strict=True):
+            terms = cotangents[0] * AnswerColumn(self.observed, column)(*inputs)
+            slopes.append(terms.sum(keepdims=True) if value.type.broadcastable[0] else terms)
+        return slopes
+
+
+class AnswersRV(NumPyRV):
+    __props__ = (*NumPyRV.__props__, "observed")
+
+    def __init__(self, observed: Observed, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.observed, self.distance = observed, observed.marginal.distance
+
+
+@print_name("Mallows")
+class IncompleteMallowsRV(AnswersRV):
+    """Its observed value is the stated ranks, and its draws are complete rankings."""
+
+    name = "incomplete_mallows"
+    signature = "(n),(),()->(n)"
+    dtype = "int64"
+
+    def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
+        return MallowsRV(self.distance).draw(rng, size, *params[:2])
+
+    def answer_index(self, ranks: np.ndarray) -> np.ndarray:
+        return self.observed.answer_index
+
+    def log_likelihood(self, ranks: np.ndarray, rows: np.ndarray, *draws: np.ndarray) -> np.ndarray:
+        """(draw, row) terms, for draws of parameters that all assessors share."""
+        terms, answer = np.empty((len(draws[0]), len(rows))), self.observed.answer_index[rows]
+        for block in np.array_split(np.arange(len(terms)), -(-terms.size // _BLOCK)):
+            rho, theta, mistake = (x[block, None] for x in draws)
+            found = self.observed.marginal.probabilities(rho, theta, mistake, answer)
+            _warn_if_rough(found)
+            terms[block] = found.log
+        return terms
+
+
+@register_logp(IncompleteMallowsRV)
+def _logp(op: IncompleteMallowsRV, values: Any, rng: Any, size: Any, *params: Any, **_: Any) -> Any:
+    [value] = values
+    if not (isinstance(value, Constant) and np.array_equal(value.data, op.observed.stated)):
+        raise RankingError(
+            "Incomplete answers are part of their Mallows variable, so its value cannot be "
+            "replaced. Build the model again with observed= the new data."
+        )
+    return AnswerColumn(op.observed, "log")(*params)
+
+
+class AnswersDistribution(pm.Discrete):
+    """Registers a variable of a given op with a model."""
+
+    @classmethod
+    def dist(cls, op: AnswersRV, *params: TensorVariable, **kwargs: Any) -> TensorVariable:
+        return super().dist(list(params), op=op, **kwargs)
+
+    @classmethod
+    def rv_op(cls, *params: Any, op: AnswersRV, **kwargs: Any) -> Any:
+        return op.variable(*params, **kwargs)

@@ -1,0 +1,166 @@
+"""Incomplete answers in the chain, each with a complete ranking that agrees with it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.permutations.distances.base import DistanceKernels
+from pymc_mallows.permutations.incomplete.constraints import (
+    Constraints,
+    pair_penalty,
+    sweep,
+    useful_reach,
+)
+from pymc_mallows.permutations.incomplete.sums import Setting
+from pymc_mallows.permutations.jit import jit_methods, jitable
+from pymc_mallows.permutations.sampling.likelihood import likelihood
+from pymc_mallows.permutations.sampling.state import State
+from pymc_mallows.permutations.sampling.summed import moved
+from pymc_mallows.permutations.sampling.tables import Tables
+from pymc_mallows.permutations.stream import uniform
+
+
+@jit_methods
+class Assessors(NamedTuple):
+    """Assessor j has the consensus ``row[j]`` and the precision ``scale[j] * theta[slot[j]]``.
+
+    A likelihood may change ``row`` and ``slot`` between rounds, and then calls ``regroup``.
+    """
+
+    answer: np.ndarray
+    row: np.ndarray
+    slot: np.ndarray
+    scale: np.ndarray
+    ranks: np.ndarray  # (assessor, item) int64
+    order: np.ndarray  # (assessor, position) int64
+    members: np.ndarray  # the assessors, by row
+    first_member: np.ndarray  # (row + 1,)
+    follows: np.ndarray  # whether each one's ranking follows the last proposal
+
+    def regroup(self) -> None:
+        for row in range(len(self.first_member)):
+            self.first_member[row] = 0
+        for row in self.row:
+            self.first_member[row] += 1
+        for row in range(1, len(self.first_member)):
+            self.first_member[row] += self.first_member[row - 1]
+        for assessor in range(len(self.row) - 1, -1, -1):
+            self.first_member[self.row[assessor]] -= 1
+            self.members[self.first_member[self.row[assessor]]] = assessor
+
+
+def new_assessors(
+    answer: np.ndarray,
+    row: np.ndarray,
+    slot: np.ndarray,
+    scale: np.ndarray,
+    ranks: np.ndarray,
+    n_rows: int,
+) -> Assessors:
+    size = len(answer)
+    return Assessors(
+        np.array(answer, np.int64),
+        np.array(row, np.int64),
+        np.array(slot, np.int64),
+        np.array(scale, float),
+        np.array(ranks, np.int64),
+        np.argsort(ranks),
+        np.zeros(size, np.int64),
+        np.zeros(n_rows + 1, np.int64),
+        np.zeros(size, bool),
+    )
+
+
+@likelihood
+class Latent(NamedTuple):
+    """When two items swap in a consensus, they also swap in every ranking whose answer allows it.
+
+    That move is its own inverse and leaves those distances as they were, so assessors who said
+    nothing about the two items do not hold them in place.
+    """
+
+    distance: DistanceKernels
+    constraints: Constraints
+    assessors: Assessors
+    complete: Tables  # the assessors who need no latent ranking
+    swap_costs: np.ndarray
+    sweeps: int  # of each latent ranking, in a round
+    mistake: np.ndarray  # (1,): the probability that a stated pair contradicts the ranking
+    mistake_prior: np.ndarray  # (2,): its Beta parameters, or 0 if the chain does not sample it
+    spare: np.ndarray  # (item,)
+
+    def prepare(self, state: State) -> None:
+        self.assessors.regroup()
+
+    def refresh(self, state: State) -> None:
+        people, constraints = self.assessors, self.constraints
+        penalty, broken, links, reach, last = pair_penalty(self.mistake[0]), 0, 0, 1, math.nan
+        for j in range(len(people.answer)):
+            answer, ranks, order = people.answer[j], people.ranks[j], people.order[j]
+            theta = people.scale[j] * state.theta[people.slot[j]]
+            if theta != last:
+                reach, last = useful_reach(self.swap_costs, theta), theta
+            at = Setting(state.ranks[people.row[j]], theta, penalty)
+            for _ in range(self.sweeps):
+                sweep(constraints, answer, self.distance, at, reach, ranks, order, state.stream)
+            if self.mistake_prior[0]:
+                broken += constraints.contradictions(answer, ranks)
+                links += len(constraints.all_links(answer))
+        if self.mistake_prior[0]:
+            wrong, right = (
+                self.mistake_prior[0] + broken,
+                self.mistake_prior[1] + links / 2 - broken,
+            )
+            self.mistake[0] = _slice_beta(state.stream, self.mistake[0], wrong, right)
+
+    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
+        people, rho, order = self.assessors, state.ranks[row], state.order[row]
+        gain = self.complete.gain(state, row, source, target, shift)
+        if shift:
+            for item in range(len(rho)):
+                self.spare[item] = moved(rho[item] - 1, source, target, shift) + 1
+        for member in range(people.first_member[row], people.first_member[row + 1]):
+            j = people.members[member]
+            ranks = people.ranks[j]
+            people.follows[j] = not shift and self.constraints.is_indifferent(
+                people.answer[j], ranks, order[source], order[target]
+            )
+            if people.follows[j]:
+                continue
+            if shift:
+                change = self.distance.between(self.spare, ranks) - self.distance.between(
+                    rho, ranks
+                )
+            else:
+                change = self.distance.swap_change(ranks, rho, order, source, target)
+            gain -= people.scale[j] * state.theta[people.slot[j]] * change
+        return gain
+
+    def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
+        people, a, b = self.assessors, state.order[row, source], state.order[row, target]
+        for member in range(people.first_member[row], people.first_member[row + 1]):
+            j = people.members[member]
+            if people.follows[j]:
+                people.ranks[j, a], people.ranks[j, b] = people.ranks[j, b], people.ranks[j, a]
+                people.order[j, people.ranks[j, a] - 1] = a
+                people.order[j, people.ranks[j, b] - 1] = b
+
+    def add_energy(self, state: State, energy: np.ndarray) -> None:
+        people = self.assessors
+        self.complete.add_energy(state, energy)
+        for j in range(len(people.answer)):
+            far = self.distance.between(state.ranks[people.row[j]], people.ranks[j])
+            energy[people.slot[j]] += people.scale[j] * far
+
+
+@jitable
+def _slice_beta(stream: np.ndarray, x: float, alpha: float, beta: float) -> float:
+    """A slice-sampling step for the Beta law truncated to below one half."""
+    level = (alpha - 1) * math.log(x) + (beta - 1) * math.log1p(-x) + math.log(uniform(stream))
+    left, right = 0.0, 0.5
+    while True:
+        new = left + (right - left) * uniform(stream)
+        if (alpha - 1) * math.log(new) + (beta - 1) * math.log1p(-new) >= level or new == x:
+            return new
+        left, right = (new, right) if new < x else (left, new)

@@ -1,0 +1,66 @@
+"""Whether the chain sums out the unstated ranks or samples them."""
+
+import math
+from enum import Enum
+
+import numpy as np
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.incomplete.marginal import Marginal, is_complete, is_top_list
+from pymc_mallows.permutations.incomplete.sums import step_costs
+from pymc_mallows.permutations.sampling.top_lists import MOST_ITEMS
+
+Route = Enum("Route", "TOP_LISTS SUMMED LATENT")
+
+_SLICE_EVALUATIONS = 7
+_PILOT = 8  # answers that show whether the others are worth a look
+_MOST_TABLE_CELLS = 2**25
+
+
+def route_costs(
+    route: Route, marginal: Marginal, counts: np.ndarray, n_groups: int
+) -> tuple[float, float]:
+    """Rough nanoseconds for a proposal in every consensus, and for the rest of a round."""
+    n, open_ = marginal.n_items, ~is_complete(marginal.answers)
+    if route is Route.TOP_LISTS:
+        sets = min(int(open_.sum()), 2**n)
+        return n_groups * (3.0 * sets + 8 * n), n_groups * (_SLICE_EVALUATIONS + 1.0) * n * 2**n / 2
+    if route is Route.SUMMED:
+        work = n_groups * sum(part.work for part in marginal.parts if open_[part.members[0]])
+        return work, _SLICE_EVALUATIONS * work
+    swap = 12.0 if step_costs(marginal.distance, n) else 12.0 + 3 * n
+    return counts[open_].sum() * swap, counts[open_].sum() * swap * 3 * n
+
+
+def choose_route(marginal: Marginal, counts: np.ndarray, n_groups: int, method: str) -> Route:
+    """``counts`` is how often each answer was given, by groups that differ in rho or theta."""
+    n, open_ = marginal.n_items, np.flatnonzero(~is_complete(marginal.answers))
+    if method == "latent":
+        return Route.LATENT
+
+    def round_cost(route: Route) -> float:
+        proposal, rest = route_costs(route, marginal, counts, n_groups)
+        return 2 * n * proposal + rest
+
+    # Latent rankings need more rounds for a draw, and hold rho the tighter the more there are.
+    handicap = 5 * math.sqrt(max(counts[open_].sum() / 300, 1))
+    budget = math.inf if method == "exact" else handicap * round_cost(Route.LATENT)
+    if (
+        n <= MOST_ITEMS
+        and n_groups * 2**n <= _MOST_TABLE_CELLS
+        and step_costs(marginal.distance, n)
+        and is_top_list(marginal.answers).all()
+        and round_cost(Route.TOP_LISTS) < budget
+    ):
+        return Route.TOP_LISTS
+    sample = marginal.answers.select(open_[:: len(open_) // _PILOT + 1])
+    pilot = Marginal(sample, marginal.distance, marginal.mistakes)
+    each = sum(part.own_work for part in pilot.parts) / pilot.n_answers
+    if n * n_groups * len(open_) * each < budget and round_cost(Route.SUMMED) < budget:
+        return Route.SUMMED
+    if method == "exact":
+        raise RankingError(
+            f"These answers leave too many rankings open to sum exactly under the "
+            f'{marginal.distance} distance. Use method="auto" or "latent".'
+        )
+    return Route.LATENT
