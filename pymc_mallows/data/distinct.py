@@ -9,7 +9,7 @@ import pandas as pd
 from pymc_mallows.permutations.answers import Answers
 
 
-def blocks(n_rows: int, width: int, cells: int = 1 << 20) -> Iterator[slice]:
+def blocks(n_rows: int, width: int, cells: int = 1 << 18) -> Iterator[slice]:
     """Slices of rows, few enough at a time that temporary arrays stay small."""
     step = max(1, cells // max(width, 1))
     return (slice(start, start + step) for start in range(0, n_rows, step))
@@ -18,7 +18,9 @@ def blocks(n_rows: int, width: int, cells: int = 1 << 20) -> Iterator[slice]:
 def distinct_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Where each distinct value first occurs, and which of those each value is."""
     index = pd.factorize(values)[0]
-    return np.flatnonzero(np.diff(np.maximum.accumulate(index), prepend=-1)), index
+    is_new = np.ones(len(index), bool)
+    is_new[1:] = index[1:] > np.maximum.accumulate(index[:-1])
+    return np.flatnonzero(is_new), index
 
 
 def distinct_rows(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

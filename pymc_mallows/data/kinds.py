@@ -48,10 +48,7 @@ def answers_from_ranks(
     row, of whom ``marked`` said that they skipped the last place.
     """
     n = ranks.shape[1]
-    odd = np.concatenate(
-        [(np.sort(ranks[b]) != np.arange(1, n + 1)).any(axis=1) for b in blocks(*ranks.shape)]
-    )
-    if not odd.any():
+    if all((np.sort(ranks[block]) == np.arange(1, n + 1)).all() for block in blocks(*ranks.shape)):
         return Answers.complete(ranks), np.zeros(len(ranks), np.int8), 0
 
     low, high, short = np.empty_like(ranks), np.empty_like(ranks), np.empty(len(ranks), bool)

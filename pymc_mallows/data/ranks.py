@@ -126,13 +126,13 @@ def rank_matrix(frame: pd.DataFrame, items: Sequence[Label] | None) -> np.ndarra
         return RankingError(f"For {where}, item {items[item]!r} has the rank {shown}. {advice}")
 
     ranks = np.empty(frame.shape, np.int16)
-    for block in blocks(len(frame), len(items), cells=1 << 22):
+    for block in blocks(len(frame), len(items), cells=min(len(items) << 15, 1 << 22)):
         values = _numbers(frame.iloc[block], block.start, refuse)
         if (bad := _not_ranks(values)).any():
             row, item = np.argwhere(bad)[0]
             value = values[row, item]
             raise refuse(block.start + row, item, f"{value:g}", _advice(value, len(items)))
-        ranks[block] = np.nan_to_num(values) if values.dtype.kind == "f" else values
+        ranks[block] = np.fmax(values, 0)
     return ranks
 
 

@@ -100,7 +100,7 @@ def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:
             keep_default_na=False,
             na_values=[""],
             skip_blank_lines=False,
-            skipinitialspace=True,
+            skipinitialspace=f"{sep} ".encode() in content,  # it slows the parser
             low_memory=False,
             engine="c",
         )
