@@ -122,6 +122,6 @@ def sorted_centre(rho0: ArrayLike) -> Centre:
     return _centre(np.asarray(rho0, dtype=float).tobytes())
 
 
-@functools.lru_cache(maxsize=32)
+@functools.lru_cache(maxsize=8)
 def _centre(data: bytes) -> Centre:
     return Centre(np.frombuffer(data))

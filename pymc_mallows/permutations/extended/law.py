@@ -1,4 +1,4 @@
-"""Z*, moments and probabilities: exact where the lattice is small enough, and sampled beyond."""
+"""Z*, moments and probabilities: exact where the lattice is small enough, and estimated beyond."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -7,7 +7,14 @@ from pymc_mallows.permutations.distances.spearman_series import cumulants
 from pymc_mallows.permutations.extended.centre import Centre, sorted_centre
 from pymc_mallows.permutations.extended.lattice import Solution, solve
 from pymc_mallows.permutations.extended.pruned import EXACT_ITEMS, MOST_EDGES, pruned_lattice
-from pymc_mallows.permutations.extended.sampled import MOST_PATHS, sampled_solution
+from pymc_mallows.permutations.extended.saddle import balance, expanded_log_total
+from pymc_mallows.permutations.extended.sampled import (
+    MOST_PATHS,
+    refined_solution,
+    sampled_solution,
+)
+
+_FEW_PATHS = 1000  # enough for gradients
 
 
 def extended_log_z(eta: float, rho0: ArrayLike) -> float:
@@ -24,7 +31,7 @@ def extended_moments(eta: float, rho0: ArrayLike) -> tuple[float, float, np.ndar
     if eta == 0:
         total, excess = centre.near_uniform(0.0)
         return total, centre.nearest + excess, np.full(centre.n_items, (centre.n_items + 1) / 2)
-    solved = solution(centre, eta, least_paths=1000)
+    solved = solution(centre, eta, _FEW_PATHS)
     table = solved.placements(centre)
     mean_ranks = (np.arange(1.0, centre.n_items + 1) @ table / centre.sizes)[centre.group]
     if centre.is_vertex and centre.n_items > EXACT_ITEMS:
@@ -54,7 +61,12 @@ def log_total(centre: Centre, eta: float) -> float:
     """The log of the sum over all rankings of exp(-eta * excess)."""
     if eta * centre.excess_variance**0.5 < 1e-3:
         return centre.near_uniform(eta)[0]
-    return solution(centre, eta, least_paths=1000).log_total
+    if (solved := _affordable_solution(centre, eta)) is not None:
+        return solved.log_total
+    guide = balance(centre, eta)
+    if (expanded := expanded_log_total(centre, guide)) is not None:
+        return expanded
+    return refined_solution(centre, guide, _FEW_PATHS).log_total
 
 
 def rank_probabilities(solved: Solution, centre: Centre) -> np.ndarray:
@@ -69,10 +81,19 @@ def pairwise_probabilities(solved: Solution, centre: Centre) -> np.ndarray:
     return above
 
 
-def solution(centre: Centre, eta: float, least_paths: int = MOST_PATHS) -> Solution:
-    """The exact law if it costs less than a sampled one or there are few items."""
-    most_edges = MOST_EDGES if centre.n_items <= EXACT_ITEMS else 2**21
-    return exact_solution(centre, eta, most_edges) or sampled_solution(centre, eta, least_paths)
+def solution(centre: Centre, eta: float, paths: int = MOST_PATHS) -> Solution:
+    """The exact law, or else one sampled with at least this many paths."""
+    if (solved := _affordable_solution(centre, eta)) is not None:
+        return solved
+    guide = balance(centre, eta)
+    if (expanded := expanded_log_total(centre, guide)) is not None:
+        return sampled_solution(centre, guide, paths)._replace(log_total=expanded)
+    return refined_solution(centre, guide, paths)
+
+
+def _affordable_solution(centre: Centre, eta: float) -> Solution | None:
+    """The exact law if there are few items, or it costs less than a sampled one."""
+    return exact_solution(centre, eta, MOST_EDGES if centre.n_items <= EXACT_ITEMS else 2**21)
 
 
 def exact_solution(centre: Centre, eta: float, most_edges: int = MOST_EDGES) -> Solution | None:

@@ -11,6 +11,7 @@ from pymc_mallows.permutations import extended
 from pymc_mallows.permutations.extended import law, pruned
 from pymc_mallows.permutations.extended.centre import Centre
 from pymc_mallows.permutations.extended.lattice import solve
+from pymc_mallows.permutations.extended.saddle import balance, expanded_log_total
 from pymc_mallows.permutations.extended.sampled import sampled_solution
 from pymc_mallows.permutations.extended.tabulated import ExtendedCurve
 from pymc_mallows.permutations.extended.whole import whole_lattice
@@ -71,7 +72,10 @@ def test_a_top_list_of_a_thousand_items(eta):
 @pytest.mark.parametrize("eta", [0.003, 0.1, 30])
 def test_sampling_agrees_with_the_whole_lattice(kind, eta):
     centre = Centre(awkward_centres(16)[kind])
-    exact, sampled = law.exact_solution(centre, eta), sampled_solution(centre, eta, 20_000)
+    exact, sampled = (
+        law.exact_solution(centre, eta),
+        sampled_solution(centre, balance(centre, eta), 20_000),
+    )
     assert sampled.log_total == pytest.approx(exact.log_total, abs=0.005)
     for answer in (law.rank_probabilities, law.pairwise_probabilities):
         np.testing.assert_allclose(answer(sampled, centre), answer(exact, centre), atol=0.015)
@@ -87,6 +91,15 @@ def test_many_items_are_within_the_stated_error(n, error, eta):
     rho0 = (ranks + ranks.mean()) / 2
     log_z = pmm.log_partition_extended(2 * eta, rho0) + 2 * eta * ((rho0 - ranks) ** 2).sum()
     assert log_z == pytest.approx(pmm.log_partition(eta, n), abs=error)
+
+
+@pytest.mark.parametrize("sizes", [(30, 30), (1, 1, 1, 57), (15, 15, 15, 15), (1,) * 16])
+def test_the_expansion_is_right_wherever_it_is_used(sizes):
+    centre = Centre(np.repeat(np.cumsum(sizes) - (np.array(sizes) - 1) / 2, sizes))
+    etas = np.geomspace(1e-4, 1, 25)
+    used = [(eta, expanded_log_total(centre, balance(centre, eta))) for eta in etas]
+    errors = [found - law.exact_solution(centre, eta).log_total for eta, found in used if found]
+    assert 8 < len(errors) < 20 and np.abs(errors).max() < 0.003
 
 
 def test_distant_blocks_of_near_ties_are_independent():
