@@ -12,7 +12,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from pymc.distributions.distribution import support_point
 
-from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.data import MeanRanks, Rankings, check_rankings
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models import inputs
 from pymc_mallows.models.conjugate import Conjugate
@@ -24,6 +24,7 @@ from pymc_mallows.summaries.law import Estimate, RankingLaw, Seed, label, rank_o
 from pymc_mallows.summaries.prior import StatedPrior, check_amount
 
 _SPEARMAN = get_distance("spearman")
+_STRONGEST = 1e10  # beyond this, rounding hides what the data say about the items a prior ties
 
 
 def exact_posterior(
@@ -66,6 +67,11 @@ def exact_posterior(
     """
     data = complete_data(data, "exact_posterior")
     prior = inputs.match_prior(prior, data.items)
+    if prior is not None and (prior.initial.n0 or prior.eta or 0) > _STRONGEST:
+        raise RankingError(
+            f"exact_posterior takes a prior whose n0 or eta is at most {_STRONGEST:g}. "
+            "Lower it to that, which already means certainty."
+        )
     if theta is None:
         theta_prior = inputs.check_theta_prior(theta_prior, prior)
         inputs.check_posterior(data, prior, theta_prior)
@@ -165,7 +171,13 @@ class ExactPosterior(RankingLaw):
 
     def probability(self, rankings: np.ndarray) -> np.ndarray:
         """The posterior probabilities of m whole rankings, given as an (m, n_items) array."""
-        start, slope = self._model.energy_terms(np.asarray(rankings))
+        rankings = check_rankings(rankings)
+        if rankings.shape[-1] != self.data.n_items:
+            raise RankingError(
+                f"These rankings have {rankings.shape[-1]} items, but the data have "
+                f"{self.data.n_items}. Give a rank for each item, in the data's order."
+            )
+        start, slope = self._model.energy_terms(rankings)
         energy = start[..., None] + slope[..., None] * self._theta.nodes
         return np.exp(-energy - self._log_totals) @ self._theta.weights
 

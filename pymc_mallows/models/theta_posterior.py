@@ -5,6 +5,7 @@ So it is interpolated, on pieces that are added only where the posterior turns o
 The rest of the density is cheap and may be rough, such as a uniform prior, and gets a fine mesh.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -47,13 +48,13 @@ class ThetaPosterior:
     """
 
     def __init__(self, model: Conjugate, log_prior: Function | None, typical: float = 1.0) -> None:
-        self._model, self._log_prior = model, log_prior
+        self._model, density = model, functools.partial(self._log_density, log_prior)
         # The sum is a polynomial to high order below this theta, and smooth in log theta above.
         self._shift = 1 / ((model.n_assessors + model.n0) * len(model.rho0) ** 2)
         self._pieces: list[Chebyshev] = []
-        self._mesh = mesh = self._find_mesh(np.union1d(_SCAN, math.log(typical)))
+        self._mesh = mesh = self._find_mesh(density, np.union1d(_SCAN, math.log(typical)))
         self.log_mass, theta = mesh.log_mass, np.exp(mesh.points)
-        self.mean, self.sd = self._moments()
+        self.mean, self.sd = self._moments(density)
         self.theta = theta.ravel()
         self.density = np.exp(mesh.log_density - mesh.log_mass).ravel() / self.theta
         self.nodes, self.weights = self._reduce(self.theta, mesh.weights.ravel())
@@ -76,26 +77,26 @@ class ThetaPosterior:
             draws[rows] = np.interp(draws[rows] * below[-1], below, edges)
         return np.exp(draws)
 
-    def _find_mesh(self, x: np.ndarray) -> Mesh:
-        x, y = explore(self._log_density, x)
+    def _find_mesh(self, density: Function, x: np.ndarray) -> Mesh:
+        x, y = explore(density, x)
         if y.max() == -np.inf:
             raise RankingError("theta_prior gives no weight to any theta from 1e-21 to 1e17.")
         # The rankings other than the mode can raise a lesser peak by up to log n!.
         rivals = is_peak(y) & (y > y.max() - DEPTH - math.lgamma(len(self._model.rho0) + 1))
         low, high = span(x, rivals | (y > y.max() - DEPTH))
         while self._cover(low, high):
-            x, y = explore(self._log_density, x)
+            x, y = explore(density, x)
             low, high = span(x, y > y.max() - DEPTH)
         # The mean and the variance reach further up, though the consensus no longer changes.
         top = max(high, span(x, y + 2 * x > (y + 2 * x).max() - DEPTH)[1])
         self._cover(low, top)
         core = span(x, y > y.max() - DEPTH / 2)
         edges = np.union1d(x[(x >= low) & (x <= top)], np.linspace(*core, 300))
-        rough = Mesh(self._log_density, edges, open_below=low == x[0])
+        rough = Mesh(density, edges, open_below=low == x[0])
         edges = np.union1d(edges, rough.quantile(np.arange(1, 200) / 200))
-        return Mesh(self._log_density, edges, open_below=low == x[0])
+        return Mesh(density, edges, open_below=low == x[0])
 
-    def _log_density(self, x: np.ndarray) -> np.ndarray:
+    def _log_density(self, log_prior: Function | None, x: np.ndarray) -> np.ndarray:
         """Of log theta. Beyond the pieces, the costly factors keep the values at their ends."""
         model, theta = self._model, np.exp(x)
         log_density, near = x - model.least_energy(theta), np.zeros_like(theta)
@@ -103,9 +104,9 @@ class ThetaPosterior:
             near = np.clip(theta, *np.maximum(np.exp(self._covered()) - self._shift, 0))
             log_density += self._interpolated(near) + model.least_energy(near)
         log_density -= model.log_z(theta)
-        if self._log_prior is None:
+        if log_prior is None:
             return log_density - theta * model.n0 * sorted_centre(model.rho0).nearest
-        return log_density + self._log_prior(theta) - model.log_prior_total(near)
+        return log_density + log_prior(theta) - model.log_prior_total(near)
 
     def _covered(self) -> tuple[float, float]:
         return self._pieces[0].domain[0], self._pieces[-1].domain[1]
@@ -150,14 +151,14 @@ class ThetaPosterior:
             values[index == i] = self._pieces[i](values[index == i])
         return values
 
-    def _moments(self) -> tuple[float, float]:
+    def _moments(self, density: Function) -> tuple[float, float]:
         """The mean and the standard deviation, which a heavy tail makes infinite."""
         weights, theta = self._mesh.weights, np.exp(self._mesh.points)
         mean = float(np.vdot(weights, theta))
         sd = math.sqrt(np.vdot(weights, (theta - mean) ** 2))
         if self._mesh.edges[-1] < _SCAN[-1]:
             return mean, sd
-        before, last = self._log_density(_SCAN[-1] - np.array([1.0, 0.0]))
+        before, last = density(_SCAN[-1] - np.array([1.0, 0.0]))
         decay = before - last - 1e-6
         return mean if decay > 1 else math.inf, sd if decay > 2 else math.inf
 

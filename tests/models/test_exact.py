@@ -1,5 +1,6 @@
 import json
 import math
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -230,12 +231,30 @@ def test_a_wide_posterior_of_many_items_is_refused():
         ({"theta": math.nan}, "theta must be"),
         ({"theta": 1, "theta_prior": "zstar"}, "not both"),
         ({"prior": [1, 2, 3, 4]}, "must be a ConsensusPrior"),
+        ({"prior": pmm.ConsensusPrior(CENTRE, eta=1e11)}, "at most 1e"),
         ({"theta_prior": "flat"}, "Unknown theta_prior"),
     ],
 )
 def test_bad_arguments(arguments, message):
     with pytest.raises(pmm.RankingError, match=message):
         pmm.exact_posterior(DATA, **arguments)
+
+
+@pytest.mark.parametrize("rankings", [[[1, 1, 3, 4]], [[1, 2, 3]]])
+def test_only_rankings_of_the_items_have_a_probability(rankings):
+    with pytest.raises(pmm.RankingError):
+        pmm.exact_posterior(DATA).probability(rankings)
+
+
+def test_the_strongest_prior_leaves_its_ties_to_the_data():
+    priors = [pmm.ConsensusPrior(CENTRE, eta=eta) for eta in (1e3, 1e10)]
+    strong, strongest = (pmm.exact_posterior(DATA, prior=p).rank_probabilities for p in priors)
+    np.testing.assert_allclose(strongest, strong, atol=1e-5)
+
+
+def test_it_can_be_pickled():
+    posterior = pmm.exact_posterior(DATA, theta_prior=pm.Gamma.dist(2, 10))
+    assert pickle.loads(pickle.dumps(posterior)).log_evidence == posterior.log_evidence
 
 
 def test_incomplete_answers_and_improper_posteriors_are_refused():
