@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 import pytensor.tensor as pt
+from pytensor.compile import SharedVariable
 from pytensor.gradient import disconnected_type
 from pytensor.scalar import Cast
 from pytensor.tensor import TensorVariable
+from pytensor.tensor.shape import SpecifyShape
 
 from pymc_mallows.distributions.array_op import ArrayOp
 from pymc_mallows.permutations.distances import Distance
@@ -20,9 +22,10 @@ SPEARMAN = Spearman()
 
 def uncast(value: TensorVariable) -> TensorVariable:
     """Data as the user gave them: PyMC casts a rank of 1.5 in ``pm.Data`` to 1."""
-    if isinstance(getattr(value.owner_op, "scalar_op", None), Cast):
-        return value.owner.inputs[0]
-    return value
+    data = value
+    while isinstance(getattr(data.owner_op, "scalar_op", data.owner_op), Cast | SpecifyShape):
+        data = data.owner.inputs[0]
+    return data if isinstance(data, SharedVariable) else value
 
 
 class IsRanking(ArrayOp):

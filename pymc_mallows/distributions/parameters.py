@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
+import xarray as xr
 from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor import TensorVariable
@@ -75,6 +76,8 @@ def own_items(value: Any) -> Items | None:
     """The item names that a parameter or data set carries. Plain numbering is not a name."""
     if isinstance(value, dict):
         return check_items(value)
+    if isinstance(value, xr.DataArray) and value.ndim and value.dims[-1] in value.coords:
+        return check_items(value.indexes[value.dims[-1]])
     labels = {pd.Series: "index", pd.DataFrame: "columns"}.get(type(value))
     if labels is not None:
         index = getattr(value, labels)

@@ -10,6 +10,7 @@ from pytensor.graph import Apply, FunctionGraph, node_rewriter
 from pytensor.graph.rewriting.basic import dfs_rewriter
 from pytensor.tensor import TensorVariable
 from pytensor.tensor.random.op import RandomVariable
+from pytensor.tensor.shape import shape_tuple
 from pytensor.tensor.type_other import NoneTypeT
 
 from pymc_mallows.distributions.array_op import ArrayOp
@@ -67,7 +68,7 @@ def draw_by_group(
 
 def shape_of(rv: TensorVariable) -> list[Any]:
     """Unlike ``rv.shape``, this never has to draw from the variable."""
-    shapes = [tuple(x.shape) if isinstance(x, TensorVariable) else None for x in rv.owner.inputs]
+    shapes = [shape_tuple(x) for x in rv.owner.inputs]
     return rv.owner.op.infer_shape(rv.owner, shapes)[1]
 
 

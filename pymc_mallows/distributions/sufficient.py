@@ -43,8 +43,9 @@ class MallowsLogp(SymbolicOp):
 class Tabulate(ArrayOp):
     """The sufficient table of some data, or NaN if a row is no ranking."""
 
-    __props__ = ("distance",)
+    __props__ = ("distance", "n_items")
     distance: Distance
+    n_items: int
     _last: tuple[Any, Any] = (None, None)
 
     def make_node(self, *inputs: Any) -> Apply:
@@ -57,10 +58,10 @@ class Tabulate(ArrayOp):
         # `pm.set_data` replaces the array, so the same array means the same table.
         if data is not self._last[0]:
             rows = data.reshape(-1, data.shape[-1])
-            if is_ranking.compute(rows).all():
+            if rows.shape[1] == self.n_items and is_ranking.compute(rows).all():
                 table = self.distance.tabulate(rows.astype(np.int64), np.ones(len(rows)))
             else:
-                table = np.full((1, rows.shape[1] + 1), np.nan)
+                table = np.full((1, self.n_items + 1), np.nan)
             self._last = data, table
         return self._last[1]
 
@@ -91,7 +92,7 @@ def collapse_to_table(fgraph: FunctionGraph, node: Apply) -> list[TensorVariable
     if total.ndim or not all(rho.type.broadcastable[:-1] + theta.type.broadcastable):
         return None
     distance, n_items = terms.owner.op.distance, rho.type.shape[-1]
-    table, rho, theta = Tabulate(distance)(data), rho.ravel(), theta.squeeze()
+    table, rho, theta = Tabulate(distance, n_items)(data), rho.ravel(), theta.squeeze()
     if distance == SPEARMAN:
         energy = (table[0, :-1] * rho).sum() + table[0, -1]
     else:

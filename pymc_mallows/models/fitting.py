@@ -1,5 +1,6 @@
 """From rankings to posterior draws in one call."""
 
+import inspect
 import warnings
 from typing import Any
 
@@ -7,7 +8,9 @@ import pymc as pm
 import xarray as xr
 
 from pymc_mallows.data import MeanRanks
+from pymc_mallows.data.items import suggest
 from pymc_mallows.elicit import ConsensusPrior
+from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import build_model
 from pymc_mallows.models.inputs import ThetaPrior, as_data, match_prior, record_inputs
 from pymc_mallows.permutations.distances import get_distance
@@ -56,6 +59,7 @@ def fit(
     >>> dict(idata.posterior["rho"].sizes)
     {'chain': 4, 'draw': 1000, 'item': 3}
     """
+    _check_keywords(sample_kwargs)
     data = as_data(data)
     model = build_model(
         data,
@@ -80,3 +84,11 @@ def fit(
     if check and (problems := convergence_problems(idata)):
         warnings.warn("\n".join(problems), stacklevel=2)
     return idata
+
+
+def _check_keywords(sample_kwargs: dict[str, Any]) -> None:
+    """``pm.sample`` would take a misspelt keyword for the name of a step method."""
+    known = [*inspect.signature(fit).parameters, *inspect.signature(pm.sample).parameters]
+    for keyword in sample_kwargs:
+        if keyword not in known and "step" not in sample_kwargs:
+            raise RankingError(f"Unknown keyword {keyword!r}. {suggest(keyword, known)}")

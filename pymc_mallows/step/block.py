@@ -57,7 +57,7 @@ class Block:
 
         candidates = (SampledPrecision.read(inputs, rv, special + terms) for rv in offered)
         slots = self._slots = Slots([precision for precision in candidates if precision])
-        self._edges = [Edges(inputs, term, slots, self._n_rows) for term in terms]
+        self._edges = [Edges(inputs, term, slots, (self._n_rows, self._n_items)) for term in terms]
         self._linear = [edges for edges in self._edges if edges.term.op.distance == SPEARMAN]
         self.plugin = Plugin()
         if special:
@@ -80,7 +80,6 @@ class Block:
         ranks = ranks.reshape(self._n_rows, self._n_items).copy()
         theta, tally = np.ones(self._slots.size), np.zeros(2, np.int64)
         self.state = State(ranks, np.argsort(ranks), theta, new_stream(rng), tally)
-        self._ranks = ranks.reshape(self._shape)
 
         for edges in self._edges:
             edges.lay_out()
@@ -103,10 +102,10 @@ class Block:
         edges = np.concatenate([np.zeros((0, 2), np.int64), *(e.edges for e in self._linear)])
         tables = np.zeros((len(edges), self._n_items + 1))
         self._field = Field(edges, tables, np.zeros(self.state.ranks.shape))
-        shares = np.split(tables, np.cumsum([len(e.edges) for e in self._linear]))
-        pairs = list(zip(self._linear, shares, strict=False))
+        bounds = np.cumsum([0, *(len(term.edges) for term in self._linear)])
+        pairs = list(zip(self._linear, map(slice, bounds, bounds[1:]), strict=True))
         for term, share in pairs:
-            term.fill(share)
+            term.fill(tables[share])
         self._varying_field = [(term, share) for term, share in pairs if term.varies]
 
     def _start_tuner(self, tune: int) -> None:
@@ -124,12 +123,13 @@ class Block:
 
     def update(self, point: Point, rng: np.random.Generator, tuning: bool) -> list[int]:
         """Put new values in the point, and return the numbers of proposals made and accepted."""
-        self._ranks[...] = point[self.name]
+        ranks = self.state.ranks.reshape(self._shape)
+        ranks[...] = point[self.name]
         self.state.tally.fill(0)
         if self._inputs.varies:
             self._inputs.read_varying(point)
             for term, share in self._varying_field:
-                term.fill(share)
+                term.fill(self._field.tables[share])
         self._read(point)
         self.plugin.read(point)
 
@@ -145,7 +145,7 @@ class Block:
             self._run(EVERYTHING, tuner.rounds, 2 * self._n_items)
 
         x = self._precisions.x
-        point[self.name], self._known_x = self._ranks.copy(), x.tobytes()
+        point[self.name], self._known_x = ranks.copy(), x.tobytes()
         self._slots.write(point, x)
         self.plugin.write(point)
         if tuning:
@@ -188,7 +188,7 @@ class Block:
 
     def _update_with_remainder(self, point: Point, rng: np.random.Generator, tuning: bool) -> None:
         assert self._remainder is not None
-        view = point | {self.name: self._ranks}
+        view = point | {self.name: self.state.ranks.reshape(self._shape)}
         changed = [self.state.ranks, self.state.tally[1:], self.tuner.menu[:, TAKEN]]
         changed += self.plugin.private.values()
         current = self._remainder.logp(view)

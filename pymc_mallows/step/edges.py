@@ -14,8 +14,8 @@ from pymc_mallows.step.terms import Term
 class Edges:
     """The edges of a term whose other side is complete rankings, or points between them."""
 
-    def __init__(self, inputs: Inputs, term: Term, slots: Slots, n_rows: int) -> None:
-        self.term, self._n_rows = term, n_rows
+    def __init__(self, inputs: Inputs, term: Term, slots: Slots, shape: tuple[int, int]) -> None:
+        self.term, (self._n_rows, self._n_items) = term, shape
         self.rows, self.other = inputs.add(term.rows), inputs.add(term.other)
         self.use, self._slot = slots.uses.get(term), np.array(slots.unit)
         self.precision = self.use.scale if self.use else inputs.add(term.precision)
@@ -74,6 +74,8 @@ class Edges:
     def _check(self) -> None:
         """The chain never evaluates logp, so it would not notice a value that makes it -inf."""
         name, other = self.term.variable.name, self.other.value
+        if other.shape[-1] != self._n_items:
+            raise RankingError(f"{name!r} has {other.shape[-1]} items, not {self._n_items}.")
         if not (self.precision.value >= 0).all():
             raise RankingError(f"The precision of {name!r} must be at least 0 at the start.")
         if self._of_rankings and self.term.weight == 1:

@@ -68,7 +68,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         "permutation_accept": (np.float64, []),
         "permutation_proposals": (np.int64, []),
     }
-    progress_columns: ClassVar = {"permutation_accept": "Accepted"}
+    progress_columns: ClassVar = {"permutation_accept": "Accept"}
     state_class = PermutationMetropolisState
 
     def __new__(cls, vars: Any = None, *, model: pm.Model | None = None, **kwargs: Any) -> Any:

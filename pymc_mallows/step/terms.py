@@ -42,7 +42,7 @@ def is_consensus(variable: Variable) -> bool:
     if not isinstance(core_op(variable), RankingRV):
         return False
     core_dims = getattr(variable.owner.op, "core_dims", None)
-    return core_dims is None or variable.type.dims[-1:] == tuple(core_dims[1][-1])
+    return core_dims is None or variable.type.dims[-1:] == core_dims[1]
 
 
 def read_term(inputs: Inputs, consensus: Variable, variable: Variable) -> Term | None:

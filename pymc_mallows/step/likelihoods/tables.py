@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from pymc_mallows.permutations.distances.total import table_total
-from pymc_mallows.permutations.sampling.tables import Tables
 from pymc_mallows.permutations.sampling.state import State
+from pymc_mallows.permutations.sampling.tables import Tables
 from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.inputs import Point
 from pymc_mallows.step.likelihoods.base import Plugin
