@@ -56,6 +56,7 @@ class Inputs:
     def drop(self, added: Input) -> None:
         """Stop following an expression."""
         self._inputs.remove(added)
+        added.varies = False
 
     def peek(self, expression: Variable) -> np.ndarray:
         """The value at the graph's point."""

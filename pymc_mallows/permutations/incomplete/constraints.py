@@ -1,4 +1,4 @@
-"""Answers indexed for compiled code, which builds and moves the rankings that agree with them."""
+"""Answers indexed for compiled code, which builds and checks the rankings that agree with them."""
 
 import math
 from typing import NamedTuple
@@ -6,10 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.permutations.answers import Answers
-from pymc_mallows.permutations.distances.base import Distance, DistanceKernels
-from pymc_mallows.permutations.incomplete.sums import Setting
 from pymc_mallows.permutations.jit import jit_methods, jitable, kernel
-from pymc_mallows.permutations.stream import accept, random_bits
 
 FORBIDDEN = 1e300  # the penalty for a contradiction without mistakes. Finite, so 0 times it is 0
 
@@ -26,6 +23,7 @@ class Constraints(NamedTuple):
     slots: np.ndarray  # (m, n) int16: the positions that no item is fixed to, first
     n_slots: np.ndarray  # (m,)
     widest: np.ndarray  # (m,): the largest gap between two slots that is worth a swap
+    margins: np.ndarray  # (m, n, n): how much more often one item beat another; empty if not kept
 
     def allows(self, answer: int, item: int, rank: int) -> bool:
         """Whether the rank is in the item's interval."""
@@ -86,6 +84,11 @@ def index_answers(answers: Answers) -> Constraints:
     # Stated pairs forbid most long swaps, and neighbours alone connect the valid rankings.
     widest = np.minimum((high - low).max(axis=1, initial=0), n_slots - 1)
     widest = np.minimum(widest, np.where(sizes > 0, n * n // (8 * sizes + 1), n))
+    # Between neighbours a table is quicker than the links. It ignores the intervals.
+    dense = (widest <= 1).any() and (low == 1).all() and (high == n).all() and m * n * n < 2**24
+    margins = np.zeros((m if dense else 0, n, n), np.int32)
+    if dense:
+        np.add.at(margins.reshape(-1, n), (cells, links[:, 0]), links[:, 1])
     return Constraints(
         low,
         high,
@@ -95,6 +98,7 @@ def index_answers(answers: Answers) -> Constraints:
         np.argsort(taken, axis=1, kind="stable").astype(np.int16),
         n_slots,
         np.maximum(widest, 1),
+        margins,
     )
 
 
@@ -102,73 +106,6 @@ def index_answers(answers: Answers) -> Constraints:
 def pair_penalty(mistake: float) -> float:
     """What a contradicted pair takes off the log probability."""
     return math.log1p(-mistake) - math.log(mistake) if mistake > 0.0 else FORBIDDEN
-
-
-def swap_costs(distance: Distance, n_items: int) -> np.ndarray:
-    """How much more a swap across 1, ..., n - 1 places of the consensus costs than across 1."""
-    consensus = np.arange(1, n_items + 1)
-    swapped = np.tile(consensus, (n_items - 1, 1))
-    swapped[:, 0] = consensus[1:]
-    swapped[np.arange(n_items - 1), np.arange(1, n_items)] = 1
-    costs = distance.between(swapped, consensus)
-    return (costs - costs[0]).astype(float)
-
-
-@jitable
-def useful_reach(costs: np.ndarray, theta: float) -> int:
-    """The largest gap across which swaps are often accepted."""
-    reach = 1
-    while reach < len(costs) and theta * costs[reach] < 5.0:
-        reach += 1
-    return reach
-
-
-@jitable
-def sweep(
-    constraints: Constraints,
-    answer: int,
-    distance: DistanceKernels,
-    at: Setting,
-    reach: int,
-    ranks: np.ndarray,
-    order: np.ndarray,
-    stream: np.ndarray,
-) -> tuple[int, int]:
-    """Propose one swap at each slot of a ranking, leaving its law given the answer invariant.
-
-    Returns the changes in the distance to rho and in the number of contradicted pairs.
-    """
-    count, widest = constraints.n_slots[answer] - 1, constraints.widest[answer]
-    bits = random_bits(stream)
-    # Now and then a sweep takes any gap, since some answers need a long swap to be connected.
-    reach = widest if bits & np.uint64(15) == 0 else min(reach, widest)
-    # A sweep in which every swap is accepted would be periodic, so one slot sits out.
-    resting = (np.int64(bits >> np.uint64(32)) * (count + 1)) >> 32
-    upwards = bits & np.uint64(16) == 0
-    moved = contradicted = 0
-    for step in range(count):
-        gap = np.int64(1)
-        if reach > 1:
-            gap += (np.int64(random_bits(stream) >> np.uint64(32)) * min(reach, count - step)) >> 32
-        slot = count - step - gap if upwards else step
-        first, last = constraints.slots[answer, slot], constraints.slots[answer, slot + gap]
-        upper, lower = order[first], order[last]
-        if (
-            step == resting
-            or constraints.high[answer, upper] <= last
-            or constraints.low[answer, lower] > first + 1
-        ):
-            continue
-        broken = constraints.contradiction_change(answer, ranks, upper, lower)
-        if broken * at.penalty >= FORBIDDEN:
-            continue
-        change = distance.swap_change(at.rho, ranks, order, first, last)
-        if accept(stream, -at.theta * change - at.penalty * broken):
-            order[first], order[last] = lower, upper
-            ranks[upper], ranks[lower] = last + 1, first + 1
-            moved += change
-            contradicted += broken
-    return moved, contradicted
 
 
 @jitable

@@ -16,12 +16,10 @@ from pymc_mallows.permutations.incomplete.constraints import (
     FORBIDDEN,
     Constraints,
     index_answers,
-    swap_costs,
-    sweep,
-    useful_reach,
 )
 from pymc_mallows.permutations.incomplete.guide import Guide, new_guide
 from pymc_mallows.permutations.incomplete.sums import Setting
+from pymc_mallows.permutations.incomplete.sweeps import swap_costs, sweep, useful_reach
 from pymc_mallows.permutations.jit import jit_methods
 from pymc_mallows.permutations.stream import uniform
 

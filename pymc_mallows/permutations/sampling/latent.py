@@ -9,10 +9,9 @@ from pymc_mallows.permutations.distances.base import DistanceKernels
 from pymc_mallows.permutations.incomplete.constraints import (
     Constraints,
     pair_penalty,
-    sweep,
-    useful_reach,
 )
 from pymc_mallows.permutations.incomplete.sums import Setting
+from pymc_mallows.permutations.incomplete.sweeps import sweep, useful_reach
 from pymc_mallows.permutations.jit import jit_methods, jitable
 from pymc_mallows.permutations.sampling.likelihood import likelihood
 from pymc_mallows.permutations.sampling.state import State
@@ -86,12 +85,16 @@ class Latent(NamedTuple):
     complete: Tables  # the assessors who need no latent ranking
     swap_costs: np.ndarray
     sweeps: int  # of each latent ranking, in a round
+    following_share: float  # of the swaps. Below 1 only under Spearman's distance
+    pull: np.ndarray  # (row, item): the sum of theta times the latent rank
+    following: np.ndarray  # (1,): whether any ranking may follow the last proposal
     mistake: np.ndarray  # (1,): the probability that a stated pair contradicts the ranking
     mistake_prior: np.ndarray  # (2,): its Beta parameters, or 0 if the chain does not sample it
     spare: np.ndarray  # (item,)
 
     def prepare(self, state: State) -> None:
         self.assessors.regroup()
+        self.pull[0, 0] = math.nan
 
     def refresh(self, state: State) -> None:
         people, constraints = self.assessors, self.constraints
@@ -107,6 +110,7 @@ class Latent(NamedTuple):
             if self.mistake_prior[0]:
                 broken += constraints.contradictions(answer, ranks)
                 links += len(constraints.all_links(answer))
+        self.pull[0, 0] = math.nan
         if self.mistake_prior[0]:
             wrong, right = (
                 self.mistake_prior[0] + broken,
@@ -117,6 +121,12 @@ class Latent(NamedTuple):
     def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
         people, rho, order = self.assessors, state.ranks[row], state.order[row]
         gain = self.complete.gain(state, row, source, target, shift)
+        self.following[0] = shift or uniform(state.stream) < self.following_share
+        if not self.following[0]:
+            if math.isnan(self.pull[0, 0]):
+                self.gather_ranks(state)
+            pull = self.pull[row]
+            return gain + 2 * (target - source) * (pull[order[source]] - pull[order[target]])
         if shift:
             for item in range(len(rho)):
                 self.spare[item] = moved(rho[item] - 1, source, target, shift) + 1
@@ -139,12 +149,32 @@ class Latent(NamedTuple):
 
     def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
         people, a, b = self.assessors, state.order[row, source], state.order[row, target]
+        if not self.following[0]:
+            return
         for member in range(people.first_member[row], people.first_member[row + 1]):
             j = people.members[member]
             if people.follows[j]:
+                rise = (
+                    people.scale[j]
+                    * state.theta[people.slot[j]]
+                    * (people.ranks[j, b] - people.ranks[j, a])
+                )
+                self.pull[row, a] += rise
+                self.pull[row, b] -= rise
                 people.ranks[j, a], people.ranks[j, b] = people.ranks[j, b], people.ranks[j, a]
                 people.order[j, people.ranks[j, a] - 1] = a
                 people.order[j, people.ranks[j, b] - 1] = b
+
+    def gather_ranks(self, state: State) -> None:
+        people = self.assessors
+        for row in range(len(self.pull)):
+            for item in range(self.pull.shape[1]):
+                self.pull[row, item] = 0.0
+        for j in range(len(people.answer)):
+            pull, ranks = self.pull[people.row[j]], people.ranks[j]
+            theta = people.scale[j] * state.theta[people.slot[j]]
+            for item in range(len(ranks)):
+                pull[item] += theta * ranks[item]
 
     def add_energy(self, state: State, energy: np.ndarray) -> None:
         people = self.assessors

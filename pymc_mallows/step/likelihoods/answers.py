@@ -1,5 +1,6 @@
 """Incomplete answers, summed out where that is cheap and otherwise completed in the chain."""
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +10,12 @@ from scipy import special
 
 from pymc_mallows.distributions.latent import latent_of
 from pymc_mallows.distributions.mistakes import HALF_INTERVAL, MistakeProbabilityRV
+from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.incomplete import Marginal, valid_rankings
-from pymc_mallows.permutations.incomplete.constraints import swap_costs
 from pymc_mallows.permutations.incomplete.marginal import is_complete
 from pymc_mallows.permutations.incomplete.sums import step_costs
+from pymc_mallows.permutations.incomplete.sweeps import swap_costs
 from pymc_mallows.permutations.sampling.latent import Latent, new_assessors
 from pymc_mallows.permutations.sampling.routes import Route, choose_route, route_costs
 from pymc_mallows.permutations.sampling.state import State
@@ -24,8 +26,6 @@ from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.likelihoods.base import Plugin
 from pymc_mallows.step.precisions import Slots
 from pymc_mallows.step.terms import Term
-
-_SWEEPS = 2
 
 
 def answers_plugin(inputs: Inputs, term: Term, slots: Slots, offered: Sequence[Variable]) -> Plugin:
@@ -50,6 +50,11 @@ class Seats:
         self._use = slots.uses.get(term)
         self._precision = self._use.scale if self._use else inputs.add(term.precision)
         self._held = np.zeros(0) if self._use else slots.hold(self._precision)
+
+    @property
+    def vary(self) -> bool:
+        """Whether another step can change any of it."""
+        return self.rows.varies or self._precision.varies or self.mistake.varies
 
     def check(self) -> None:
         """The chain never evaluates logp, so it would not notice a value that makes it -inf."""
@@ -96,9 +101,13 @@ class ExactPlugin(Plugin):
     def start(self, point: Point, state: State, rng: np.random.Generator) -> None:
         self._n_rows = len(state.ranks)
         self._build()
-        self.read(point)
+        self._read_parameters()
 
     def read(self, point: Point) -> None:
+        if self._seats.vary:
+            self._read_parameters()
+
+    def _read_parameters(self) -> None:
         self._seats.check()
         self._mistake[:] = self._seats.mistake.value
         if self._seats.rows.varies and (self._rows != self._seats.rows.value).any():
@@ -185,7 +194,10 @@ class LatentPlugin(Plugin):
             people,
             tables,
             swap_costs(distance, n_items),
-            _SWEEPS,
+            int(os.environ["SW"]),
+            float(os.environ["Q"]) if distance == SPEARMAN else 1.0,
+            np.zeros((n_rows, n_items)),
+            np.zeros(1, bool),
             self._mistake,
             np.array(prior),
             np.zeros(n_items, np.int64),
@@ -201,6 +213,9 @@ class LatentPlugin(Plugin):
 
     def read(self, point: Point) -> None:
         people = self._people
+        if not (self._seats.vary or self._latent_name):
+            self._read_mistake(point)
+            return
         self._read_parameters(point)
         if self._latent_name:
             ranks = point[self._latent_name][self._who]
@@ -214,7 +229,8 @@ class LatentPlugin(Plugin):
             people.ranks[...], people.order[...] = ranks, np.argsort(ranks)
 
     def write(self, point: Point) -> None:
-        self._seen[:] = self._parameters()
+        if self._seats.vary:
+            self._seen[:] = self._parameters()
         if self._latent_name:
             point[self._latent_name] = ranks = point[self._latent_name].copy()
             ranks[self._who] = self._people.ranks
@@ -230,8 +246,12 @@ class LatentPlugin(Plugin):
         seats.check()
         if seats.rows.varies:
             self._people.row[:] = seats.places()[0][self._who]
-        name = self._mistake_name
-        self._mistake[:] = special.expit(point[name]) / 2 if name else seats.mistake.value
+        self._mistake[:] = seats.mistake.value
+        self._read_mistake(point)
+
+    def _read_mistake(self, point: Point) -> None:
+        if self._mistake_name:
+            self._mistake[0] = special.expit(point[self._mistake_name]) / 2
 
     def _parameters(self) -> np.ndarray:
         rows = self._people.row if self._seats.rows.varies else np.zeros(0)
