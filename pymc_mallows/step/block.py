@@ -113,7 +113,7 @@ class Block:
         per_row = 2 * n_items * (_PROPOSAL + plugin.proposal_cost)
         per_row += n_items * _OUTER_TEST if self._remainder else 0
         cost = self._n_rows * per_row + self._slots.n_sampled * _SLICE + plugin.round_cost
-        most = _MOST_DRAW / cost
+        most = plugin.patience * _MOST_DRAW / cost
         if self._inputs.varies or self._remainder:
             # More rounds cannot remove the autocorrelation that comes from other steps.
             most = min(most, max(_MOST_COUPLED_DRAW / cost, 1.5 * math.log2(n_items)))

@@ -42,7 +42,7 @@ def _accepts(bits: np.uint64, loss: float) -> bool:
     cell = (bits >> np.uint64(32)) & np.uint64(_CELLS - 1)
     surely, perhaps = loss <= _EXPONENTIAL[cell + np.uint64(1)], loss < _EXPONENTIAL[cell]
     if surely != perhaps:
-        return (np.int64(bits & np.uint64(2**42 - 1)) + 0.5) * 2.0**-42 < math.exp(-loss)
+        return bool((np.int64(bits & np.uint64(2**42 - 1)) + 0.5) * 2.0**-42 < math.exp(-loss))
     return bool(surely)
 
 

@@ -2,10 +2,12 @@
 
 import math
 from enum import Enum
+from typing import NamedTuple
 
 import numpy as np
 
 from pymc_mallows.errors import RankingError
+from pymc_mallows.permutations.distances.spearman import Spearman
 from pymc_mallows.permutations.incomplete.marginal import Marginal, is_complete, is_top_list
 from pymc_mallows.permutations.incomplete.sums import step_costs
 from pymc_mallows.permutations.sampling.top_lists import MOST_ITEMS
@@ -15,6 +17,26 @@ Route = Enum("Route", "TOP_LISTS SUMMED LATENT")
 _SLICE_EVALUATIONS = 7
 _PILOT = 8  # answers that show whether the others are worth a look
 _MOST_TABLE_CELLS = 2**25
+
+
+class LatentPlan(NamedTuple):
+    sweeps: int
+    following_share: float
+    proposal_cost: float
+    round_cost: float
+
+
+def plan_latent(marginal: Marginal, counts: np.ndarray) -> LatentPlan:
+    """How a round divides its work. The figures come from trials on real and simulated answers."""
+    n, counts = marginal.n_items, counts * ~is_complete(marginal.answers)
+    size = float(counts.sum())
+    # A ranking that is hemmed in by stated pairs is quick to sweep, and can seldom follow rho.
+    openness = counts @ (marginal.constraints.widest > 1) / max(size, 1)
+    sweeps, share = 1 if openness > 0.2 else 3, min(0.25 * openness + size / 10_000, 0.3)
+    share = share if marginal.distance == Spearman() else 1.0
+    swap = 0.0 if step_costs(marginal.distance, n) else 3.0 * n
+    each_sweep = n * (5 + 10 * openness + swap)
+    return LatentPlan(sweeps, share, size * share * (15 + swap), size * sweeps * each_sweep)
 
 
 def route_costs(
@@ -28,8 +50,8 @@ def route_costs(
     if route is Route.SUMMED:
         work = n_groups * sum(part.work for part in marginal.parts if open_[part.members[0]])
         return work, _SLICE_EVALUATIONS * work
-    swap = 12.0 if step_costs(marginal.distance, n) else 12.0 + 3 * n
-    return counts[open_].sum() * swap, counts[open_].sum() * swap * 3 * n
+    plan = plan_latent(marginal, counts)
+    return plan.proposal_cost, plan.round_cost
 
 
 def choose_route(marginal: Marginal, counts: np.ndarray, n_groups: int, method: str) -> Route:
@@ -43,7 +65,7 @@ def choose_route(marginal: Marginal, counts: np.ndarray, n_groups: int, method: 
         return 2 * n * proposal + rest
 
     # Latent rankings need more rounds for a draw, and hold rho the tighter the more there are.
-    handicap = 5 * math.sqrt(max(counts[open_].sum() / 300, 1))
+    handicap = 10 * math.sqrt(max(counts[open_].sum() / 300, 1))
     budget = math.inf if method == "exact" else handicap * round_cost(Route.LATENT)
     if (
         n <= MOST_ITEMS

@@ -1,6 +1,5 @@
 """Incomplete answers, summed out where that is cheap and otherwise completed in the chain."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,14 +9,13 @@ from scipy import special
 
 from pymc_mallows.distributions.latent import latent_of
 from pymc_mallows.distributions.mistakes import HALF_INTERVAL, MistakeProbabilityRV
-from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.incomplete import Marginal, valid_rankings
 from pymc_mallows.permutations.incomplete.marginal import is_complete
 from pymc_mallows.permutations.incomplete.sums import step_costs
 from pymc_mallows.permutations.incomplete.sweeps import swap_costs
 from pymc_mallows.permutations.sampling.latent import Latent, new_assessors
-from pymc_mallows.permutations.sampling.routes import Route, choose_route, route_costs
+from pymc_mallows.permutations.sampling.routes import Route, choose_route, plan_latent, route_costs
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.permutations.sampling.summed import Groups, Summed, group_answers
 from pymc_mallows.permutations.sampling.tables import Tables
@@ -141,6 +139,7 @@ class LatentPlugin(Plugin):
     """
 
     annealed = True
+    patience = 4.0
 
     def __init__(
         self, seats: Seats, inputs: Inputs, term: Term, offered: Sequence[Variable]
@@ -186,7 +185,7 @@ class LatentPlugin(Plugin):
         row, slot, scale = (x[self._who] for x in seats.places())
         self._people = people = new_assessors(answer, row, slot, scale, ranks, n_rows)
         tables, table_cost = seats.tables(tabled, n_rows)
-        self._mistake = np.zeros(1)
+        self._mistake, plan = np.zeros(1), plan_latent(marginal, np.bincount(seats.answer))
         prior = [float(x.value) for x in self._prior] if self._mistake_name else [0.0, 0.0]
         self.compiled = Latent(  # type: ignore[assignment]
             distance.kernels(n_items),
@@ -194,8 +193,8 @@ class LatentPlugin(Plugin):
             people,
             tables,
             swap_costs(distance, n_items),
-            int(os.environ["SW"]),
-            float(os.environ["Q"]) if distance == SPEARMAN else 1.0,
+            plan.sweeps,
+            plan.following_share,
             np.zeros((n_rows, n_items)),
             np.zeros(1, bool),
             self._mistake,
@@ -207,9 +206,8 @@ class LatentPlugin(Plugin):
         self._seen = self._parameters()
         self.private = {"ranks": people.ranks, "order": people.order, "seen": self._seen}
         self.shifts = tabled.any() or not step_costs(distance, n_items)
-        counts = np.bincount(seats.answer)
-        proposal, self.round_cost = route_costs(Route.LATENT, marginal, counts, 1)
-        self.proposal_cost = (proposal + table_cost) / n_rows
+        self.proposal_cost = (plan.proposal_cost + table_cost) / n_rows
+        self.round_cost = plan.round_cost
 
     def read(self, point: Point) -> None:
         people = self._people

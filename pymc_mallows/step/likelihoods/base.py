@@ -25,6 +25,7 @@ class Plugin:
     # Rough nanoseconds. Tuning may not look at a clock, or a seed would not fix the draws.
     proposal_cost = 0.0
     round_cost = 0.0
+    patience = 1.0  # how many times the usual work a draw may take, if tuning asks for it
 
     def __init__(self) -> None:
         self.variables: list[Variable] = []
