@@ -77,7 +77,8 @@ def test_spearman_draws_have_the_exact_mean_distance(n, size, theta):
 def test_swaps_have_converged_with_many_items(kind, eta):
     rho0 = awkward_centres(200)[kind]
     distance = ((draw("swaps", eta, rho0, 4000) - rho0) ** 2).sum(axis=1)
-    assert_mean(distance, extended.extended_moments(eta, rho0)[1], 0.05 * distance.std())
+    unseen = 10 / len(distance) * np.log(len(distance)) / eta  # swaps too rare to be drawn
+    assert_mean(distance, extended.extended_moments(eta, rho0)[1], 0.05 * distance.std() + unseen)
 
 
 @pytest.mark.parametrize("n", [3, 60, 300])
