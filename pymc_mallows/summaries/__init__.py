@@ -1,6 +1,7 @@
 """Questions about a law over rankings: a prior, an exact posterior or a fit."""
 
 from pymc_mallows.summaries.conflict import prior_conflict
+from pymc_mallows.summaries.prediction import next_favourites, predict_ranks
 from pymc_mallows.summaries.questions import (
     consensus,
     pairwise_probability,
@@ -12,7 +13,9 @@ from pymc_mallows.summaries.report import summary
 
 __all__ = [
     "consensus",
+    "next_favourites",
     "pairwise_probability",
+    "predict_ranks",
     "prior_conflict",
     "rank_intervals",
     "rank_probabilities",

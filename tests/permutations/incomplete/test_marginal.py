@@ -14,10 +14,9 @@ from tests.enumeration import assert_independent_draws_follow, frequencies
 
 RHO = np.array([3, 1, 6, 2, 5, 4])
 THETA = {"spearman": 0.1, "footrule": 0.4}
-# Each distance compiles its own kernels, so one of each sort runs by default.
+# Each distance compiles its own estimator, which takes long.
 EVERY_DISTANCE = [
-    pytest.param(name, marks=() if name in ("spearman", "kendall", "cayley") else pytest.mark.slow)
-    for name in DISTANCES
+    pytest.param(name, marks=() if name == "spearman" else pytest.mark.slow) for name in DISTANCES
 ]
 
 
@@ -67,9 +66,7 @@ def test_each_assessor_may_have_their_own_parameters(distance, n, seed):
 
 @pytest.mark.parametrize("distance", DISTANCES)
 def test_a_few_ties_in_a_long_list_are_exact(distance):
-    n, theta, measure = min(70, get_distance(distance).max_items), 0.2, get_distance(distance)
-    if n < 70 or distance == "ulam":
-        n = 30
+    n, theta, measure = 30 if distance == "ulam" else 70, 0.2, get_distance(distance)
     rng = np.random.default_rng(2)
     ranks, rho = rng.permutation(n) + 1, rng.permutation(n) + 1
     low, high = ranks - (ranks == n - 2), ranks + (ranks == n - 3)
@@ -116,6 +113,7 @@ def test_estimated_draws_follow_the_law_given_the_answer():
         assert_independent_draws_follow(sums.draw(rng, RHO, 0.1, answer=np.full(1500, answer)), law)
 
 
+@pytest.mark.slow
 def test_kendall_top_lists_of_many_items_match_their_closed_form():
     rng, n, theta = np.random.default_rng(6), 100, 0.05
     ranks, kendall = rng.permutation(n) + 1, get_distance("kendall")
