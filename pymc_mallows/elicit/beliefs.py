@@ -59,8 +59,8 @@ def from_statements(
     events = Events(statements, labels)
     rho0, eta = flattest_law(events, tie_unmentioned)
     rest = events.unmentioned
-    if len(rest) and np.ptp(rho0[rest]) > 1e-9:
-        favoured = [labels[item] for item in rest if rho0[item] < rho0[rest].max() - 1e-9]
+    lead = eta * len(labels) * (rho0[rest].max(initial=0) - rho0[rest])
+    if favoured := [labels[item] for item in rest[lead > 0.1]]:
         _warn(
             "An item stays in the middle ranks only if others stay above it, so the prior favours "
             f"{listed(favoured)} over other items that no statement mentions. If the expert would "

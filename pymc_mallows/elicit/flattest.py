@@ -44,7 +44,7 @@ def flattest_law(events: Events, tie_unmentioned: bool) -> tuple[np.ndarray, flo
         if least <= 0.8 * TOLERANCE or tie_unmentioned:
             break
     best[events.unmentioned] = np.sort(best[events.unmentioned])  # they are interchangeable
-    return centre_and_precision(best)
+    return centre_and_precision(best * (np.ptp(best) * events.n_items > 1e-4))
 
 
 def least_precision(events: Events, rho0: np.ndarray) -> float:
