@@ -100,7 +100,7 @@ def _with_report(prior: ConsensusPrior, events: Events, cause: str) -> Consensus
     )
     if not met.all():
         missed = "".join(
-            f"\n  {claims[i]}: asked {events.asked[i]:.2f}, achieved {achieved[i]:.2f}"
+            f"\n  {events.statements[i].claim}: asked {events.asked[i]:.2f}, achieved {achieved[i]:.2f}"
             for i in np.flatnonzero(~met)
         )
         _warn(f"These statements are not met. {cause} Ask the expert about them again.{missed}")

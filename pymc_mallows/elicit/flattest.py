@@ -106,7 +106,7 @@ def _groupings(events: Events, seed: np.ndarray) -> Iterator[np.ndarray]:
     held = seed[events.item[~events.is_pair]]
     ends = np.flatnonzero(np.diff(events.window, axis=1).any(axis=0)) + 1.5
     fine = np.arange(n) if len(rest) <= 6 else np.concatenate([held, held - 1.5, held + 1.5, ends])
-    for cuts in ([], held, fine):
+    for cuts in (np.empty(0), held, fine):
         key = np.arange(n) + 1
         key[rest] = -np.searchsorted(np.unique(cuts), seed[rest])
         group = np.unique(key, return_inverse=True)[1]
@@ -130,7 +130,7 @@ def _search(tilts: Tilts, seed: np.ndarray, to_beat: float) -> _Fit:
     ]
     starts += [(places / n + rng.normal(0, 0.5, len(places))) * 8 / n for _ in range(2)]
     starts += [(steps + rng.normal(0, 1.5, len(steps))) / 2 for _ in range(2)]
-    # A light penalty at first finds the flattest law nearby. A heavy one keeps to the start's order.
+    # A light first penalty finds the flattest law nearby. A heavy one keeps the start's order.
     penalties = max(1, n / 10) * _PENALTIES
     rough = [
         _minimise(tilts.approximate, events, start, penalties[min(i + (i > 0), 3) : 5], 25)[-1]

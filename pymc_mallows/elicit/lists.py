@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data import Rankings
 from pymc_mallows.data.items import Label, as_label, check_items, item_indices, listed, match_items
 from pymc_mallows.elicit.beliefs import Said, with_strength
 from pymc_mallows.elicit.prior import ConsensusPrior
@@ -47,7 +48,9 @@ def from_ranking(
     ConsensusPrior({'tuna': 1, 'eel': 2.5, 'roe': 2.5, 'egg': 4}, n0=5)
     """
     labels = None if items is None else check_items(items)
-    if isinstance(ranking, Mapping | pd.Series) or _is_ranks(ranking := _as_list(ranking), labels):
+    if isinstance(ranking, Rankings | pd.DataFrame) or getattr(ranking, "ndim", 1) == 2:
+        ranking = _only_row(ranking)
+    if _has_values(ranking) or _is_ranks(ranking := _as_list(ranking), labels):
         labels, ranks = _by_item(ranking, labels, "rank")
         if (outside := (ranks < 1) | (ranks > len(labels))).any():
             raise RankingError(
@@ -185,9 +188,26 @@ def _is_list(value: Any) -> bool:
     return np.iterable(value) and not isinstance(value, str | bytes)
 
 
+def _has_values(given: Any) -> bool:
+    """Whether it gives a number for each name, and is not a list of names."""
+    if isinstance(given, pd.Series):
+        return given.dtype.kind in "iuf" and not given.index.equals(pd.RangeIndex(len(given)))
+    return isinstance(given, Mapping)
+
+
+def _only_row(table: Any) -> Any:
+    if len(table) != 1:
+        raise RankingError(
+            f"A ranking is one row, not {len(table)}. For several experts, use pool."
+        )
+    if isinstance(table, Rankings):
+        table = table.to_frame()
+    return table.iloc[0] if isinstance(table, pd.DataFrame) else table[0]
+
+
 def _as_list(names: Any) -> list[Any]:
     """A lone name becomes a list of one, and a set one tier of ties."""
-    if isinstance(names, Mapping | pd.DataFrame):
+    if _has_values(names) or isinstance(names, pd.DataFrame):
         raise RankingError("Expected a list of names, best first. For ranks, use from_ranking.")
     return list(names) if _is_list(names) and not isinstance(names, set | frozenset) else [names]
 

@@ -39,7 +39,7 @@ class PriorWidget(anywidget.AnyWidget):
     n_ranked = traitlets.Int().tag(sync=True)
     confidence = traitlets.Float().tag(sync=True)
     # By place in the list, so that reordering needs no new numbers.
-    probabilities = traitlets.List(read_only=True).tag(sync=True)
+    probabilities = traitlets.Any(read_only=True).tag(sync=True)
 
     def __init__(self, items: Iterable[Any], confidence: float = 0.7) -> None:
         self.items = check_items(items)

@@ -91,7 +91,7 @@ def prior_sensitivity(
             row |= {(column, item): result.consensus[column].loc[item] for item in data.items}
         rows.append(row)
     table = pd.DataFrame(rows, pd.Index(values, name=kind))
-    return table.set_axis(pd.MultiIndex.from_tuples(table.columns), axis=1)
+    return table.set_axis(pd.MultiIndex.from_tuples(rows[0]), axis=1)
 
 
 def _posterior(
@@ -105,5 +105,5 @@ def _posterior(
         # `fit` raises again if the refusal is the input's fault.
         with contextlib.suppress(RankingError):
             return exact_posterior(data, prior=prior, theta_prior=theta_prior)
-    options = {"quiet": True} | sample_kwargs
+    options: dict[str, Any] = {"quiet": True} | sample_kwargs
     return fit(data, prior=prior, theta_prior=theta_prior, distance=distance, **options)

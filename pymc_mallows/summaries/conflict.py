@@ -40,11 +40,11 @@ class Conflict:
         return self.pvalue < LEVEL
 
     def __str__(self) -> str:
-        verdict = "The data conflict with the prior" if self.conflict else "The data fit the prior"
+        verdict = "The data conflict" if self.conflict else "The data show no conflict"
         chance = "p < 0.005" if self.pvalue < 0.005 else f"p = {self.pvalue:.2g}"
         return (
-            f"{verdict}: their order correlates {self.statistic:.2f} with its centre, where it "
-            f"expects {self.expected:.2f} ({chance})."
+            f"{verdict} with the prior: their order correlates {self.statistic:.2f} with its "
+            f"centre, where it expects {self.expected:.2f} ({chance})."
         )
 
 

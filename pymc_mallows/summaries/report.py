@@ -121,11 +121,12 @@ def summary(
     conflict = find_conflict(law, prior)
     if conflict is not None and conflict.conflict:
         problems.append(
-            f"{conflict} A prior counted in assessors then also lowers theta. See how much it "
-            "matters with prior_sensitivity."
+            f"{conflict} That can also lower theta. See how much it matters with prior_sensitivity."
         )
     elif conflict is not None:
         notes.append(str(conflict))
+    elif prior is not None and law.data is None:
+        notes.append("The fit's data were not found. Check with prior_conflict(prior, data).")
     return Summary(
         _best_first(ranks),
         pd.DataFrame.from_dict(parameters, orient="index"),

@@ -32,16 +32,13 @@ def main():
         recomputations(n_items)
         elicit.from_statements(two, items=range(1, n_items + 1))
 
-    print(
-        "| Items | Slider, median (ms) | Slider, worst (ms) | 2 statements (s) | 3, with a range (s) |"
-    )
+    print("| Items | Slider, median | Slider, worst | 2 statements | 3, with a range |")
     print("|---|---|---|---|---|")
     for n_items in (10, 20, 30, 50, 100):
-        times, items = 1e3 * np.array(recomputations(n_items)), range(1, n_items + 1)
+        times, items = recomputations(n_items), range(1, n_items + 1)
         fits = [cpu_seconds(elicit.from_statements, said, items=items) for said in (two, three)]
-        print(
-            f"| {n_items} | {np.median(times):.0f} | {times.max():.0f} | {fits[0]:.2f} | {fits[1]:.2f} |"
-        )
+        cells = [f"{1e3 * seconds:,.0f} ms" for seconds in (np.median(times), max(times), *fits)]
+        print(f"| {n_items} | {' | '.join(cells)} |")
 
 
 if __name__ == "__main__":

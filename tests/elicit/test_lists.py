@@ -20,11 +20,19 @@ ITEMS = ["a", "b", "c", "d"]
         np.array([2.5, 4, 1, 2.5]),
         {"b": 3, "a": 2, "d": 2, "c": 1},
         pd.Series([1, 2, 2, 4], list("cadb")),
+        np.array([[2, 4, 1, 2]]),
+        pd.DataFrame([[1, 2, 2, 4]], columns=list("cadb")),
     ],
 )
 def test_ways_to_write_one_ranking(ranking):
     expected = pmm.ConsensusPrior([2.5, 4, 1, 2.5], n0=2, items=ITEMS)
     assert elicit.from_ranking(ranking, items=ITEMS, n0=2) == expected
+
+
+def test_a_ranking_from_data_or_a_column_of_names():
+    expected = elicit.from_ranking(list("cadb"), items=ITEMS, n0=1)
+    for ranking in (pmm.Rankings.from_ranks([[2, 4, 1, 3]], items=ITEMS), pd.Series(list("cadb"))):
+        assert elicit.from_ranking(ranking, items=ITEMS, n0=1) == expected
 
 
 def test_numbers_as_labels():
@@ -106,6 +114,8 @@ def scored(scores, **options):
         (lambda: elicit.from_top({"a": 2, "b": 1}, items=ITEMS, n0=1), "list of names"),
         (lambda: elicit.from_ranking(["a", "b", "a"], n0=1), "Duplicate"),
         (lambda: elicit.from_ranking(["a", "b"], items=ITEMS, n0=1), "leaves out 'c', 'd'"),
+        (lambda: elicit.from_ranking(np.ones((2, 4)), n0=1), "one row, not 2"),
+        (lambda: elicit.from_top(pd.Series([2, 1], [1, 2]), items=[1, 2], n0=1), "list of names"),
         (lambda: elicit.from_ranking([0, 1, 2], n0=1), "Ranks run from 1"),
         (lambda: elicit.from_ranking([1, 2, 3], items=ITEMS, n0=1), "4 item names for 3"),
         (lambda: scored([1, np.nan, 2, None]), "score of 'b', 'd' is missing"),
