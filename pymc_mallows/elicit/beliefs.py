@@ -100,8 +100,9 @@ def _with_report(prior: ConsensusPrior, events: Events, cause: str) -> Consensus
     )
     if not met.all():
         missed = "".join(
-            f"\n  {events.statements[i].claim}: asked {events.asked[i]:.2f}, achieved {achieved[i]:.2f}"
-            for i in np.flatnonzero(~met)
+            f"\n  {one.claim}: asked {one.probability:.2f}, achieved {got:.2f}"
+            for one, got, is_met in zip(events.statements, achieved, met, strict=True)
+            if not is_met
         )
         _warn(f"These statements are not met. {cause} Ask the expert about them again.{missed}")
     return prior
