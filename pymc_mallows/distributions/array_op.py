@@ -31,7 +31,8 @@ class ArrayOp(Op):
     dtype: ClassVar[str] = "float64"
 
     def __init__(self, *props: Any) -> None:
-        vars(self).update(zip(self.__props__, props, strict=True))
+        for name, value in zip(self.__props__, props, strict=True):
+            setattr(self, name, value)
 
     def compute(self, *inputs: np.ndarray) -> Any:
         raise NotImplementedError

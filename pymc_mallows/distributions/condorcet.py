@@ -16,6 +16,7 @@ from pytensor.tensor.random.utils import normalize_size_param
 
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.data.items import check_items, match_items
+from pymc_mallows.distributions.pymc_internals import print_name
 from pymc_mallows.errors import RankingError
 
 
@@ -124,12 +125,12 @@ def _comparisons_parameter(n: Any, items: Sequence[Any] | None) -> Any:
     return np.asarray(n, np.int64)
 
 
+@print_name("Condorcet")
 class CondorcetRV(SymbolicRandomVariable):
     """Draws the truth where it is uncertain, then each pair's wins, above the diagonal."""
 
     name = "condorcet"
     extended_signature = "[rng],[size],(n,n),(),(n,n)->[rng],(n,n)"
-    _print_name = ("Condorcet", "\\operatorname{Condorcet}")
 
     @classmethod
     def rv_op(cls, truth: Any, phi: Any, n: Any, *, size: Any = None, rng: Any = None) -> Any:

@@ -17,6 +17,7 @@ from pymc_mallows.distributions.incomplete import (
 )
 from pymc_mallows.distributions.mallows import checked_in_graph
 from pymc_mallows.distributions.pymc_internals import (
+    FixedSupportShape,
     print_name,
     register_logp,
     register_support_point,
@@ -26,14 +27,14 @@ from pymc_mallows.permutations.incomplete import valid_rankings
 
 
 @print_name("LatentRankings")
-class LatentRankingsRV(AnswersRV):
+class LatentRankingsRV(FixedSupportShape, AnswersRV):
     """The complete rankings given the answers. With their own variable, the sums cancel."""
 
     name = "latent_rankings"
     signature = "(a,n),(b),(c)->(m,n)"
     dtype = "int16"
 
-    def _supp_shape_from_params(self, dist_params: Any, param_shapes: Any = None) -> tuple:
+    def support_shape(self) -> tuple[int, ...]:
         return self.observed.shape
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:

@@ -197,7 +197,7 @@ def read_observed(observed: Any, items: parameters.Items | None) -> tuple[Any, A
         return observed, items
     if isinstance(observed, np.ndarray | list | tuple):
         if np.ma.is_masked(observed):
-            observed = observed.astype(float).filled(np.nan)
+            observed = np.ma.array(observed, dtype=float).filled(np.nan)
         elif np.ndim(np.array(observed, dtype=object) if type(observed) is list else observed) != 2:
             return check_rankings(observed, "observed"), items
         observed = as_rankings(observed)

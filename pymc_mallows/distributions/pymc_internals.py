@@ -24,6 +24,16 @@ def print_name(name: str) -> Callable[[type], type]:
     return decorate
 
 
+class FixedSupportShape:
+    """For a random variable whose shape does not follow from its parameters."""
+
+    def support_shape(self) -> tuple[int, ...]:
+        raise NotImplementedError
+
+    def _supp_shape_from_params(self, dist_params: Any, param_shapes: Any = None) -> tuple:
+        return self.support_shape()
+
+
 class StepHooks:
     """A step's progress bar columns and state class, under names of our own."""
 

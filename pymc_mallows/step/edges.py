@@ -38,38 +38,44 @@ class Edges:
             keys, self._edge = np.unique(self._keys(), return_inverse=True)
         self.edges = np.column_stack([keys // len(self._used), self._used[keys % len(self._used)]])
 
-        shapes = self._keys().shape, self.other.value.shape[:-1], self._weights().shape
+        self._edge = self._keys().ravel() if self.rows.varies else self._edge.ravel()
+        precision = np.array(1.0) if self._held else self.precision.value
+        self._weights = precision.ravel() * float(self.term.weight)
+
+        shapes = self._keys().shape, self.other.value.shape[:-1], precision.shape
         indices = [np.arange(np.prod(shape, dtype=int)).reshape(shape) for shape in shapes]
         self._places = np.stack(np.broadcast_arrays(*indices), axis=-1).reshape(-1, 3)
 
     def fill(self, tables: np.ndarray) -> None:
         """Write the Spearman table of each edge."""
-        points, weights = self.other.value.astype(float).ravel(), self._weights().ravel()
-        fill_field(tables, self._places, self._flat_edges(), points, weights, self._of_rankings)
+        self._follow_inputs()
+        points = self.other.value.astype(float).ravel()
+        fill_field(tables, self._places, self._edge, points, self._weights, self._of_rankings)
 
     def tabulate(self) -> list[np.ndarray]:
         """The table of each edge under the term's own distance."""
-        edges = self._flat_edges()[self._places[:, 0]]
+        self._follow_inputs()
+        edges = self._edge[self._places[:, 0]]
         ranks = self.other.value.reshape(-1, self.other.value.shape[-1]).astype(np.int64)
-        weights, ends = self._weights().ravel(), np.bincount(edges, minlength=len(self.edges))
+        weights, ends = self._weights, np.bincount(edges, minlength=len(self.edges))
         groups = np.split(self._places[np.argsort(edges, kind="stable")], np.cumsum(ends)[:-1])
         return [self.term.op.distance.tabulate(ranks[g[:, 1]], weights[g[:, 2]]) for g in groups]
 
     def agreed_points(self, slot: int) -> tuple[np.ndarray, np.ndarray]:
         """The rows that a slot's terms tie to points, and those points."""
-        edges = self.edges[self._flat_edges()[self._places[:, 0]]]
-        kept = (edges[:, 1] == slot) & (self._weights().ravel()[self._places[:, 2]] > 0)
+        edges = self.edges[self._edge[self._places[:, 0]]]
+        kept = (edges[:, 1] == slot) & (self._weights[self._places[:, 2]] > 0)
         points = self.other.value.reshape(-1, self.other.value.shape[-1])
         return edges[kept, 0], points[self._places[kept, 1]]
 
     def _keys(self) -> np.ndarray:
         return np.asarray(self.rows.value * len(self._used) + self._slot_index)
 
-    def _flat_edges(self) -> np.ndarray:
-        return (self._keys() if self.rows.varies else self._edge).ravel()
-
-    def _weights(self) -> np.ndarray:
-        return np.array(1.0 if self._held else self.precision.value) * float(self.term.weight)
+    def _follow_inputs(self) -> None:
+        if self.rows.varies:
+            self._edge = self._keys().ravel()
+        if self.precision.varies and not self._held:
+            self._weights = self.precision.value.ravel() * float(self.term.weight)
 
     def _check(self) -> None:
         """The chain never evaluates logp, so it would not notice a value that makes it -inf."""

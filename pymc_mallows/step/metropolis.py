@@ -64,7 +64,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
 
     name = "permutation_metropolis"
     default_blocked = True
-    stats_dtypes_shapes: ClassVar = {
+    stats_dtypes_shapes: ClassVar[dict[str, tuple[type, list[int]]]] = {
         "permutation_accept": (np.float64, []),
         "permutation_proposals": (np.int64, []),
     }

@@ -140,9 +140,9 @@ class SampledPrecision:
                 self._count_zstar(use.batch, entries, scales, use.centre.value, 1)
                 continue
             pairs, counts = np.unique(entries.ravel() + 1j * scales.ravel(), return_counts=True)
-            counts = counts * (np.prod(use.batch) / entries.size * use.term.weight)
+            repeats = np.prod(use.batch) / entries.size * use.term.weight
             normaliser = use.term.op.distance.normaliser(n_items)
-            self._z.append((normaliser, pairs.real.astype(int), pairs.imag, counts))
+            self._z.append((normaliser, pairs.real.astype(int), pairs.imag, counts * repeats))
         if self.zstar:
             rho0, n0 = (x.value for x in self.zstar)
             self._count_zstar(self.shape, np.arange(self.size).reshape(self.shape), n0, rho0, -1)
@@ -153,7 +153,7 @@ class SampledPrecision:
         entries, scales = np.broadcast_to(entries, batch), np.broadcast_to(scales, batch)
         centres = np.broadcast_to(np.sort(centres), (*batch, centres.shape[-1]))
         for at in np.ndindex(batch):
-            self._zstar[entries[at], float(f"{scales[at]:.13g}"), tuple(centres[at])] += sign
+            self._zstar[int(entries[at]), float(f"{scales[at]:.13g}"), tuple(centres[at])] += sign
 
     def columns(self, x: np.ndarray) -> np.ndarray:
         """For each entry, theta and the log of its prior over its normalisers."""

@@ -17,7 +17,7 @@ def check_proper(slots: Slots, terms: Sequence[Edges]) -> None:
     for precision in slots.sampled:
         used = [term for term in terms if term.use in precision.uses]
         if len(used) == len(precision.uses) and not any(term.varies for term in used):
-            for entry in np.flatnonzero(precision.is_improper()):
+            for entry in np.flatnonzero(precision.is_improper()).tolist():
                 found = [term.agreed_points(first + entry) for term in used]
                 rows, points = map(np.concatenate, zip(*found, strict=True))
                 if all(_agree(points[rows == row]) for row in np.unique(rows)):

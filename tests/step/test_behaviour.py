@@ -6,6 +6,7 @@ import pymc as pm
 import pytensor.tensor as pt
 import pytest
 from pymc.sampling.mcmc import assign_step_methods
+from pytensor.tensor.random.op import RandomVariable
 
 import pymc_mallows as pmm
 from pymc_mallows.distributions.pymc_internals import StepHooks
@@ -79,6 +80,7 @@ def test_pymc_still_has_the_private_names_that_we_use():
     for name in ("_state_class", "_progressbar_config", "_make_progressbar_update_functions"):
         assert name in vars(pm.Slice)
         assert name in vars(StepHooks)
+    assert "_supp_shape_from_params" in vars(RandomVariable)
     assert "rho ~ ExtendedMallows" in expert_model().str_repr()
 
 

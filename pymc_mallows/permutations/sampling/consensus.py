@@ -14,7 +14,7 @@ from pymc_mallows.permutations.sampling.state import (
     Field,
     State,
 )
-from pymc_mallows.permutations.stream import accept, random_bits
+from pymc_mallows.permutations.stream import accept, below, random_bits
 
 
 @jitable
@@ -42,7 +42,7 @@ def move_consensus(
     """Make independent, symmetric proposals, which keeps the whole run reversible."""
     order = state.order[row]
     # A fixed number of swaps that are all accepted would never change the ranking's parity.
-    proposals += np.int64(random_bits(state.stream) & np.uint64(1))
+    proposals += below(state.stream, 2)
     state.tally[0] += proposals
     for _ in range(proposals):
         bits = np.int64(random_bits(state.stream) >> np.uint64(1))
