@@ -4,6 +4,7 @@ from pymc_mallows.distributions.condorcet import Condorcet
 from pymc_mallows.distributions.extended import ExtendedMallows, UniformRanking
 from pymc_mallows.distributions.mallows import Mallows
 from pymc_mallows.distributions.mistakes import MistakeProbability
+from pymc_mallows.distributions.mixture import MallowsMixture
 from pymc_mallows.distributions.precision import JeffreysPrecision, ZStarPrecision
 
 __all__ = [
@@ -11,6 +12,7 @@ __all__ = [
     "ExtendedMallows",
     "JeffreysPrecision",
     "Mallows",
+    "MallowsMixture",
     "MistakeProbability",
     "UniformRanking",
     "ZStarPrecision",

@@ -149,13 +149,16 @@ class IncompleteMallowsRV(AnswersRV):
 
 @register_logp(IncompleteMallowsRV)
 def _logp(op: IncompleteMallowsRV, values: Any, rng: Any, size: Any, *params: Any, **_: Any) -> Any:
-    [value] = values
+    check_unchanged(op, *values)
+    return AnswerColumn(op.observed, "log")(*params)
+
+
+def check_unchanged(op: AnswersRV, value: TensorVariable) -> None:
     if not (isinstance(value, Constant) and np.array_equal(value.data, op.observed.stated)):
         raise RankingError(
             "Incomplete answers are part of their Mallows variable, so its value cannot be "
             "replaced. Build the model again with observed= the new data."
         )
-    return AnswerColumn(op.observed, "log")(*params)
 
 
 class AnswersDistribution(pm.Discrete):

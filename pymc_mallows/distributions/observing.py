@@ -52,7 +52,7 @@ def observe_answers(
     rho, theta, measure = check_mallows(rho, theta, distance, {"shape": (data.n_items,)})
     parameters.check_keywords(kwargs, "rho, theta, distance, mistake, method and keep_latent")
     observed = Observed(data, measure, mistake is not None, method)
-    params = rho, theta, _check_mistake(mistake, data)
+    params = rho, theta, check_mistake(mistake, data)
     op = IncompleteMallowsRV(observed)
     rv = AnswersDistribution(name, op, *params, observed=observed.stated, dims=dims, **kwargs)
 
@@ -65,7 +65,7 @@ def observe_answers(
     return rv
 
 
-def _check_mistake(mistake: Any, data: Rankings) -> TensorVariable:
+def check_mistake(mistake: Any, data: Rankings) -> TensorVariable:
     if mistake is None:
         if data.has_cycles:
             raise RankingError(

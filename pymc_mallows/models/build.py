@@ -1,29 +1,25 @@
 """The standard model, as an ordinary PyMC model."""
 
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 import pymc as pm
-from pymc.distributions.shape_utils import change_dist_size
-from pytensor.tensor import TensorVariable
 
 from pymc_mallows.data import MeanRanks
 from pymc_mallows.distributions import (
-    JeffreysPrecision,
     Mallows,
+    MallowsMixture,
     MistakeProbability,
     UniformRanking,
-    ZStarPrecision,
 )
 from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.models.clusters import add_consensuses, add_precision, cluster_priors
 from pymc_mallows.models.inputs import (
     ThetaPrior,
     as_data,
     check_posterior,
-    check_theta_prior,
-    match_prior,
 )
 from pymc_mallows.permutations.distances import Distance, get_distance
 from pymc_mallows.summaries.fits import SampledLaw
@@ -32,9 +28,11 @@ from pymc_mallows.summaries.fits import SampledLaw
 def build_model(
     data: Any,
     *,
-    prior: ConsensusPrior | None = None,
-    theta_prior: ThetaPrior = "jeffreys",
+    prior: ConsensusPrior | Sequence[ConsensusPrior | None] | None = None,
+    theta_prior: ThetaPrior | Sequence[ThetaPrior] = "jeffreys",
     distance: str = "spearman",
+    clusters: int = 1,
+    weights_prior: float | Sequence[float] = 1.0,
     mistakes: bool = False,
     method: str = "auto",
     keep_latent: bool | None = None,
@@ -49,6 +47,11 @@ def build_model(
     theta_prior : "jeffreys", "zstar" or a PyMC ``.dist()``, default "jeffreys"
     distance : str, default "spearman"
         One of "spearman", "kendall", "footrule", "hamming", "cayley" and "ulam".
+    clusters : int, default 1
+        With more, the assessors are a mixture: ``rho`` and ``theta`` gain the dim ``cluster``,
+        there are ``weights``, and each prior may be a list with one for each cluster.
+    weights_prior : float, default 1
+        The concentration of the Dirichlet prior on the weights, for each cluster.
     mistakes : bool, default False
         Whether pairwise comparisons may contradict the assessor's ranking, and so have cycles.
         It adds ``mistake``, a ``MistakeProbability``.
@@ -66,36 +69,37 @@ def build_model(
     [theta, rho]
     """
     data, measure = as_data(data), get_distance(distance)
-    prior = match_prior(prior, data.items)
-    theta_prior = check_theta_prior(theta_prior, prior)
-    _check_conjugate(measure, prior, theta_prior)
-    check_posterior(data, prior, theta_prior)
+    priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)
+    for each in priors:
+        _check_conjugate(measure, each.consensus, each.theta)
+    check_posterior(data, priors[0].consensus, priors[0].theta)
+    if len(priors) > 1 and keep_latent:
+        raise RankingError("A mixture does not keep its latent rankings. Leave keep_latent out.")
 
     with pm.Model(coords=data.coords, model=None) as model:
-        theta = _precision(theta_prior, prior, data.n_items, measure)
-        if prior is None:
+        if len(priors) > 1:
+            model.add_coord("cluster", range(1, len(priors) + 1))
+            weights = pm.Dirichlet("weights", [x.concentration for x in priors], dims="cluster")
+        theta = add_precision(priors, data.n_items, measure)
+        if len(priors) > 1:
+            rho = add_consensuses(priors, theta, data.n_items)
+        elif priors[0].consensus is None:
             rho = UniformRanking("rho", data.n_items, dims="item")
         else:
-            rho = prior.to_pymc("rho", theta=theta, dims="item")
+            rho = priors[0].consensus.to_pymc("rho", theta=theta, dims="item")
         dims = "item" if isinstance(data, MeanRanks) else ("assessor", "item")
         mistake = MistakeProbability("mistake") if mistakes else None
-        options: dict[str, Any] = {"mistake": mistake, "method": method, "keep_latent": keep_latent}
-        Mallows("R", rho, theta, measure.name, observed=data, dims=dims, **options)
+        options: dict[str, Any] = {
+            "mistake": mistake,
+            "method": method,
+            "observed": data,
+            "dims": dims,
+        }
+        if len(priors) > 1:
+            MallowsMixture("R", weights, rho, theta, measure.name, **options)
+        else:
+            Mallows("R", rho, theta, measure.name, keep_latent=keep_latent, **options)
     return model
-
-
-def _precision(
-    theta_prior: ThetaPrior, prior: ConsensusPrior | None, n_items: int, distance: Distance
-) -> TensorVariable:
-    if not isinstance(theta_prior, str):
-        # A copy, because a model names the variable that it is given.
-        copy = change_dist_size(theta_prior, (), expand=True)
-        return pm.modelcontext(None).register_rv(copy, "theta")
-    if theta_prior == "jeffreys":
-        return JeffreysPrecision("theta", n_items, distance.name)
-    if prior is None:
-        return ZStarPrecision("theta", np.arange(1, n_items + 1), 0)
-    return ZStarPrecision("theta", prior.initial.rho0, prior.initial.n0)
 
 
 def _check_conjugate(
@@ -125,4 +129,5 @@ def likelihood_model(idata: Any) -> pm.Model:
             "inside `with model:`."
         )
     data, mistakes = SampledLaw(idata, "rho").data, "mistake" in idata["posterior"]
-    return build_model(data, distance=idata.attrs["distance"], mistakes=mistakes)
+    clusters = idata["posterior"].sizes.get("cluster", 1)
+    return build_model(data, distance=idata.attrs["distance"], clusters=clusters, mistakes=mistakes)

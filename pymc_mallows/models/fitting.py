@@ -2,6 +2,7 @@
 
 import inspect
 import warnings
+from collections.abc import Sequence
 from typing import Any
 
 import pymc as pm
@@ -12,18 +13,22 @@ from pymc_mallows.data.items import suggest
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import build_model
-from pymc_mallows.models.inputs import ThetaPrior, as_data, match_prior, record_inputs
+from pymc_mallows.models.clusters import cluster_priors, prior_kinds
+from pymc_mallows.models.inputs import ThetaPrior, as_data, record_inputs
 from pymc_mallows.permutations.distances import get_distance
 from pymc_mallows.step import PermutationMetropolis
+from pymc_mallows.summaries.clusters import align_clusters
 from pymc_mallows.summaries.diagnostics import convergence_problems
 
 
 def fit(
     data: Any,
     *,
-    prior: ConsensusPrior | None = None,
-    theta_prior: ThetaPrior = "jeffreys",
+    prior: ConsensusPrior | Sequence[ConsensusPrior | None] | None = None,
+    theta_prior: ThetaPrior | Sequence[ThetaPrior] = "jeffreys",
     distance: str = "spearman",
+    clusters: int = 1,
+    weights_prior: float | Sequence[float] = 1.0,
     mistakes: bool = False,
     method: str = "auto",
     keep_latent: bool = False,
@@ -33,7 +38,7 @@ def fit(
 
     Parameters
     ----------
-    data, prior, theta_prior, distance, mistakes, method
+    data, prior, theta_prior, distance, clusters, weights_prior, mistakes, method
         As for ``build_model``.
     keep_latent : bool, default False
         Whether to store ``R_latent``, the complete rankings behind incomplete answers.
@@ -44,7 +49,8 @@ def fit(
     -------
     xarray.DataTree
         The draws of ``rho`` and ``theta``. It also holds the data and the prior on the consensus,
-        so ``summary`` and ``loo`` need nothing else, also after ``to_netcdf``.
+        so ``summary`` and ``loo`` need nothing else, also after ``to_netcdf``. A mixture's
+        clusters have been through ``align_clusters``.
 
     Warns
     -----
@@ -66,6 +72,8 @@ def fit(
         prior=prior,
         theta_prior=theta_prior,
         distance=distance,
+        clusters=clusters,
+        weights_prior=weights_prior,
         mistakes=mistakes,
         method=method,
         keep_latent=keep_latent,
@@ -80,7 +88,11 @@ def fit(
             options["step"] = PermutationMetropolis(model.free_RVs)
         idata = pm.sample(compute_convergence_checks=False, **options)
 
-    record_inputs(idata, data, match_prior(prior, data.items), get_distance(distance).name)
+    priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)
+    shared = priors[0].consensus if len({each.consensus for each in priors}) == 1 else None
+    record_inputs(idata, data, shared, get_distance(distance).name)
+    if clusters > 1 and "rho" in idata["posterior"]:
+        idata = align_clusters(idata, kinds=prior_kinds(priors))
     if check and (problems := convergence_problems(idata)):
         warnings.warn("\n".join(problems), stacklevel=2)
     return idata

@@ -1,5 +1,6 @@
 """Plots of what the other layers compute."""
 
+from pymc_mallows.plots.clusters import plot_cluster_comparison, plot_clusters, plot_membership
 from pymc_mallows.plots.descriptives import plot_rankings
 from pymc_mallows.plots.permutohedron import plot_permutohedron
 from pymc_mallows.plots.probabilities import (
@@ -13,7 +14,10 @@ from pymc_mallows.plots.sensitivity import plot_prior_sensitivity
 from pymc_mallows.plots.winner import plot_majority_graph, plot_power
 
 __all__ = [
+    "plot_cluster_comparison",
+    "plot_clusters",
     "plot_majority_graph",
+    "plot_membership",
     "plot_pairwise_probabilities",
     "plot_permutohedron",
     "plot_power",

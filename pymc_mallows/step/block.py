@@ -19,6 +19,7 @@ from pymc_mallows.permutations.sampling.chain import (
 )
 from pymc_mallows.permutations.sampling.state import TAKEN, Field, Precisions, State
 from pymc_mallows.permutations.stream import new_stream
+from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.graph import ModelGraph
 from pymc_mallows.step.inputs import Inputs, Point
@@ -119,6 +120,7 @@ class Block:
             most = min(most, max(_MOST_COUPLED_DRAW / cost, 1.5 * math.log2(n_items)))
         rounds = math.ceil(_LEAST_DRAW / cost), math.ceil(most)
         self.tuner = Tuner(n_items, plugin.shifts, plugin.annealed, tune, rounds)
+        self.tuner.autocorrelation = plugin.autocorrelation
         self.run_length = 1.0  # proposals between two tests of the remainder
 
     def update(self, point: Point, rng: np.random.Generator, tuning: bool) -> list[int]:
@@ -136,6 +138,10 @@ class Block:
         tuner = self.tuner
         if self._remainder:
             self._update_with_remainder(point, rng, tuning)
+        elif self.plugin.steers:
+            run = functools.partial(self._run, EVERYTHING, proposals=2 * self._n_items)
+            chain = Chain(self.state, self._precisions.x, self._field, self._curve, run)
+            self.plugin.steer(chain, tuner.rounds, tuner.draw - tuner.settling if tuning else -1)
         elif tuning and tuner.draw < tuner.settling:
             # Beside a random consensus the precision would drop to zero, and be slow to return.
             self._run(ALL_BUT_PRECISIONS, tuner.rounds, 2 * self._n_items, tuner.power)

@@ -11,6 +11,7 @@ from pymc.util import get_random_generator, get_value_vars_from_user_vars
 from pytensor.graph import Variable
 
 from pymc_mallows.distributions.latent import LatentRankingsRV
+from pymc_mallows.distributions.mixture import mixes_rankings
 from pymc_mallows.distributions.precision import PrecisionRV
 from pymc_mallows.distributions.pymc_internals import StepHooks
 from pymc_mallows.distributions.ranking import RankingRV
@@ -126,6 +127,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
     def competence(var: Variable, has_grad: bool) -> Competence:
         kinds = RankingRV | PrecisionRV | LatentRankingsRV
         ours = var.owner is not None and isinstance(core_op(var), kinds)
+        ours = ours or mixes_rankings(var) or hasattr(var.tag, "mixture_weights")
         return Competence.IDEAL if ours else Competence.INCOMPATIBLE
 
     def setup_chain(self, rng: Any, tune: int, draws: int) -> None:

@@ -24,7 +24,7 @@ class Use:
     def __init__(self, inputs: Inputs, term: Term, scale: Variable, numbered: Variable) -> None:
         self.term, self.scale, self._numbered = term, inputs.add(scale), inputs.add(numbered)
         self.first_slot = 0
-        self.batch = np.broadcast_shapes(
+        self._shapes = (
             inputs.peek(plain(term.other).shape)[:-1].tolist(),
             inputs.peek(term.rows).shape,
             self.scale.value.shape,
@@ -33,6 +33,10 @@ class Use:
         if term.is_prior and not _is_ranking(inputs, term):
             self.centre = inputs.add(term.centre)
         self.normalised = True  # whether the curve holds its normaliser
+
+    @property
+    def batch(self) -> tuple[int, ...]:
+        return np.broadcast_shapes(*self._shapes)
 
     @property
     def entries(self) -> np.ndarray:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pytensor.graph import Variable
 
+from pymc_mallows.distributions.mixture import mixes_rankings
 from pymc_mallows.distributions.ranking import NumPyRV, RankingRV
 from pymc_mallows.step.graph import core_op, plain
 from pymc_mallows.step.inputs import Inputs
@@ -40,7 +41,7 @@ class Term:
 def is_consensus(variable: Variable) -> bool:
     """Whether a random variable is a ranking with the items along its last axis."""
     if not isinstance(core_op(variable), RankingRV):
-        return False
+        return mixes_rankings(variable)
     core_dims = getattr(variable.owner.op, "core_dims", None)
     return core_dims is None or variable.type.dims[-1:] == core_dims[1]
 
@@ -49,6 +50,8 @@ def read_term(inputs: Inputs, consensus: Variable, variable: Variable) -> Term |
     """The term of a random variable or potential, or None if it has another form."""
     graph, op = inputs.graph, core_op(variable)
     if variable not in graph.model.basic_RVs or not isinstance(op, NumPyRV) or op.ndim_supp != 1:
+        return None
+    if mixes_rankings(variable) and variable in graph.model.free_RVs:
         return None
     if (dims := getattr(variable.type, "dims", None)) is None:
         centre, precision, *extra = op.dist_params(variable.owner)

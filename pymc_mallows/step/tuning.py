@@ -6,7 +6,6 @@ import numpy as np
 
 from pymc_mallows.permutations.sampling.state import GAP, MENU_ROWS, SHIFT, SPREAD, TAKEN, TRIED
 
-_AUTOCORRELATION = 0.1  # aimed at between draws, for the slowest quantity
 _EXPLORING = 0.1  # the share of proposals that is spread evenly over every kind
 _HOTTEST = 1e-5
 
@@ -28,6 +27,7 @@ class Tuner:
         self._fill_menu(np.ones(len(kinds)))
 
         self.least_rounds, self.most_rounds = rounds
+        self.autocorrelation = 0.1  # aimed at between draws, for the slowest quantity
         self.rounds = min(max(self.least_rounds, 8), self.most_rounds)
         self.draw, self.tune, self.annealed = 0, tune, annealed
         self.settling = min(tune // 5, 200 if annealed else 10)
@@ -89,5 +89,5 @@ class Tuner:
         allowance = np.sqrt(2 * math.log(moving.sum() + 2) / moves[moving])
         renewal = jumps[moving] / (2 * variance[moving]) * (1 + allowance)
         worst = np.clip(1 - renewal.min(initial=1.0), 0.01, 0.99)
-        wanted = self.rounds * min(math.log(_AUTOCORRELATION) / math.log(worst), 4)
+        wanted = self.rounds * min(math.log(self.autocorrelation) / math.log(worst), 4)
         self.rounds = min(max(round(wanted), self.least_rounds), self.most_rounds)

@@ -1,5 +1,6 @@
 """Questions about a law over rankings: a prior, an exact posterior or a fit."""
 
+from pymc_mallows.summaries.clusters import align_clusters, membership
 from pymc_mallows.summaries.conflict import prior_conflict
 from pymc_mallows.summaries.prediction import next_favourites, predict_ranks
 from pymc_mallows.summaries.questions import (
@@ -12,7 +13,9 @@ from pymc_mallows.summaries.questions import (
 from pymc_mallows.summaries.report import summary
 
 __all__ = [
+    "align_clusters",
     "consensus",
+    "membership",
     "next_favourites",
     "pairwise_probability",
     "predict_ranks",

@@ -18,6 +18,7 @@ MOST_ENTRIES = 20_000  # of a larger one, such as latent rankings, an even sprea
 # R-hat and ESS, though its probabilities are known to a hundredth.
 _RANK_VARIANCE_FLOOR = 0.05
 _BATCHES = 256
+_SEVERAL_MODES = 1.1  # an R-hat that short chains alone seldom explain
 
 
 def convergence_problems(idata: Any) -> list[str]:
@@ -91,6 +92,12 @@ def describe_problems(idata: Any, checks: dict[str, xr.Dataset]) -> list[str]:
                 f"The effective sample size of {name}{_entries(bad, -ess)} is as low as "
                 f"{float(ess.min()):.0f}, under {ESS_PER_CHAIN} a chain. Take more draws."
             )
+    if any("cluster" in x.dims and (x["r_hat"] > _SEVERAL_MODES).any() for x in checks.values()):
+        problems.append(
+            "The chains found different clusters. If they are from a hand-written model, call "
+            "align_clusters first. Otherwise several groupings fit: try fewer clusters, or priors "
+            "that say what each one is."
+        )
     if "theta" in checks and checks["theta"]["constant"].all() and _was_sampled_by_mcmc(idata):
         problems.append("theta never moved from its starting value. Check its prior and its step.")
     return problems

@@ -70,6 +70,11 @@ class Marginal:
         return index_answers(self.answers)
 
     @property
+    def work(self) -> float:
+        """About the nanoseconds that all the answers take for one rho and theta."""
+        return sum(part.work for part in self.parts)
+
+    @property
     def is_exact(self) -> bool:
         return all(part.work < np.inf for part in self.parts)
 

@@ -7,6 +7,7 @@ from pytensor.graph import Variable
 
 from pymc_mallows.permutations.sampling.likelihood import Likelihood, NoLikelihood
 from pymc_mallows.permutations.sampling.state import State
+from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.inputs import Point
 
 
@@ -22,6 +23,8 @@ class Plugin:
     compiled: Likelihood = NoLikelihood()  # type: ignore[assignment]
     shifts = True  # whether it can judge shifts as well as swaps
     annealed = False  # whether warm-up should cool the consensus slowly, past local optima
+    autocorrelation = 0.1  # between draws, that tuning aims at for the slowest quantity
+    steers = False  # whether ``steer`` makes the draws, unless the model has a remainder
     # Rough nanoseconds. Tuning may not look at a clock, or a seed would not fix the draws.
     proposal_cost = 0.0
     round_cost = 0.0
@@ -42,6 +45,9 @@ class Plugin:
 
     def explore(self, state: State, pull: np.ndarray, run: Callable[[], None], runs: int) -> None:
         """Once in warm-up, look for other modes. Up to ``runs`` times, ``run`` climbs to one."""
+
+    def steer(self, chain: Chain, rounds: int, after_settling: int) -> None:
+        """Make a draw. ``after_settling`` counts draws of warm-up, and is otherwise negative."""
 
     def watched(self) -> np.ndarray:
         """Further numbers whose autocorrelation tuning should keep low."""
