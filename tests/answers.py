@@ -1,6 +1,7 @@
 """Answers of every kind, and their probabilities by brute force."""
 
 import functools
+from unittest import mock
 
 import numpy as np
 from scipy import special
@@ -8,6 +9,8 @@ from scipy import special
 from pymc_mallows.data import Rankings
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.permutations.distances import get_distance
+from pymc_mallows.permutations.incomplete import Marginal, marginal
 from tests.enumeration import all_rankings, distance_matrix
 
 KINDS = ("complete", "top", "blanks", "ties", "subset", "pairs")
@@ -85,3 +88,11 @@ def as_data(answers):
     kinds[np.diff(answers.pair_start) > 0] = Kind.PAIRWISE
     kinds[(kinds == Kind.PAIRWISE) & ~agreement(answers).any(axis=1)] = Kind.PAIRWISE_WITH_A_CYCLE
     return Rankings(items=range(1, n + 1), answers=answers, kinds=kinds, answer_index=np.arange(m))
+
+
+def estimated(answers, distance, mistakes=False):
+    """Sums that are estimated although they could be exact."""
+    with mock.patch.object(marginal, "batches", return_value=[]):
+        sums = Marginal(answers, get_distance(distance), mistakes)
+        assert not sums.is_exact
+    return sums

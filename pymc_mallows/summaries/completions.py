@@ -1,6 +1,5 @@
 """Posterior draws of the complete rankings behind a fit's answers."""
 
-import numbers
 from collections.abc import Iterator
 from typing import Any
 
@@ -40,7 +39,7 @@ class Completions:
         draws: int,
         random_seed: Seed,
     ) -> None:
-        if not isinstance(draws, numbers.Integral) or draws < 1:
+        if not isinstance(draws, int | np.integer) or draws < 1:
             raise RankingError(f"draws is a whole number from 1 up, not {draws!r}.")
         self._rng, self._draws = np.random.default_rng(random_seed), draws
         posterior = draws_of(idata).stack(sample=("chain", "draw")).transpose("sample", ...)
@@ -58,7 +57,7 @@ class Completions:
         rows = np.arange(len(labels))
         if assessors is not None:
             wanted = [assessors] if self._single else list(assessors)
-            rows = labels.get_indexer(wanted)
+            rows = labels.get_indexer(pd.Index(wanted))
             if not len(rows) or (rows < 0).any():
                 missing = repr(wanted[rows.argmin()]) if len(rows) else "in the list"
                 raise RankingError(f"There is no assessor {missing}. See data.assessors.")

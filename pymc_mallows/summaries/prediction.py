@@ -1,6 +1,5 @@
 """What a fit says about the ranks that an assessor did not state."""
 
-import numbers
 from typing import Any
 
 import numpy as np
@@ -102,7 +101,7 @@ def next_favourites(
     """
     rankings = Completions(idata, assessors, data, model, var_name, draws, random_seed)
     n = len(rankings.items)
-    if not isinstance(k, numbers.Integral) or not 1 <= k <= n:
+    if not isinstance(k, int | np.integer) or not 1 <= k <= n:
         raise RankingError(f"k is a whole number from 1 to {n}, not {k!r}.")
     rankings.check_size(n)
     answers = rankings.marginal.answers.select(rankings.answer)

@@ -8,8 +8,17 @@ from scipy import special
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.distances import DISTANCES, get_distance
-from pymc_mallows.permutations.incomplete import Marginal, marginal, valid_rankings
-from tests.answers import KINDS, agreement, hide, log_joint, log_marginal, random_answers, stack
+from pymc_mallows.permutations.incomplete import Marginal, valid_rankings
+from tests.answers import (
+    KINDS,
+    agreement,
+    estimated,
+    hide,
+    log_joint,
+    log_marginal,
+    random_answers,
+    stack,
+)
 from tests.enumeration import assert_independent_draws_follow, frequencies
 
 RHO = np.array([3, 1, 6, 2, 5, 4])
@@ -18,14 +27,6 @@ THETA = {"spearman": 0.1, "footrule": 0.4}
 EVERY_DISTANCE = [
     pytest.param(name, marks=() if name == "spearman" else pytest.mark.slow) for name in DISTANCES
 ]
-
-
-def estimated(answers, distance, mistakes=False):
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(marginal, "batches", lambda *_: [])
-        sums = Marginal(answers, get_distance(distance), mistakes)
-        assert not sums.is_exact
-    return sums
 
 
 @pytest.mark.parametrize("distance", DISTANCES)
