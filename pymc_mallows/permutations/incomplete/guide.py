@@ -30,7 +30,7 @@ class Guide(NamedTuple):
     row: np.ndarray  # (n,): the inverse
     rows: np.ndarray  # (n,): winners before their losers
     pool: np.ndarray  # (n,): the rows that a draw has yet to place
-    waiting: np.ndarray  # (n,): their unplaced winners
+    waiting: np.ndarray  # (n,): their unplaced winners, or the room in each slot
     line: np.ndarray  # (2, n): the slots' scales, and a running sum
     weight: np.ndarray  # (n, n)
     belief: np.ndarray  # (n,): one row's weights times its messages
@@ -64,6 +64,14 @@ class Guide(NamedTuple):
             for link in range(n_links):
                 self.message[link, slot] = 1.0
 
+        # Tied items that fill their interval leave no room there for a blank that spans it.
+        low, high = constraints.low[answer], constraints.high[answer]
+        for slot in range(f):
+            owner, tied = order[slots[slot]], 0
+            for item in range(n):
+                tied += (low[item] == low[owner]) & (high[item] == high[owner])
+            self.waiting[slot] = tied if tied == high[owner] - low[owner] + 1 else n
+
         # Start from scales under which the best matching without pairs has the largest weights.
         self.line[1, 0] = 0.0
         for slot in range(1, f):
@@ -77,6 +85,7 @@ class Guide(NamedTuple):
             for slot in range(f):
                 cost = _cost(costs, rho[item], slots[slot]) - self.line[1, slot]
                 allowed = constraints.allows(answer, item, slots[slot] + 1)
+                allowed &= high[item] - low[item] < self.waiting[slot]
                 self.weight[row, slot] = cost if allowed else math.inf
                 least = min(least, self.weight[row, slot])
             for slot in range(f):

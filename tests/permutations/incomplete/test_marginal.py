@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import special
 
+from pymc_mallows.data import Rankings
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.distances import DISTANCES, get_distance
 from pymc_mallows.permutations.incomplete import Marginal, valid_rankings
@@ -103,6 +104,14 @@ def test_estimates_are_within_their_stated_error(distance, mistake):
     assert abs(gaps.sum()) <= 4 * np.linalg.norm(found.error) + 1e-6
     again = sums.probabilities(RHO, theta, mistake, answer=[7, 3])
     np.testing.assert_array_equal(again.log, found.log[[7, 3]])
+
+
+def test_blanks_that_span_ties_lead_to_no_dead_end():
+    ranks = np.concatenate([[np.nan] * 8, np.repeat(np.arange(9, 39, 3), 3), [np.nan] * 8])
+    answers = Rankings.from_ranks([ranks]).answers
+    found = estimated(answers, "spearman").probabilities(np.arange(1, 47), 0.0)
+    orders = special.gammaln(17) + 10 * np.log(6) - special.gammaln(47)
+    assert found.log[0] == pytest.approx(orders, abs=0.01)
 
 
 def test_estimated_draws_follow_the_law_given_the_answer():
