@@ -53,6 +53,12 @@ class Inputs:
         self._inputs.append(added)
         return added
 
+    def add_shape(self, expression: Variable) -> Input:
+        """Follow a shape, which new data can change between chains but no draw can."""
+        added = self.add(plain(expression).shape)
+        added.varies = False
+        return added
+
     def drop(self, added: Input) -> None:
         """Stop following an expression."""
         self._inputs.remove(added)

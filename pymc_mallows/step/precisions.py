@@ -24,11 +24,7 @@ class Use:
     def __init__(self, inputs: Inputs, term: Term, scale: Variable, numbered: Variable) -> None:
         self.term, self.scale, self._numbered = term, inputs.add(scale), inputs.add(numbered)
         self.first_slot = 0
-        self._shapes = (
-            inputs.peek(plain(term.other).shape)[:-1].tolist(),
-            inputs.peek(term.rows).shape,
-            self.scale.value.shape,
-        )
+        self._other, self._rows = inputs.add_shape(term.other), inputs.add_shape(term.rows)
         self.centre: Input | None = None  # where the normaliser is Z*
         if term.is_prior and not _is_ranking(inputs, term):
             self.centre = inputs.add(term.centre)
@@ -36,7 +32,8 @@ class Use:
 
     @property
     def batch(self) -> tuple[int, ...]:
-        return np.broadcast_shapes(*self._shapes)
+        shapes = self._other.value[:-1].tolist(), self._rows.value.tolist(), self.scale.value.shape
+        return np.broadcast_shapes(*shapes)
 
     @property
     def entries(self) -> np.ndarray:
@@ -115,9 +112,8 @@ class SampledPrecision:
         """Whether the prior keeps theta positive, and has no kink or jump to spoil a curve."""
         curve = Curve(self._prior_columns, 2 * self.size, rtol=1e-7, atol=1e-7, most_pieces=8)
         curve.cover(np.arange(-12, 6))
-        return curve.converged and bool(
-            (self._prior_columns(np.array([-700.0]))[0, ::2] >= 0).all()
-        )
+        ends = self._prior_columns(np.array([-700.0, 700.0]))[:, ::2]
+        return curve.converged and bool((ends >= 0).all())
 
     def _prior_columns(self, x: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):

@@ -11,7 +11,15 @@ from pytensor.tensor.random.op import RandomVariable
 import pymc_mallows as pmm
 from pymc_mallows.distributions.pymc_internals import StepHooks
 from pymc_mallows.step import precisions
-from tests.step.exact import DATA, assert_ranking_law, log_mallows, sample
+from tests.step.exact import (
+    DATA,
+    THETA,
+    assert_joint_law,
+    assert_ranking_law,
+    log_jeffreys,
+    log_mallows,
+    sample,
+)
 
 
 def expert_model(distance="spearman"):
@@ -91,6 +99,16 @@ def test_one_step_follows_set_data():
         step = pmm.PermutationMetropolis([rho])
         pm.set_data({"ranks": 5 - DATA[:3], "theta": 0.1})
     assert_ranking_law(sample(model, step=step)["rho"], log_mallows(5 - DATA[:3], 0.1))
+
+
+def test_one_step_follows_a_new_number_of_assessors():
+    with pm.Model() as model:
+        theta, ranks = pmm.JeffreysPrecision("theta", 4), pm.Data("ranks", np.tile(DATA, (4, 1)))
+        pmm.Mallows("R", pmm.UniformRanking("rho", 4), theta, observed=ranks)
+        step = pmm.PermutationMetropolis()
+        pm.set_data({"ranks": DATA})
+    expected = log_mallows(DATA, THETA) + log_jeffreys(THETA)[:, None]
+    assert_joint_law(sample(model, step=step), expected)
 
 
 def test_observe_and_do():

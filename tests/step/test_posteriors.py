@@ -65,6 +65,10 @@ PRIORS = {
     "gamma": (lambda: pm.Gamma("theta", 2, 5), stats.gamma(2, scale=0.2).logpdf(THETA)),
     "flat": (lambda: pm.HalfFlat("theta"), 0 * THETA),
     "beta": (lambda: pm.Beta("theta", 2, 9), stats.beta(2, 9).logpdf(THETA)),
+    "bounded only above": (
+        lambda: pm.TruncatedNormal("theta", 0.1, 0.3, upper=2, initval=0.1),
+        stats.norm(0.1, 0.3).logpdf(THETA),
+    ),
     "kinked": (
         lambda: pm.Triangular("theta", 0, 0.6, 0.1),
         stats.triang(1 / 6, scale=0.6).logpdf(THETA),
