@@ -1,7 +1,9 @@
 """Putting NumPy functions into PyTensor graphs."""
 
+import hashlib
 import re
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numba
@@ -18,6 +20,10 @@ from pytensor.tensor import TensorVariable
 from pytensor.tensor.random.utils import explicit_expand_dims
 
 from pymc_mallows.permutations.jit import SOURCE_STAMP
+
+# PyTensor's disk cache does not look at the source of what it compiled, or at its constants.
+_SOURCES = [*Path(__file__).parent.glob("*.py"), *Path(__file__).parents[1].rglob("*.npz")]
+_STAMP = SOURCE_STAMP, hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_SOURCES)))).hexdigest()
 
 
 class ArrayOp(Op):
@@ -81,8 +87,7 @@ def _numba_array_op(op: ArrayOp, node: Apply, **kwargs: Any) -> tuple[Callable, 
             out = evaluate(inputs)
         return out
 
-    # PyTensor's disk cache does not look at the source of what it compiled.
-    key = hash_from_pickle_dump((type(op), op._props(), str(out_type), SOURCE_STAMP))
+    key = hash_from_pickle_dump((type(op), op._props(), str(out_type), _STAMP))
     return numba_njit(op.compiled() or through_python), key
 
 
