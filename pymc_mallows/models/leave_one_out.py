@@ -11,6 +11,7 @@ import xarray as xr
 from pytensor.graph import Variable, vectorize_graph
 from pytensor.graph.traversal import ancestors
 from rich.progress import track
+from scipy.special import logsumexp
 
 from pymc_mallows.distributions.ops import uncast
 from pymc_mallows.errors import RankingError
@@ -18,6 +19,7 @@ from pymc_mallows.models.build import likelihood_model
 from pymc_mallows.step.graph import core_op
 
 _CHUNK = 4_000_000  # log likelihoods in memory at once
+_SHORTEST_TAIL = 5  # draws to which ArviZ fits a Pareto law
 
 
 def loo(
@@ -141,7 +143,17 @@ def _psis(terms: np.ndarray, reff: float) -> np.ndarray:
     """elpd, Pareto k and the effective number of parameters for (answer, chain, draw) terms."""
     from arviz_stats.base import array_stats
 
-    return np.array(array_stats.loo(terms, chain_axis=1, draw_axis=2, r_eff=reff))
+    def one(own: np.ndarray) -> tuple[float, ...]:
+        try:
+            return array_stats.loo(own, chain_axis=0, draw_axis=1, r_eff=reff)
+        except ValueError:
+            if (own == own.min()).sum() < _SHORTEST_TAIL:
+                raise
+        # With theta fixed the terms are discrete. Ratios with a flat top have no tail to smooth.
+        elpd = -logsumexp(-own, b=1 / own.size)
+        return elpd, 0.0, logsumexp(own, b=1 / own.size) - elpd
+
+    return np.array([one(own) for own in terms]).T
 
 
 def _summarise(

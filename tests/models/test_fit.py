@@ -126,6 +126,19 @@ def test_loo_of_hand_written_models():
         pmm.loo(idata)
 
 
+@pytest.mark.parametrize("theta", [0.05, 9.0])
+def test_loo_with_a_fixed_theta(theta):
+    rows = np.array([[1, 2], [1, 2], [2, 1], [1, 2], [1, 2], [1, 2]])
+    with pm.Model():
+        pmm.Mallows("R", pmm.UniformRanking("rho", 2), theta, observed=rows)
+        idata = pm.sample(cores=1, random_seed=1, quiet=True, compute_convergence_checks=False)
+        ours = pmm.loo(idata)
+    agrees = 1 / (1 + np.exp(-2 * theta))
+    terms = np.where(rows == 1, agrees, 1 - agrees)  # (assessor, consensus)
+    exact = np.log(terms.prod(axis=0).sum() / (terms.prod(axis=0) / terms).sum(axis=1))
+    np.testing.assert_allclose(ours.elpd_i, exact, atol=0.005)
+
+
 def test_compare_finds_the_distance_that_made_the_data():
     rows = pm.draw(pmm.Mallows.dist([3, 1, 4, 2, 5], 1.0, "hamming", size=300), random_seed=1)
     fits = {name: fit(rows, distance=name) for name in ("spearman", "hamming", "footrule")}
