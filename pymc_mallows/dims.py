@@ -15,7 +15,7 @@ from pytensor.xtensor.random import as_xrv
 from pytensor.xtensor.type import XTensorVariable
 
 from pymc_mallows import distributions
-from pymc_mallows.data import Rankings, check_rankings
+from pymc_mallows.data import MeanRanks, Rankings, check_rankings
 from pymc_mallows.distributions import parameters
 from pymc_mallows.distributions.extended import as_centre
 from pymc_mallows.distributions.mallows import check_mallows, read_observed
@@ -41,10 +41,17 @@ class _RankingDistribution(_Wrapper, VectorDimDistribution):
             observed = _in_model_order(observed, item)
             check_rankings(observed.transpose(..., item).values, "observed")
         elif observed is not None and not parameters.is_symbolic(observed):
-            observed, _ = read_observed(observed, parameters.model_items(item))
+            observed, met = read_observed(observed, _dim_items(item))
+            _dim_items(item, met)
+            if isinstance(observed, MeanRanks):
+                raise RankingError("Mean ranks need pymc_mallows.Mallows, not the dims one.")
             ranks = observed.to_numpy() if isinstance(observed, Rankings) else observed
             others = [dim for dim in kwargs.get("dims") or ["assessor"] if dim != item]
             observed = as_xtensor(ranks, dims=(*others[: ranks.ndim - 1], item))
+            model = pm.modelcontext(None)
+            for dim, length in zip(observed.dims, ranks.shape, strict=True):
+                if dim not in model.dim_lengths:
+                    model.add_coord(dim, length=length)
         return super().__new__(cls, name, *args, core_dims=item, observed=observed, **kwargs)
 
 
@@ -169,15 +176,30 @@ def _items_last(value: Any, core_dims: Any) -> tuple[Any, tuple[str, ...]]:
         value = value.transpose(..., item)
         return value.values, tuple(map(str, value.dims))
     if pm.Model.get_context(error_if_none=False):
-        value = parameters.in_item_order(value, parameters.model_items(item), "the centre")
+        items = _dim_items(item, parameters.own_items(value))
+        value = parameters.in_item_order(value, items, "the centre")
     return value, (item,)
+
+
+def _dim_items(item: str, met: parameters.Items | None = None) -> parameters.Items | None:
+    """The order of a dim's items: its coords, or if they name nothing, the first names it met."""
+    model = pm.modelcontext(None)
+    if item not in model.dim_lengths:
+        if met is None:
+            return None
+        model.add_coord(item, met)
+    tag = model.dim_lengths[item].tag
+    known = getattr(tag, "item_names", None)
+    tag.item_names = parameters.first_names(parameters.model_items(item), known, met)
+    return tag.item_names
 
 
 def _in_model_order(array: xr.DataArray, item: str) -> xr.DataArray:
     if item not in array.coords or not pm.Model.get_context(error_if_none=False):
         return array
     places = dict(zip(array.indexes[item], range(array.sizes[item]), strict=True))
-    order = parameters.in_item_order(places, parameters.model_items(item), "the array")
+    items = _dim_items(item, parameters.own_items(places))
+    order = parameters.in_item_order(places, items, "the array")
     return array.isel({item: parameters.as_numbers(order, "the array").astype(int)})
 
 

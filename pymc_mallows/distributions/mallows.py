@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 from pymc.distributions.dist_math import check_parameters
+from pytensor.compile import SharedVariable
 from pytensor.graph import Variable
 from pytensor.tensor import TensorVariable
 
@@ -141,6 +142,9 @@ class Mallows(pm.Discrete):
             observed = observed.to_numpy()
         if isinstance(observed, np.ndarray):
             observed = fit_to_dims(observed, dims, rho, theta)
+        elif isinstance(observed, SharedVariable):
+            batch = parameters.current_shape(observed)[:-1]
+            parameters.check_batch(batch, rho=(rho, 1), theta=(theta, 0))
         rv = super().__new__(
             cls, name, rho, theta, distance, observed=observed, dims=dims, **kwargs
         )
@@ -165,7 +169,9 @@ class Mallows(pm.Discrete):
 def _logp(op: MallowsRV, values: Any, rng: Any, size: Any, *params: Any, **kwargs: Any) -> Any:
     [value], (rho, theta) = values, params
     rho, theta = checked_in_graph(rho, theta)
-    return resize_terms(mallows_logp(uncast(value), rho, theta, op.distance), size)
+    logp = mallows_logp(uncast(value), rho, theta, op.distance)
+    # One row given to `pm.observe` is one assessor, however many the model had.
+    return logp if value.ndim >= rho.ndim else resize_terms(logp, size)
 
 
 def checked_in_graph(
@@ -195,6 +201,7 @@ def read_observed(observed: Any, items: parameters.Items | None) -> tuple[Any, A
     """Checked data, in the order of ``items`` where both have names, and the resulting items."""
     if observed is None or isinstance(observed, Variable):
         return observed, items
+    observed = parameters.align_rows(observed)
     if isinstance(observed, np.ndarray | list | tuple):
         if np.ma.is_masked(observed):
             observed = np.ma.array(observed, dtype=float).filled(np.nan)
@@ -206,7 +213,7 @@ def read_observed(observed: Any, items: parameters.Items | None) -> tuple[Any, A
         observed = as_rankings(observed)
     if items is not None and parameters.by_name(observed.items, items):
         observed = observed.reorder(items)
-    return observed, items or observed.items
+    return observed, parameters.first_names(items, observed.items)
 
 
 def fit_to_dims(observed: np.ndarray, dims: Any, rho: Any, theta: Any) -> np.ndarray:

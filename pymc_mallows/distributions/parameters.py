@@ -1,6 +1,7 @@
 """Checking parameters, and lining up their items by name, before PyMC casts anything."""
 
-from collections.abc import Sequence
+import functools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,13 @@ import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
 import xarray as xr
+from pymc.pytensorf import resolve_shapes
 from pytensor.graph import Constant, Variable
-from pytensor.graph.traversal import ancestors
+from pytensor.graph.traversal import ancestors, walk
 from pytensor.tensor import TensorVariable
+from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
+from pytensor.xtensor.indexing import Index
+from pytensor.xtensor.type import XTensorVariable
 
 from pymc_mallows.data.items import Label, check_items, match_items
 from pymc_mallows.errors import RankingError
@@ -22,8 +27,17 @@ def is_symbolic(value: Any) -> bool:
     return isinstance(value, Variable) and not isinstance(value, Constant)
 
 
+def align_rows(value: Any) -> Any:
+    """A list of labelled rankings as a frame, since each may have its own order of the items."""
+    rows = value if isinstance(value, list | tuple) else []
+    if rows and all(isinstance(row, dict | pd.Series) and own_items(row) for row in rows):
+        return pd.DataFrame([dict(row) for row in rows])
+    return value
+
+
 def as_numbers(value: Any, name: str) -> np.ndarray:
     """A parameter that is not symbolic, as floats."""
+    value = align_rows(value)
     if isinstance(value, dict):
         value = list(value.values())
     try:
@@ -56,8 +70,15 @@ def with_static_items(value: Any, name: str) -> TensorVariable:
         raise RankingError(f"{name} needs a rank for each item, not a single number.")
     if tensor.type.shape[-1] is not None:
         return tensor
-    n_items = int(tensor.shape[-1].eval(mode="FAST_COMPILE"))
-    return pt.specify_shape(tensor, (*[None] * (tensor.ndim - 1), n_items))
+    return pt.specify_shape(tensor, (*[None] * (tensor.ndim - 1), current_shape(tensor)[-1]))
+
+
+def current_shape(tensor: Variable) -> tuple[int, ...]:
+    """Found without drawing, which an improper prior cannot do."""
+    if None not in tensor.type.shape:
+        return tensor.type.shape
+    [shape] = resolve_shapes([tensor.shape])
+    return tuple(shape.eval(mode="FAST_COMPILE").tolist())
 
 
 def check_length(n_items: int, shape: Any, name: str) -> None:
@@ -74,42 +95,68 @@ def check_length(n_items: int, shape: Any, name: str) -> None:
 
 def own_items(value: Any) -> Items | None:
     """The item names that a parameter or data set carries. Plain numbering is not a name."""
+    value = align_rows(value)
     if isinstance(value, dict):
         return check_items(value)
     if isinstance(value, xr.DataArray) and value.ndim and value.dims[-1] in value.coords:
         return check_items(value.indexes[value.dims[-1]])
-    labels = {pd.Series: "index", pd.DataFrame: "columns"}.get(type(value))
-    if labels is not None:
-        index = getattr(value, labels)
+    if isinstance(value, pd.Series | pd.DataFrame):
+        index = value.axes[-1]
         return None if index.equals(pd.RangeIndex(len(index))) else check_items(index)
-    if isinstance(value, Variable):
-        named = (getattr(v.tag, "item_names", None) for v in _ranking_sources(value))
-        return next(filter(None, named), None)
+    if isinstance(value, Variable) and pm.Model.get_context(error_if_none=False):
+        tagged = (getattr(v.tag, "item_names", None) for v in _ranking_sources(value))
+        return first_names(_declared_items(value), *tagged)
     return None
+
+
+def _declared_items(variable: Variable) -> Items | None:
+    """The coords along the last axis of a named variable, such as ``pm.Data``, or of its rows."""
+    model = pm.modelcontext(None)
+    while _is_indexed(variable) and not _picks_items(variable) and variable.name is None:
+        variable = variable.owner.inputs[0]
+    is_named = model.named_vars.get(variable.name) is variable
+    return _coords(model.named_vars_to_dims.get(variable.name)) if is_named else None
+
+
+def _coords(dims: Any) -> Items | None:
+    last = dims if isinstance(dims, str) or not dims else dims[-1]
+    coords = pm.modelcontext(None).coords.get(last)
+    return None if coords is None else check_items(coords)
 
 
 def model_items(dims: Any, *others: Any) -> Items | None:
     """The order of the items in a model: that of the last dim, or else of ``others``."""
-    last = dims if isinstance(dims, str) or not dims else dims[-1]
-    model = pm.modelcontext(None)
-    if (coords := model.coords.get(last)) is not None:
-        return check_items(coords)
-    return next(filter(None, map(own_items, others)), None)
+    return first_names(_coords(dims), *map(own_items, others))
+
+
+def first_names(*orders: Items | None) -> Items | None:
+    """The first of the orders, except that plain numbering gives way to other names."""
+
+    def settle(order: Items | None, met: Items | None) -> Items | None:
+        if order is None or met is None:
+            return order or met
+        return order if by_name(met, order) or _is_numbering(met) else met
+
+    return functools.reduce(settle, orders, None)
 
 
 def name_items(variable: Any, items: Items | None) -> None:
     """Remember the order of a consensus' items, so that later data are matched to it."""
     if items is not None and isinstance(variable, Variable):
+        items = first_names(own_items(variable), items)
         for source in _ranking_sources(variable):
-            if getattr(source.tag, "item_names", None) is None:
-                source.tag.item_names = items
+            source.tag.item_names = first_names(getattr(source.tag, "item_names", None), items)
+
+
+def _is_numbering(items: Items) -> bool:
+    return items in (tuple(range(1, len(items) + 1)), tuple(range(len(items))))
 
 
 def by_name(own: Items | None, wanted: Items | None) -> bool:
     """Whether to match by name. Against other names, 1..n are only positions."""
     if own is None or wanted is None:
         return False
-    numbered = any(x in (tuple(range(1, len(x) + 1)), tuple(range(len(x)))) for x in (own, wanted))
+    numbered = _is_numbering(own) or _is_numbering(wanted)
     return not numbered or set(map(str, own)) == set(map(str, wanted))
 
 
@@ -124,14 +171,34 @@ def in_item_order(value: Any, wanted: Items | None, name: str) -> Any:
     return value if own == wanted else value[..., order]
 
 
-def _ranking_sources(variable: Variable) -> Sequence[Variable]:
-    """The nearest model variables that hold the consensus."""
-    model_variables = pm.modelcontext(None).basic_RVs
-    return [
-        source
-        for source in ancestors([variable], blockers=model_variables)
-        if source in model_variables and hasattr(source.owner.op, "centre_is_ranking")
-    ]
+def _ranking_sources(variable: Variable) -> Iterator[Variable]:
+    """The ranking variables that share an expression's item order, nearest first."""
+    basic = set(pm.modelcontext(None).basic_RVs)
+
+    def is_ranking(node: Variable) -> bool:
+        return node in basic and hasattr(node.owner.op, "centre_is_ranking")
+
+    def same_order(node: Variable) -> list[Variable]:
+        if is_ranking(node):
+            return [node.owner.op.dist_params(node.owner)[0]]
+        if node in basic or node.owner is None or _picks_items(node):
+            return []
+        return node.owner.inputs[:1] if _is_indexed(node) else node.owner.inputs
+
+    sources = filter(is_ranking, walk([variable], same_order, bfs=True))
+    return (rv for rv in sources if variable.type.shape[-1:] in ((None,), rv.type.shape[-1:]))
+
+
+def _is_indexed(variable: Variable) -> bool:
+    return isinstance(variable.owner_op, Subtensor | AdvancedSubtensor)
+
+
+def _picks_items(variable: Variable) -> bool:
+    """Whether it indexes a last axis, after which the old order of the items no longer holds."""
+    if not _is_indexed(variable):
+        return False
+    indices = variable.owner.op.idx_list
+    return len(indices) >= variable.owner.inputs[0].ndim and indices[-1] != slice(None)
 
 
 def check_keywords(kwargs: dict[str, Any], own: str) -> None:
@@ -143,12 +210,40 @@ def check_batch(batch: tuple[int, ...], **parameters: tuple[Any, int]) -> None:
     """Each parameter, given with its number of core axes, is shared or has one value a row."""
     for name, (value, core) in parameters.items():
         tensor = pt.as_tensor(value if holds_variables(value) else as_numbers(value, name))
-        shape = tensor.type.shape[: max(tensor.ndim - core, 0)]
-        if None in shape:
-            shape = tuple(tensor.shape.eval(mode="FAST_COMPILE").tolist())[: len(shape)]
+        shape = current_shape(tensor)[: max(tensor.ndim - core, 0)]
         pairs = zip(shape[::-1], batch[::-1], strict=False)
         if len(shape) > len(batch) or any(own not in (1, rows) for own, rows in pairs):
             raise RankingError(
                 f"{name} has the batch shape {shape}, but the data have {batch}. Give one {name} "
                 f"for all assessors, or one for each, as in {name}[group] with a group for each."
             )
+        check_groups(pm.modelcontext(None), tensor, name, batch)
+
+
+def check_groups(model: pm.Model, value: Variable, name: str, batch: tuple[int, ...]) -> None:
+    """Indexing would put an assessor whose group is missing, which pandas codes -1, in the last."""
+    basic = set(model.basic_RVs)
+    for node in ancestors([value], blockers=basic):
+        for indexed, axis, index in _index_arrays(node):
+            if not basic.isdisjoint(ancestors([index])):
+                continue
+            groups, n_groups = index.eval(mode="FAST_COMPILE"), current_shape(indexed)[axis]
+            wrong = np.flatnonzero((groups < 0) | (groups >= n_groups))
+            if groups.shape == batch and wrong.size:
+                raise RankingError(
+                    f"{name} puts row {wrong[0]} in group {groups.flat[wrong[0]]}, but the groups "
+                    f"are 0 to {n_groups - 1}. Count them from 0, and fill or drop missing labels, "
+                    "which pandas.factorize codes as -1."
+                )
+
+
+def _index_arrays(node: Variable) -> list[tuple[Variable, int, Variable]]:
+    """What a node indexes, along which axis, and with which array of whole numbers."""
+    op, found = node.owner_op, []
+    if isinstance(op, AdvancedSubtensor) and op.idx_list[0] == 0:
+        found = [(node.owner.inputs[0], 0, node.owner.inputs[1])]
+    elif isinstance(op, Index):
+        indexed, *indices = node.owner.inputs
+        arrays = [(axis, x) for axis, x in enumerate(indices) if isinstance(x, XTensorVariable)]
+        found = [(indexed.values, axis, x.values) for axis, x in arrays]
+    return [entry for entry in found if entry[2].dtype != "bool"]

@@ -12,12 +12,13 @@ from pytensor.graph import Variable
 
 from pymc_mallows.distributions.latent import LatentRankingsRV
 from pymc_mallows.distributions.mixture import mixes_rankings
+from pymc_mallows.distributions.parameters import check_groups, current_shape
 from pymc_mallows.distributions.precision import PrecisionRV
 from pymc_mallows.distributions.pymc_internals import StepHooks
-from pymc_mallows.distributions.ranking import RankingRV
+from pymc_mallows.distributions.ranking import NumPyRV, RankingRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.step.block import Block
-from pymc_mallows.step.graph import ModelGraph, core_op, is_latent
+from pymc_mallows.step.graph import ModelGraph, core_op, is_latent, plain
 from pymc_mallows.step.inputs import Point
 from pymc_mallows.step.redraw import Redraw
 from pymc_mallows.step.terms import is_consensus
@@ -91,6 +92,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         self.vars = get_value_vars_from_user_vars(self._chosen(vars, model), model)
         self.rng, self.tune = get_random_generator(rng), True
 
+        _check_groups(model)
         graph = ModelGraph(model, point)
         variables = [model.values_to_rvs[value] for value in self.vars]
         left = [rv for rv in variables if not is_consensus(rv)]
@@ -172,3 +174,12 @@ class PermutationMetropolis(StepHooks, BlockedStep):
             block.memory = saved
         for step, saved in zip(self._slices, memory["slices"], strict=True):
             step.sampling_state = saved
+
+
+def _check_groups(model: pm.Model) -> None:
+    """``pm.set_data``, ``pm.observe`` and ``pymc.dims`` get past the distributions' own check."""
+    for rv in model.observed_RVs:
+        if isinstance(core_op(rv), NumPyRV):
+            batch = current_shape(plain(model.rvs_to_values[rv]))[:-1]
+            for parameter in rv.owner.inputs:
+                check_groups(model, parameter, f"A parameter of {rv.name!r}", batch)

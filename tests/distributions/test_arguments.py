@@ -6,6 +6,7 @@ import pymc as pm
 import pytest
 
 import pymc_mallows as pmm
+import pymc_mallows.dims as pmmd
 
 ITEMS = ["tea", "coffee", "milk"]
 FRAME = pd.DataFrame([[1, 2, 3], [2, 3, 1]], columns=ITEMS)
@@ -13,7 +14,7 @@ SHUFFLED = FRAME[["milk", "tea", "coffee"]]
 
 
 def observed(model, name):
-    return model.rvs_to_values[model[name]].data.tolist()
+    return model.rvs_to_values[model[name]].eval(mode="FAST_COMPILE").tolist()
 
 
 def centre(variable):
@@ -97,3 +98,94 @@ def test_unnamed_data_go_by_position():
         pmm.Mallows("row", rho, 1, observed=[3, 1, 2], dims=("assessor", "item"))
     assert observed(model, "numbered") == observed(model, "row") == [observed(model, "one")]
     assert observed(model, "one") == [3, 1, 2]
+
+
+@pytest.mark.parametrize("numbers", [range(3), range(1, 4)])
+def test_numbered_items_give_way_to_the_first_names(numbers):
+    with pm.Model(coords={"item": numbers, "assessor": range(2)}) as model:
+        rho = pmm.UniformRanking("rho", 3, dims="item")
+        pmm.Mallows("unnamed", rho, 1, observed=pmm.Rankings.from_ranks(FRAME.values))
+        pmm.Mallows("first", rho, 1, observed=FRAME, dims=("assessor", "item"))
+        pmm.Mallows("second", rho, 1, observed=SHUFFLED, dims=("assessor", "item"))
+        expert = pmm.ExtendedMallows("expert", SHUFFLED.iloc[1], 1, dims="item")
+        pmm.Mallows("third", expert, 1, observed=FRAME, dims=("assessor", "item"))
+        by_number = dict(zip(numbers[::-1], [1, 2, 3], strict=True))
+        assert centre(pmm.ExtendedMallows("numbered", by_number, 1, dims="item")) == [3, 2, 1]
+    assert observed(model, "first") == observed(model, "second") == FRAME.values.tolist()
+    assert observed(model, "third") == SHUFFLED.values.tolist()
+
+
+@pytest.mark.parametrize("coords", [{}, {"item": range(3)}])
+def test_the_first_names_set_the_order_in_pymc_dims(coords):
+    with pm.Model(coords=coords) as model:
+        rho = pmmd.UniformRanking("rho", 3, core_dims="item")
+        pmmd.Mallows("first", rho, 1, core_dims="item", observed=FRAME)
+        pmmd.Mallows("second", rho, 1, core_dims="item", observed=SHUFFLED)
+    assert observed(model, "first") == observed(model, "second") == FRAME.values.tolist()
+
+
+def test_a_whole_hierarchy_shares_the_first_names():
+    with pm.Model(coords={"shuffled": SHUFFLED.columns, "assessor": range(2)}) as model:
+        population = pmm.UniformRanking("population", 3)
+        north, south, west = (pmm.Mallows(name, population, 1) for name in "nsw")
+        pmm.Mallows("first", north, 1, observed=FRAME)
+        pmm.Mallows("second", south, 1, observed=SHUFFLED)
+        third = pmm.Mallows("third", west, 1, observed=FRAME, dims=("assessor", "shuffled"))
+    assert observed(model, "first") == observed(model, "second") == FRAME.values.tolist()
+    assert observed(model, "third") == SHUFFLED.values.tolist()
+    given = third.owner.inputs[2].eval({west: np.array([2, 3, 1])}, mode="FAST_COMPILE")
+    assert given.tolist() == [[1, 2, 3]]
+
+
+def test_each_labelled_row_of_a_list_has_its_own_order():
+    rows = [SHUFFLED.iloc[0], dict(FRAME.iloc[1, ::-1])]
+    with pm.Model(coords={"item": ITEMS, "group": range(2)}) as model:
+        rho = pmm.ExtendedMallows("rho", rows, 1, dims=("group", "item"))
+        pmm.Mallows("R", rho, 1, observed=rows)
+    assert centre(rho) == FRAME.values.ravel().tolist()
+    assert observed(model, "R") == FRAME.values.tolist()
+
+
+def test_data_follow_the_dims_of_a_fixed_consensus():
+    with pm.Model(coords={"item": ITEMS, "group": range(2)}) as model:
+        rho = pm.Data("rho", FRAME.values, dims=("group", "item"))
+        pmm.Mallows("R", rho[np.array([1, 0]), :], 1, observed=SHUFFLED)
+    assert observed(model, "R") == FRAME.values.tolist()
+
+
+def test_a_consensus_indexed_by_hand_goes_by_position():
+    pair = pd.DataFrame([[2, 1]], columns=["milk", "tea"])
+    with pm.Model(coords={"item": ITEMS}) as model:
+        rho = pmm.UniformRanking("rho", 3, dims="item")
+        pmm.Mallows("all", rho[np.array([2, 0, 1])], 1, observed=SHUFFLED)
+        pmm.Mallows("two", rho[np.array([2, 0])].argsort().argsort() + 1, 1, observed=pair)
+    assert observed(model, "all") == SHUFFLED.values.tolist()
+    assert observed(model, "two") == [[2, 1]]
+
+
+@pytest.mark.parametrize("wrong", [-1, 2])
+@pytest.mark.parametrize("hold", [lambda name, array: array, pm.Data])
+def test_an_index_that_is_no_group_is_refused(wrong, hold):
+    with pm.Model(coords={"group": "ab"}):
+        group, rows = hold("index", np.array([0, wrong])), hold("rows", FRAME.values)
+        rho = pmm.UniformRanking("rho", 3, shape=(2, 3))
+        theta = pm.HalfFlat("theta", dims="group")
+        with pytest.raises(pmm.RankingError, match=f"rho puts row 1 in group {wrong}.*0 to 1"):
+            pmm.Mallows("R", rho[group], 1, observed=rows)
+        with pytest.raises(pmm.RankingError, match=f"theta puts row 1 in group {wrong}"):
+            pmm.Mallows("R", rho[0], 2 * theta[group], observed=rows)
+
+
+def test_shapes_are_found_without_drawing_from_an_improper_prior():
+    with pm.Model(coords={"assessor": range(2), "item": ITEMS}):
+        rho0 = 6 * pm.math.softmax(pm.Flat("score", dims="item"))
+        rho = pmm.ExtendedMallows("rho", rho0, 1)
+        rv = pmm.Mallows("R", rho, pm.HalfFlat("theta", dims="assessor"), observed=FRAME)
+    assert rv.type.shape == (2, 3)
+
+
+def test_one_observed_row_counts_once():
+    with pm.Model(coords={"assessor": range(5), "item": ITEMS}) as model:
+        pmm.Mallows("R", [1, 2, 3], 0.0, dims=("assessor", "item"))
+    logp = pm.observe(model, {"R": FRAME.values[:1]}).logp().eval(mode="FAST_COMPILE")
+    assert logp == pytest.approx(-np.log(6))

@@ -94,6 +94,21 @@ def test_a_consensus_and_a_theta_for_each_group(distance):
         assert_joint_law(own, likelihood + log_jeffreys(THETA, 4, distance)[:, None])
 
 
+def test_a_missing_group_is_refused_however_it_arrives():
+    missing = np.array([0, 0, 1, -1, 1])
+    with pm.Model() as changed:
+        rho = pmm.UniformRanking("rho", 4, shape=(2, 4))
+        pmm.Mallows("R", rho[pm.Data("group", GROUP)], 0.3, observed=DATA)
+        pm.set_data({"group": missing})
+    with pm.Model(coords={"item": range(4), "group": range(2)}) as named:
+        rho = pmmd.UniformRanking("rho", 4, core_dims="item", dims=("group", "item"))
+        own = rho.isel(group=pmd.as_xtensor(missing, dims=("assessor",)))
+        pmmd.Mallows("R", own, 0.3, core_dims="item", observed=DATA)
+    for model in (changed, named):
+        with pytest.raises(pmm.RankingError, match="'R' puts row 3 in group -1"):
+            sample(model)
+
+
 def test_theta_regressed_on_a_covariate():
     x, slopes = np.array([1.0, 0.5, -0.5, -1.5, 0.5]), np.linspace(-6, 6, 241)
     with pm.Model() as model:
