@@ -49,14 +49,14 @@ class EstimatedSums(NamedTuple):
     def sum_answer(self, answer: int, at: Setting, seed: int) -> tuple[float, float, float, float]:
         self.stream[0] = self.seeds[answer] + seed
         strict = at.penalty >= FORBIDDEN or not len(self.constraints.all_links(answer))
-        sweeps, count, enough = 0 if self.guided and strict else 8, _FEWEST_DRAWS, TARGET_ERROR / 2
+        sweeps, count, enough = 0 if self.guided and strict else 8, _FEWEST_DRAWS, TARGET_ERROR / 4
         while True:
             results = self.estimate(answer, at, strict, sweeps, count)
             if results[3] <= enough or sweeps >= _MOST_SWEEPS:
                 return results
             # Start afresh: to draw on until the error looks small would bias the estimate down.
             growth, enough = (
-                min(max(2.0, (1.7 * results[3] / TARGET_ERROR) ** 2), 16.0),
+                min(max(4.0, (2.0 * results[3] / TARGET_ERROR) ** 2), 16.0),
                 TARGET_ERROR,
             )
             if sweeps == 0 and count < _MOST_DRAWS:
