@@ -34,7 +34,7 @@ def log_partition(theta: ArrayLike, n_items: int, distance: str = "spearman") ->
     array([1.7918, 1.1974])
     """
     normaliser = get_distance(distance).normaliser(n_items)
-    return np.maximum(normaliser.log_z(_precisions(theta, "theta")), 0.0)[()]
+    return np.maximum(normaliser.log_z(check_precisions(theta, "theta")), 0.0)[()]
 
 
 def log_partition_extended(eta: ArrayLike, rho0: ArrayLike) -> np.ndarray:
@@ -61,7 +61,7 @@ def log_partition_extended(eta: ArrayLike, rho0: ArrayLike) -> np.ndarray:
     >>> pmm.log_partition_extended([0.01, 0.3], rho0=[1.5, 1.5, 3]).round(4)
     array([1.7571, 0.9954])
     """
-    eta, centres = _precisions(eta, "eta"), _numbers(rho0, "rho0")
+    eta, centres = check_precisions(eta, "eta"), _numbers(rho0, "rho0")
     if np.isinf(eta).any():
         raise RankingError("eta must be finite. A large value such as 1e6 means certainty.")
     try:
@@ -101,7 +101,7 @@ def _numbers(values: ArrayLike, name: str) -> np.ndarray:
         raise RankingError(f"{name} must be a number or an array of numbers: {error}") from None
 
 
-def _precisions(values: ArrayLike, name: str) -> np.ndarray:
+def check_precisions(values: ArrayLike, name: str) -> np.ndarray:
     values = _numbers(values, name)
     if not (valid := values >= 0).all():
         raise RankingError(

@@ -2,6 +2,7 @@
 
 from pymc_mallows.summaries.clusters import align_clusters, membership
 from pymc_mallows.summaries.conflict import prior_conflict
+from pymc_mallows.summaries.distances import expected_distance, rank_distance
 from pymc_mallows.summaries.prediction import next_favourites, predict_ranks
 from pymc_mallows.summaries.questions import (
     consensus,
@@ -16,10 +17,12 @@ __all__ = [
     "align_clusters",
     "consensus",
     "membership",
+    "expected_distance",
     "next_favourites",
     "pairwise_probability",
     "predict_ranks",
     "prior_conflict",
+    "rank_distance",
     "rank_intervals",
     "rank_probabilities",
     "summary",
