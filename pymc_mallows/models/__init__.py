@@ -6,6 +6,7 @@ from pymc_mallows.models.exact import exact_posterior
 from pymc_mallows.models.fitting import fit
 from pymc_mallows.models.leave_one_out import loo
 from pymc_mallows.models.mle import maximum_likelihood
+from pymc_mallows.models.refitting import refit
 from pymc_mallows.models.sensitivity import prior_sensitivity
 
 __all__ = [
@@ -16,4 +17,5 @@ __all__ = [
     "loo",
     "maximum_likelihood",
     "prior_sensitivity",
+    "refit",
 ]

@@ -1,6 +1,7 @@
 """From rankings to posterior draws in one call."""
 
 import inspect
+import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -85,12 +86,22 @@ def fit(
     check = options.pop("compute_convergence_checks", True)
     with model:
         if "step" not in options:
-            options["step"] = PermutationMetropolis(model.free_RVs)
+            options["step"] = PermutationMetropolis(
+                model.free_RVs, anneal="initvals" not in options
+            )
         idata = pm.sample(compute_convergence_checks=False, **options)
 
     priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)
     shared = priors[0].consensus if len({each.consensus for each in priors}) == 1 else None
     record_inputs(idata, data, shared, get_distance(distance).name)
+    arguments = {"distance": idata.attrs["distance"], "clusters": len(priors), "method": method}
+    arguments |= {"mistakes": bool(mistakes), "weights_prior": [p.concentration for p in priors]}
+    not_stored = ["prior"] if shared is None and any(p.consensus for p in priors) else []
+    if isinstance(theta_prior, str):
+        arguments["theta_prior"] = theta_prior
+    else:
+        not_stored.append("theta_prior")
+    idata.attrs["fit_arguments"] = json.dumps(arguments | {"not_stored": not_stored})
     if clusters > 1 and "rho" in idata["posterior"]:
         idata = align_clusters(idata, kinds=prior_kinds(priors))
     if check and (problems := convergence_problems(idata)):

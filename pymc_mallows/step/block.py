@@ -73,7 +73,7 @@ class Block:
         self._remainder = Remainder(graph, rest, compile_kwargs) if rest else None
         inputs.compile(compile_kwargs)
 
-    def start(self, point: Point, rng: np.random.Generator, tune: int) -> None:
+    def start(self, point: Point, rng: np.random.Generator, tune: int, anneal: bool) -> None:
         """Read the model's data afresh, and forget the last chain."""
         self._inputs.read_fixed(point)
         self._inputs.read_varying(point)
@@ -92,7 +92,7 @@ class Block:
         self._read(point)
         self._known_x = x.tobytes()
         self.plugin.start(point, self.state, rng)
-        self._start_tuner(tune)
+        self._start_tuner(tune, anneal and self.plugin.annealed)
 
     def enter_support(self, point: Point, rng: np.random.Generator) -> None:
         """Replace a starting ranking that the remainder rules out."""
@@ -109,7 +109,7 @@ class Block:
             term.fill(tables[share])
         self._varying_field = [(term, share) for term, share in pairs if term.varies]
 
-    def _start_tuner(self, tune: int) -> None:
+    def _start_tuner(self, tune: int, annealed: bool) -> None:
         n_items, plugin = self._n_items, self.plugin
         per_row = 2 * n_items * (_PROPOSAL + plugin.proposal_cost)
         per_row += n_items * _OUTER_TEST if self._remainder else 0
@@ -119,7 +119,7 @@ class Block:
             # More rounds cannot remove the autocorrelation that comes from other steps.
             most = min(most, max(_MOST_COUPLED_DRAW / cost, 1.5 * math.log2(n_items)))
         rounds = math.ceil(_LEAST_DRAW / cost), math.ceil(most)
-        self.tuner = Tuner(n_items, plugin.shifts, plugin.annealed, tune, rounds)
+        self.tuner = Tuner(n_items, plugin.shifts, annealed, tune, rounds)
         self.tuner.autocorrelation = plugin.autocorrelation
         self.run_length = 1.0  # proposals between two tests of the remainder
 

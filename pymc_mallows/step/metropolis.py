@@ -43,6 +43,9 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         Ranking variables, and precisions with any fixed prior. A precision that also has other
         uses is slice-sampled from the model's logp, which is slower. By default, those that
         ``pm.sample`` would assign.
+    anneal : bool, default True
+        Whether warm-up may melt the consensus and cool it slowly. Turn it off to keep good
+        ``initvals``.
     model : pymc.Model, optional
     initial_point, compile_kwargs, blocked, rng : optional
         As for PyMC's own steps.
@@ -81,6 +84,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         self,
         vars: Sequence[Variable] | Variable | None = None,
         *,
+        anneal: bool = True,
         model: pm.Model | None = None,
         initial_point: Point | None = None,
         compile_kwargs: dict[str, Any] | None = None,
@@ -116,7 +120,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         options = {"model": model, "initial_point": point, "compile_kwargs": compile_kwargs}
         self._slices = [pm.Slice([rv], **options) for rv in left]
 
-        self._warm_up = 0
+        self._warm_up, self._anneal = 0, anneal
         self._start(point)  # so that bad data are refused here, and not inside a worker
 
     @classmethod
@@ -140,7 +144,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
 
     def _start(self, point: Point) -> None:
         for block in self._blocks:
-            block.start(point, self.rng, self._warm_up)
+            block.start(point, self.rng, self._warm_up, self._anneal)
         self._started = True
 
     def step(self, point: Point) -> tuple[Point, list[dict[str, Any]]]:
