@@ -21,6 +21,7 @@ def to_dataset(data: "Rankings") -> xr.Dataset:
     variables: dict[str, Any] = {
         "low": (("answer", "item"), answers.low),
         "high": (("answer", "item"), answers.high),
+        "item_number": ("item", np.arange(data.n_items)),  # as the pairs name it
         "kind": ("answer", data.answer_kinds),
         "n_pairs": ("answer", np.diff(answers.pair_start)),
         "pairs": (("pair", "side"), answers.pairs),
@@ -32,19 +33,37 @@ def to_dataset(data: "Rankings") -> xr.Dataset:
         columns["assessor_label"] = assessors.to_series(name="assessor")
     for key, cells in columns.items():
         variables |= _encode(key, cells)
-    attrs = {"format_version": FORMAT_VERSION, "notes": json.dumps(data.notes)}
+    attrs = {
+        "format_version": FORMAT_VERSION,
+        "n_items": data.n_items,
+        "notes": json.dumps(data.notes),
+    }
     return xr.Dataset(variables, {"item": list(data.items)}, attrs)
 
 
 def from_dataset(dataset: Any) -> dict[str, Any]:
     """The arguments of ``Rankings``."""
     version = getattr(dataset, "attrs", {}).get("format_version")
-    if version != FORMAT_VERSION:
+    if version not in range(1, FORMAT_VERSION + 1):
         raise RankingError(
             f"Expected a data set from Rankings.to_dataset() in format {FORMAT_VERSION}, but its "
             f"format_version is {version}. If that is a later one, upgrade pymc-mallows."
         )
-    low, high, pairs = (np.array(dataset[key], np.int16) for key in ("low", "high", "pairs"))
+    try:
+        return _parts(dataset)
+    except (KeyError, IndexError, ValueError) as error:
+        raise RankingError(
+            f"The stored rankings are damaged ({error}). Use the whole data set, as it was saved."
+        ) from None
+
+
+def _parts(dataset: Any) -> dict[str, Any]:
+    # Selecting or sorting the items of a fit does the same to the rankings stored in it.
+    order = np.argsort(numbers := dataset["item_number"].values)
+    if not np.array_equal(numbers[order], np.arange(dataset.attrs["n_items"])):
+        raise KeyError("some of the items are missing")
+    low, high = (np.array(dataset[key], np.int16, order="C") for key in ("low", "high"))
+    pairs = order.astype(np.int16)[dataset["pairs"].values]
     start = np.append(0, np.cumsum(dataset["n_pairs"].values))
     columns: list[pd.Series] = []
     while (key := f"covariate_{len(columns)}") in dataset:
@@ -84,12 +103,13 @@ def _hashable(value: Any) -> Any:
 
 def _decode(dataset: Any, key: str) -> pd.Series:
     about, codes = json.loads(dataset[key].attrs["about"]), dataset[key].values
+    name = tuple(about["name"]) if isinstance(about["name"], list) else about["name"]
     if f"{key}_values" not in dataset:
-        return pd.Series(codes, name=about["name"])
+        return pd.Series(codes, name=name)
     values = json.loads(dataset[f"{key}_values"].values.tobytes())
     if "ordered" in about:
         cells: Any = pd.Categorical.from_codes(codes, values, ordered=about["ordered"])
     else:
         cells = pd.Series(values, dtype=object).astype(about["dtype"]).array
         cells = cells.take(codes, allow_fill=True)
-    return pd.Series(cells, name=about["name"])
+    return pd.Series(cells, name=name)

@@ -72,10 +72,19 @@ def _table(data: Rankings) -> pd.DataFrame:
     if not data.is_complete:
         ranks = ranks.astype("Int16")
     names = list(map(str, data.items))
-    # Bare names would not be read back as items if they look like places or other columns.
-    if len(covariates.columns) or any(
-        words.split_place(name) or words.role_of(name) or not set(name).isdisjoint("[-#,;|")
-        for name in names
+    # Bare names would not be read back as items if they look like places or other columns,
+    # or if ties or gaps make a column look like a covariate.
+    is_irregular = (
+        np.isin(data.answer_kinds, [Kind.TIES, Kind.BLANK_CELLS]).any()
+        or (ranks.count(axis=1) > ranks.max(axis=1)).any()
+    )
+    if (
+        is_irregular
+        or len(covariates.columns)
+        or any(
+            words.split_place(name) or words.role_of(name) or not set(name).isdisjoint("[-#,;|")
+            for name in names
+        )
     ):
         ranks.columns = [f"{words.RANK_OF} [{name}]" for name in names]
     return pd.concat([covariates, ranks], axis=1)

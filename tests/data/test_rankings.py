@@ -1,4 +1,6 @@
+import json
 import pickle
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -203,3 +205,28 @@ def test_mean_ranks():
     ]:
         with refuses(cause):
             MeanRanks(means, n)
+
+
+def test_a_data_set_of_the_first_format_still_opens():
+    """The file is never regenerated."""
+    saved = json.loads(Path(__file__).with_name("saved_rankings_v1.json").read_text("utf-8"))
+    dataset = xr.Dataset.from_dict(saved)
+    for name in ("covariate_1_values", "assessor_label_values"):
+        dataset[name] = dataset[name].astype(np.uint8)  # JSON has no bytes
+    data = Rankings.from_dataset(dataset)
+    assert (data.items, data.assessors.tolist()) == (("tea", "milk", "café"), list("pqr"))
+    assert data.stated_ranks().tolist() == [[2, 3, 1], [0, 1, 0], [0, 0, 0]]
+    assert data.pairwise_wins().to_numpy().tolist() == [[0, 1, 0], [1, 0, 1], [2, 1, 0]]
+    assert "1 complete, 1 top-k, 1 pairwise" in repr(data)
+    assert data.covariates.to_numpy().tolist() == [[30, "x"], [41, "y"], [28, "x"]]
+
+
+def test_stored_rankings_follow_a_fit_whose_items_are_sorted_or_selected():
+    data = Rankings.from_pairs(
+        {"assessor": [1], "winner": ["c"], "loser": ["a"], ("x", "y"): [5]}, items=list("cab")
+    )
+    assert_same_answers(data, back := Rankings.from_dataset(data.to_dataset().sortby("item")))
+    assert back.covariates.to_dict("list") == {("x", "y"): [5]}
+    for part in (data.to_dataset().sel(item=["c", "a"]), data.to_dataset().drop_vars("low")):
+        with refuses("damaged"):
+            Rankings.from_dataset(part)

@@ -51,7 +51,7 @@ SAVED_AS = {
 def test_every_layout_however_it_is_saved(layout):
     for name, save in SAVED_AS.items():
         try:
-            data = read(save(LAYOUTS[layout]))
+            data = read(save(LAYOUTS[layout]), encoding="cp1252" if "1252" in name else None)
         except Exception as error:
             raise AssertionError(name) from error
         assert data.to_numpy(ITEMS).tolist() == RANKS, name
@@ -164,7 +164,9 @@ def test_a_first_row_that_is_an_answer_is_not_lost():
         ("Time,Cost,Weight\n1,2,3\n2,1,3\n3,1,2", "Time Cost Weight"),
         ("Time,Cost,Weight\n1,1,3\n1,1,2\n3,1,1", "Time Cost Weight"),
         ("Item,Cost,Rank\n1,2,3\n2,1,3\n3,1,2", "Item Cost Rank"),
-        ("a,b,c,d\n1,2,3,3\n2,1,3,3\n1,2,3,3\n2,1,3,3\n1,2,3,3\n2,1,3,3", "a b c d"),
+        ("a,b,c,d\n1,2,3,3\n3,1,2,3\n3,3,1,2\n2,3,3,1", "a b c d"),
+        ("a,b,c,d\n1,,3,\n,2,,4\n1,3,,", "a b c d"),
+        ("a,b,c,d,kids\n1,2,,,2\n2,,1,,9\n,1,2,,1", "a b c d"),
         ("a,b,c\n1,1,3\n1,1,2\n1,2,2", "a b c"),
         ("x - 1,x - 2,y\n1,2,3\n2,1,3\n1,2,3", None),
         ("2019,2020,2021\n2,3,1", "2019 2020 2021"),
@@ -172,7 +174,7 @@ def test_a_first_row_that_is_an_answer_is_not_lost():
 )
 def test_items_are_told_from_covariates(text, items):
     expected = items.split() if items else text.partition("\n")[0].split(",")
-    assert list(map(str, read(text).items)) == expected
+    assert list(map(str, read(text, unranked="below").items)) == expected
 
 
 def test_a_column_that_could_be_either_needs_a_choice():
@@ -305,10 +307,16 @@ def test_encodings():
     assert read(text.encode("cp1251"), encoding="cp1251").items == ("Чай", "Кофе")
     with refuses("encoding="):
         read(text.encode("cp1251"), encoding="utf-8")
-    assert "pass encoding=): 2" in repr(read(text.encode("cp1251")))
+    for encoding in ("cp1251", "koi8_r"):
+        with refuses("not in UTF-8", "encoding='cp1252'"):
+            read(text.encode(encoding))
+    towns = read("town,a,b\nGenève,1,2".encode("cp1252"))
+    assert towns.covariates["town"].tolist() == ["Genève"]
+    assert "pass encoding=): 1" in repr(towns)
     late = "rank1,rank2\n" + "a,b\n" * 60_000 + "é,a\n"
-    for encoding in ("utf-8", "cp1252"):
-        assert read(late.encode(encoding), unranked="below").items == ("a", "b", "é")
+    assert read(late, unranked="below").items == ("a", "b", "é")
+    with refuses("'é'", "encoding="):
+        read(late.encode("cp1252"), unranked="below")
 
 
 def test_a_missing_or_large_file(tmp_path, monkeypatch):
@@ -347,3 +355,56 @@ def test_questions_stacked_in_a_long_table():
 def test_a_frame_read_without_its_headings():
     frame = pd.read_csv(io.StringIO(as_csv(LAYOUTS["surveymonkey"])), header=None)
     assert read_rankings(frame).to_numpy(ITEMS).tolist() == RANKS
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a,b,c,kids\n1,2,3,2",
+        "kids,a,b,c\n2,1,2,3\n1,2,1,3\n3,3,1,2",
+        "a,kids,b,c\n1,2,2,3\n2,1,1,3\n3,1,1,2\n1,3,3,2\n2,2,3,1\n1,1,2,3",
+        "a,b,c,kids\n1,2,3,1\n1,3,2,1\n1,2,3,1\n1,3,2,1\n1,2,3,1",
+        "a,b,c,kids\n1,2,,2\n2,,1,1\n,1,2,3\n,2,1,3\n1,,2,3\n1,2,,3",
+        "a,b,c,kids\n1,,,3\n,,1,4\n,1,,3",
+        "kids,a,b,c,pets\n1,1,2,,2\n2,2,,1,1\n4,,1,2,1\n1,,2,1,2",
+    ],
+)
+def test_small_whole_numbers_never_pass_for_an_item(text):
+    with refuses("'kids'", "items="):
+        read(text, unranked="below")
+    expected = pd.read_csv(io.StringIO(text))
+    data = read(text, unranked="below", items=list("abc"))
+    stated = expected[list("abc")].notna().to_numpy()
+    assert (data.stated_ranks() == expected[list("abc")]).to_numpy()[stated].all()
+    assert data.covariates["kids"].tolist() == expected["kids"].tolist()
+
+
+def test_a_table_with_a_row_for_each_item_is_not_misread():
+    for text in ("wine,A,B,C\nred,1,2,1\nwhite,2,1,2", "wine,A,B\nred,1,3\nrosé,2,1\nwhite,3,2"):
+        with refuses("Transpose"):
+            read(text)
+    turned = read_rankings(pd.read_csv(io.StringIO(text), index_col=0).T)
+    assert turned.to_numpy(["red", "rosé", "white"]).tolist() == [[1, 2, 3], [3, 1, 2]]
+
+
+def test_an_item_named_like_a_blank_is_not_lost():
+    text = "rank1,rank2,rank3\nEU,AS,NA\nAS,NA,EU"
+    with refuses("row 3", "'NA'", "na_values=", "items="):
+        read(text, unranked="below")
+    assert read(text, items=["EU", "AS", "NA"]).to_numpy().tolist() == [[1, 2, 3], [3, 1, 2]]
+    padded = "rank1,rank2,rank3\na,b,c\nb,NA,NA"
+    assert read(padded, unranked="below").stated_ranks().tolist() == [[1, 2, 3], [0, 1, 0]]
+    assert read(padded + "\nc,NA,a", unranked="below", na_values="NA").items == tuple("abc")
+
+
+def test_two_rows_of_headings_name_the_items_whatever_stands_beside_them():
+    rows = [["Id", "Order these", "", "", "Age?"], ["", "a", "b", "c", "Open-Ended Response"]]
+    rows += [[71, 2, 3, 1, 30], [72, 1, 2, 3, 41], [73, 3, 1, 2, 28]]
+    unanswered = rows[:2] + [[*row[:-1], ""] for row in rows[2:]]
+    for table in ([row[::-1] for row in rows], unanswered):
+        assert read(as_csv(table)).to_numpy(list("abc")).tolist() == [x[1:4] for x in rows[2:]]
+
+
+def test_totals_of_pairs_are_separate_assessors():
+    data = read("winner,loser,count\na,b,3\n\nb,a,2\nb,c,0")
+    assert (len(data), data.pairwise_wins().to_numpy().tolist()) == (5, [[0, 3], [2, 0]])

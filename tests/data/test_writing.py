@@ -71,3 +71,9 @@ def test_text_never_becomes_a_formula(tmp_path):
         assert not any(cell.startswith(tuple("=+-@")) for row in rows for cell in row)
         sheet = openpyxl.load_workbook(tmp_path / "a.xlsx").active
         assert all(cell.data_type != "f" for row in sheet for cell in row)
+
+
+def test_an_item_that_always_ties_comes_back(tmp_path):
+    round_trip(
+        Rankings.from_ranks([[1, 2, 3, 3], [2, 1, 3, 3]], items=list("abcd")), tmp_path / "a.csv"
+    )

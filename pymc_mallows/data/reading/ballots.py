@@ -10,6 +10,8 @@ from pymc_mallows.data.items import Label
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings, code_items
 from pymc_mallows.data.reading import words
+from pymc_mallows.data.rows import name_row
+from pymc_mallows.errors import RankingError
 
 RESPELLED = "answers with an item in another case or spacing"
 
@@ -59,6 +61,8 @@ def read_ballots(cells: np.ndarray, rows: pd.Index, items: Sequence[Label] | Non
     ends the ballot. An empty cell leaves its place open.
     """
     codes, labels, respelled = spell_alike(cells, items, words.MISSING)
+    if items is None:
+        _check_blank_words(cells, (labels == "")[codes], rows)
     keys = ["" if label in (items or ()) else _key(label) for label in labels]
     is_skip, is_over = (np.array([k in w for k in keys]) for w in (words.SKIPPED, words.OVERVOTE))
     item_of, items = code_labels(codes, np.where(is_skip | is_over, "", labels), items, rows)
@@ -88,6 +92,19 @@ def read_ballots(cells: np.ndarray, rows: pd.Index, items: Sequence[Label] | Non
         RESPELLED: respelled[codes].any(axis=1),
     }
     return Ballots(ranks, items, events, skipped_last)
+
+
+def _check_blank_words(cells: np.ndarray, blank: np.ndarray, rows: pd.Index) -> None:
+    """The word NA pads a short list, but above a later choice it may as well be North America."""
+    inner = blank & np.logical_or.accumulate(~blank[:, ::-1], axis=1)[:, ::-1]
+    for word in pd.unique(cells[inner]):
+        if isinstance(word, str) and words.fold(word).isalpha():
+            row = np.nonzero(inner)[0][pd.Series(cells[inner]).isin([word]).argmax()]
+            raise RankingError(
+                f"In {name_row(rows, row)}, {word!r} "
+                f"stands above another choice, so it could be an item or a blank. Pass "
+                f"na_values={word!r} if it is a blank, or list it in items= if it is an item."
+            )
 
 
 def code_labels(

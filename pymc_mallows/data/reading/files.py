@@ -53,23 +53,25 @@ def _check_bytes(size: int) -> None:
         )
 
 
-def decode(content: bytes | str, encoding: str | None) -> tuple[str, str | None]:
-    """The text, and the encoding that it was read in."""
+def decode(content: bytes | str, encoding: str | None) -> tuple[str, bool]:
+    """The text, and whether it is certain. Only Unicode can be told from a few names."""
     import chardet
 
+    if isinstance(content, str):
+        return content.removeprefix("\ufeff"), True
+    found = (
+        encoding
+        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)[
+            "encoding"
+        ]
+    )
     try:
-        if isinstance(content, bytes):
-            encoding = encoding or chardet.detect(
-                content, max_bytes=len(content) + 1, include_encodings=ENCODINGS,
-                no_match_encoding="cp1252",
-            )["encoding"]  # fmt: skip
-            content = content.decode(encoding or "utf-8")
+        return content.decode(found or "utf-8").removeprefix("\ufeff"), found != "Windows-1252"
     except (LookupError, UnicodeError) as error:
         raise RankingError(
             f"Cannot read the file as text ({error}). Name its encoding with encoding=, or save "
             "it as CSV in UTF-8 or as .xlsx."
         ) from None
-    return content.removeprefix("\ufeff"), encoding
 
 
 def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:

@@ -21,6 +21,7 @@ class Column(NamedTuple):
     question: str = ""  # the part that it shares with the other columns of a grid
     label: str = ""  # the rest: an item or a place
     code: str = ""  # Qualtrics' name for the question
+    own_row: bool = False  # whether the label stood alone, in a row under the question
 
 
 class Sheet(NamedTuple):
@@ -125,7 +126,7 @@ def _surveymonkey(questions: list[str], labels: list[str]) -> list[Column]:
         elif label.startswith("Other (please specify)"):
             columns.append(Column(f"{question} - {label}"))
         else:
-            columns.append(Column(f"{question} - {label}", question, label))
+            columns.append(Column(f"{question} - {label}", question, label, own_row=True))
     return columns
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from pymc_mallows.data.reading.words import role_of
 
 FEW_ROWS = 3  # with fewer, a column that does not fit is more likely a slip than a covariate
+MOST_SUSPECTS = 20
 
 
 def clashes(values: np.ndarray) -> np.ndarray:
@@ -44,7 +45,8 @@ def item_columns(
             kept.append(i)
 
     if strict_share(np.where(values[:, kept] == 0, np.nan, values[:, kept])) == 1:
-        return kept, []  # with ranks from 0, or 0 for unranked, a column of zeros is an item
+        # With ranks from 0, or 0 for unranked, a column of zeros is an item.
+        return kept, [] if (values[:, kept] == 0).any() else _suspects(values, kept)
 
     def misfit(columns: list[int], cells: np.ndarray) -> np.ndarray:
         return cells.sum(axis=0) / np.maximum(numbers[columns], 1)
@@ -57,20 +59,45 @@ def item_columns(
     if len(fitting) < 2 or _largest(values[:, fitting]) == len(kept) > len(fitting):
         fitting = kept  # the other ranks need those columns: "Weight" can be an item
 
-    # Small whole numbers beside the ranks look like ties, but in every row.
-    inner = list(fitting)
-    while enough and len(inner) > 2 and strict_share(values[:, inner]) < 0.5:
-        left, right = misfit(inner, clashes(values[:, inner]))[[0, -1]]
-        if max(left, right) <= 0.5 or len(fitting) - len(inner) >= 20:
-            break
-        inner.pop(0 if left > right else -1)
-    if inner == fitting or strict_share(values[:, inner]) < 0.9:
-        return fitting, []
-    outer = [i for i in fitting if i not in inner]
-    if (values[:, outer] > len(fitting) + 1).any() or (values[:, outer] < 1).any():
-        return inner, []
-    always_tied = all((values[:, inner] == values[:, [i]]).all(axis=0).any() for i in outer)
-    return fitting, [] if always_tied or len(values) < 5 else outer
+    outer = _suspects(values, fitting)
+    beyond = ((values[:, outer] > len(fitting) + 1) | (values[:, outer] < 1)).any(axis=0)
+    mostly = misfit(fitting, _out_of_place(values[:, fitting]))[np.isin(fitting, outer)] > 0.5
+    if enough and (beyond & mostly).all():
+        return [i for i in fitting if i not in outer], []
+    in_range = ~((values[:, outer] > len(fitting)) | (values[:, outer] < 1)).any()
+    return fitting, outer if in_range or len(values) > FEW_ROWS else []
+
+
+def _out_of_place(values: np.ndarray) -> np.ndarray:
+    """The cells that keep their row from holding each of 1 to k once."""
+    return clashes(values) | (values > (~np.isnan(values)).sum(axis=1, keepdims=True))
+
+
+def _suspects(values: np.ndarray, columns: list[int]) -> list[int]:
+    """The columns without which the ties and gaps are gone.
+
+    Small whole numbers beside the ranks look like ties or gaps, but always in the same columns.
+    """
+    values = values[~np.isnan(values[:, columns]).all(axis=1)]
+    inner, wrong = list(columns), _out_of_place(values[:, columns])
+    tolerated = 0.2 * wrong.any(axis=1).sum()
+    while wrong.any(axis=1).sum() > min(tolerated, 0.1 * len(values)):
+        if len(inner) <= 2 or len(columns) - len(inner) >= MOST_SUSPECTS:
+            return []
+        shares = wrong.mean(axis=0) * (np.isnan(values[:, inner]).mean(axis=0) < 0.5)
+        # A tie has two sides, and covariates mostly stand at the ends.
+        worst = max([len(inner) - 1, *range(len(inner))], key=shares.__getitem__)
+        if shares[worst] <= 0.2:
+            return []
+        inner.pop(worst)
+        wrong = _out_of_place(values[:, inner])
+    return [i for i in columns if i not in inner]
+
+
+def is_transposed(values: np.ndarray) -> bool:
+    """Whether the columns are whole rankings of the rows, and the rows are no rankings."""
+    is_full = len(values) > 1 and not np.isnan(values).any()
+    return is_full and strict_share(values.T) == 1 and strict_share(values) < 1
 
 
 def _largest(values: np.ndarray) -> float:

@@ -24,7 +24,7 @@ class Question(NamedTuple):
     labels: list[str]
     evident: bool = True  # whether the cells look like rankings
     code: str = ""
-    doubtful: tuple[str, ...] = ()  # columns that could be items or covariates
+    doubt: str = ""  # why its columns may not all be items
     rows: Callable[[], np.ndarray] | None = None  # picks its rows, where questions are stacked
 
 
@@ -132,7 +132,8 @@ def _long_or_pairs(sheet: Sheet, sample: Sample) -> Question | None:
         if not all(len(by_role[role]) == 1 for role in roles):
             continue
         columns = [by_role[role][0] for role in roles]
-        others = [i for i, each in enumerate(sheet.columns) if each.name and i not in columns]
+        others = [i for i in sample.free if sheet.columns[i].name and i not in columns]
+        others = [i for i in others if i not in by_role["count"]]
         # A bare "id" may only number the rows.
         people = sorted(by_role["assessor"], key=lambda i: sheet.columns[i].name.lower() == "id")
         if not people and others and not (len(others) == 1 and layout == "long"):
@@ -254,9 +255,27 @@ def _with_plain_table(
         return found
     if 2 * len(columns) <= len(pool) and not _are_ranks(values, [""] * len(columns)):
         return found  # a few numeric columns of some other table
-    labels = [names[i] for i in chosen]
-    table = Question(labels[0], "grid", columns, labels, doubtful=tuple(names[i] for i in doubtful))
+    labels = [c.label if c.own_row else c.name for c in (sheet.columns[i] for i in columns)]
+    doubt = _doubt(values, labels, [names[i] for i in doubtful])
+    table = Question(labels[0], "grid", columns, labels, doubt=doubt)
     inside = [each for each in found if set(each.columns) <= set(columns)]
-    if (not is_ranking and inside) or len({i for q in inside for i in q.columns}) == len(columns):
+    rest = sorted(set(columns).difference(*(each.columns for each in inside)))
+    if inside and (not is_ranking or np.isnan(sample.values[:, rest]).all()):
         return found
     return [table, *(each for each in found if each not in inside)]
+
+
+def _doubt(values: np.ndarray, labels: list[str], suspects: list[str]) -> str:
+    if plain.is_transposed(values):
+        return (
+            f"Each of the columns {listed(labels, 4)} is a whole ranking, so they seem to be "
+            "assessors and the rows items. Transpose the table, as pd.read_csv(path, "
+            "index_col=0).T does, or pass layout='ranks' if the columns are the items."
+        )
+    if suspects:
+        return (
+            f"The column {listed(suspects)} could be an item whose ranks tie with the others or "
+            "leave gaps, or a covariate. Name the columns that are items with items=[...], or "
+            "pass layout='ranks' if it is one of them."
+        )
+    return ""

@@ -62,7 +62,7 @@ def read_rankings(
     sep : str, optional
         The character between cells.
     encoding : str, optional
-        Needed for text that is not in UTF-8, UTF-16 or Windows-1252.
+        Needed for names beyond ASCII in a file that is not in UTF-8 or UTF-16.
 
     Returns
     -------
@@ -99,14 +99,23 @@ def read_rankings(
     name = str(path.name if hasattr(path, "name") else path).lower()
     if isinstance(content, bytes) and content.startswith(b"PK\3\4"):
         return Rankings(**_read_workbook(content, sheet, header, options))
-    text, used = files.decode(content, encoding)
+    text, is_certain = files.decode(content, encoding)
     if name.endswith(preflib.SUFFIXES) or re.search("(?m)^# NUMBER ALTERNATIVES:", text[:5000]):
         parts = preflib.read_preflib(text, items, unranked)
     else:
         parts = read_sheet(files.text_sheet(text, sep, header), options)
-    if encoding is None and used == "Windows-1252":  # any bytes are valid in it
-        accented = sum(not str(item).isascii() for item in parts["items"])
-        parts["notes"]["item names read as Windows-1252 (if garbled, pass encoding=)"] = accented
+    names = [item for item in parts["items"] if not str(item).isascii()]
+    if names and items is None and not is_certain:
+        raise RankingError(
+            f"The file is not in UTF-8 or UTF-16, and does not say which encoding it has. If the "
+            f"names {listed(names, 4)} are right, pass encoding='cp1252'. Otherwise pass its "
+            "encoding, such as 'cp1250', 'cp1251' or 'cp932', or save it as UTF-8."
+        )
+    if not is_certain and parts["covariates"] is not None:
+        parts["notes"]["covariates read as Windows-1252 (if garbled, pass encoding=)"] = sum(
+            not "".join(map(str, cells.unique())).isascii()
+            for _, cells in parts["covariates"].items()
+        )
     return Rankings(**parts)
 
 

@@ -22,7 +22,7 @@ from pymc_mallows.data.reading.ballots import (
 from pymc_mallows.data.reading.columns import counts_column, other_columns, tidy, typed
 from pymc_mallows.data.reading.headings import Sheet
 from pymc_mallows.data.reading.questions import Question, Sample, find_question
-from pymc_mallows.data.rows import name_row
+from pymc_mallows.data.rows import check_counts, name_row
 from pymc_mallows.errors import RankingError
 
 
@@ -59,11 +59,8 @@ def _wide(sheet: Sheet, sample: Sample, question: Question, options: Options) ->
     cells, labels, items = sheet.body[question.columns], question.labels, options.items
     if question.layout == "list":
         return _lists(cells.iloc[:, 0], labels[0], items)
-    if question.doubtful and options.layout is None:
-        raise RankingError(
-            f"The column {listed(question.doubtful)} could be an item whose ranks do not fit the "
-            "others, or a covariate. Name the columns that are items with items=[...]."
-        )
+    if question.doubt and options.layout is None and items is None:
+        raise RankingError(question.doubt)
     places = words.places_of(labels) if any(labels) else list(range(1, len(labels) + 1))
     layout = options.layout
     if layout is None and sample.holds_text(question.columns):
@@ -183,6 +180,11 @@ def _entries(
 def _pairs(
     cells: pd.DataFrame, others: pd.DataFrame, counts: str | None, options: Options
 ) -> building.Parts:
+    if counts is not None and cells.shape[1] == 2:  # totals: each comparison is an assessor's
+        cells, _, others = _entries(cells, others)
+        others, totals = building.take_counts(others, counts)
+        rows = np.repeat(np.arange(len(cells)), check_counts(totals, cells.index))
+        cells, others, counts = cells.iloc[rows], others.iloc[rows], None
     cells, people, others = _entries(cells, others)
     codes, labels, respelled = spell_alike(cells.iloc[:, :2].to_numpy(), options.items, {""})
     table = others.rename(columns={"assessor": "assessor (2)"}).assign(
