@@ -56,7 +56,7 @@ def plot_pairwise_probabilities(
     """
     law = as_law(source, var_name, theta)
     table, items = law.pairwise_probabilities.values, _items(law)
-    width = 5.5 if len(items) <= 25 else 8.5
+    width = style.pair_width(items)
     collection, views = _item_panels(law, pc_kwargs, width, below=style.names_length(items))
     for axis, batch, order in views:
         style.pair_map(

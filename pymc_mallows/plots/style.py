@@ -3,8 +3,9 @@
 A plot calls `panels`, draws on the matplotlib axes that it gets, and returns the PlotCollection.
 """
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+import itertools
+import re
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,9 @@ from pymc_mallows.errors import RankingError
 LONGEST_NAME = 32
 MOST_NAMES = 60  # along one axis; beyond that, evenly spaced items are named
 MOST_PANELS = 36
+
+# A number or a word, with its sign and the marks after it. Only a very long one is split.
+_WORD = re.compile(r"[^\w\s]{0,3}(?:\d[\d.,]{0,18}\d(?![^\W_])|[^\W_]{1,20})[^\w\s]{0,3} ?|.")
 
 
 def panels(
@@ -72,28 +76,30 @@ def literal(text: Hashable) -> str:
 
 
 def short_names(items: Iterable[Hashable], longest: int = LONGEST_NAME) -> list[str]:
-    """Literal one-line names. Long ones lose their middle, unless two would then look alike."""
-    names = [" ".join(str(item).split()) for item in items]
-    head = 2 * longest // 3
-    short = [x if len(x) <= longest else f"{x[:head]}…{x[head + 1 - longest :]}" for x in names]
-    repeats = Counter(short)
-    for i, name in enumerate(names):
-        if repeats[short[i]] > 1 and len(name) > longest:
-            alike = [x for x in names if x != name and x[:head] == name[:head]]
-            short[i] = _around_difference(name, alike, longest)
-    return [literal(name) for name in short]
+    """Literal one-line names. Long ones lose whole words, but none that tells two names apart."""
+    names = [_WORD.findall(" ".join(str(item).split())) for item in items]
+    return [literal(_shorten(name, names, longest)) for name in names]
 
 
-def _around_difference(name: str, others: list[str], longest: int) -> str:
-    differs_at = max((_shared_length(name, other) for other in others), default=0)
-    head = longest // 3
-    start = max(head, differs_at - head)
-    stop = start + longest - head - 2
-    return f"{name[:head]}…{name[start:stop]}{'…' if stop < len(name) else ''}"
+def _shorten(words: list[str], names: list[list[str]], longest: int) -> str:
+    def text(kept: Collection[int]) -> str:
+        runs = itertools.groupby(range(len(words)), kept.__contains__)
+        return "".join("".join(words[i] for i in run).strip() if on else "…" for on, run in runs)
+
+    if len(whole := "".join(words)) <= longest:
+        return whole
+    kept = {0} | {_first_difference(words, other) for other in names if other != words}
+    for stretch in (range(max(kept), len(words)), range(len(words))):
+        for word in stretch:
+            if word not in kept and len(text(kept | {word})) > longest:
+                break
+            kept.add(word)
+    return text(kept)
 
 
-def _shared_length(first: str, second: str) -> int:
-    return next(i for i in range(len(first) + 1) if first[i : i + 1] != second[i : i + 1])
+def _first_difference(words: list[str], other: list[str]) -> int:
+    unlike = (i for i, word in enumerate(words) if [word] != other[i : i + 1])
+    return next(unlike, len(words) - 1)
 
 
 def name_items(axis: Any, items: Sequence[Hashable], along: str = "y") -> None:
@@ -115,6 +121,11 @@ def item_panel_size(items: Sequence[Hashable], width: float = 4.5) -> tuple[floa
     return width + names_length(items), 1.3 + max(
         1.5, min(0.3 * len(items), 3 + 0.11 * min(len(items), MOST_NAMES))
     )
+
+
+def pair_width(items: Sequence[Hashable]) -> float:
+    """The width in inches of a table with a named column for each item."""
+    return 5.5 if len(items) <= 25 else 8.5
 
 
 def names_length(items: Sequence[Hashable]) -> float:

@@ -10,7 +10,14 @@ from pymc_mallows.data.items import Label, shorten
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist import majority_graph
 from pymc_mallows.frequentist.planning import Plan
-from pymc_mallows.plots.style import item_panel_size, name_items, names_length, panels, short_names
+from pymc_mallows.plots.style import (
+    item_panel_size,
+    name_items,
+    names_length,
+    pair_width,
+    panels,
+    short_names,
+)
 
 MOST_NODES = 5  # beyond that the margins hide each other
 
@@ -44,7 +51,7 @@ def plot_majority_graph(
     if len(items) <= MOST_NODES:
         draw, size = _arrows, (4 + 2 * names_length(items), 4.5)
     else:
-        width, height = item_panel_size(items, 5.5)
+        width, height = item_panel_size(items, pair_width(items))
         draw, size = _matrix, (width, height + names_length(items))
     plot_collection, (axis,) = panels(
         ["Majority margins"], size, plot_collection=plot_collection, backend=backend, **pc_kwargs

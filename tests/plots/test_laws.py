@@ -152,3 +152,19 @@ def test_sensitivity():
 def test_bad_plots(plot, message):
     with pytest.raises(pmm.RankingError, match=message):
         plot()
+
+
+def test_short_names_keep_whole_the_words_that_tell_them_apart():
+    films = [
+        "Star Wars: Episode II  Attack of the Clones",
+        "Star Wars: Episode III  Revenge of the Sith",
+    ]
+    assert short_names(films) == ["Star…II Attack of the Clones", "Star…III Revenge of the Sith"]
+    plans = [
+        f"Proposal for the {x} town centre budget, as amended in {y}"
+        for x in ("$1,500", "-2.5")
+        for y in (2019, 2020)
+    ]
+    assert short_names(plans)[0] == r"Proposal for the \$1,500…2019"
+    assert short_names(plans)[3] == "Proposal for the -2.5 town…2020"
+    assert len(set(short_names(["寿" * 90 + "一", "寿" * 90 + "二", "寿" * 90]))) == 3
