@@ -30,13 +30,6 @@ def check_model(model: Any) -> None:
     )
 
 
-def check_probability(name: str, value: Any) -> float:
-    """A number strictly between 0 and 1."""
-    if not (isinstance(value, numbers.Real) and 0 < float(value) < 1):
-        raise RankingError(f"{name} must be a number strictly between 0 and 1, not {value!r}.")
-    return float(value)
-
-
 def check_phi(phi: Any, name: str = "phi") -> float:
     """A dispersion. 1 stands for the limit of pure noise."""
     if isinstance(phi, bool) or not (isinstance(phi, numbers.Real) and MIN_PHI <= float(phi) <= 1):

@@ -13,13 +13,13 @@ from pymc_mallows.distributions.condorcet import as_tournament
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist.choice import (
     check_phi,
-    check_probability,
     check_target,
     choose,
     question_of,
 )
 from pymc_mallows.frequentist.nulls import first_true
 from pymc_mallows.frequentist.run import check_randomize
+from pymc_mallows.summaries.questions import check_probability
 
 MAX_ASSESSORS = 2**24
 
@@ -83,7 +83,7 @@ class Plan:
         }
         self._true_null = procedure.words(index).null if nulls[procedure.question] else None
         self.name = procedure.words(index).name
-        self.alpha, self._randomize = check_probability("alpha", alpha), randomize
+        self.alpha, self._randomize = check_probability(alpha, "alpha"), randomize
         self._bounds = functools.cache(procedure.power_curve(beats == 1, index, true_phi))
 
     def power(self, n_assessors: Any) -> Power:
@@ -99,7 +99,7 @@ class Plan:
 
     def sample_size(self, target: float) -> int:
         """The fewest assessors that give this power."""
-        target = check_probability("power", target)
+        target = check_probability(target, "power")
         if self._true_null:
             raise RankingError(
                 f"Under this truth H0 holds ({self._true_null}), so there is nothing to detect. "

@@ -6,22 +6,25 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.data import Rankings, as_rankings
+from pymc_mallows.data.items import suggest
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist.posterior import group, observed_table
 from pymc_mallows.permutations.answers import Answers
 from pymc_mallows.permutations.distances import get_distance
+from pymc_mallows.summaries.questions import check_probability
 
 
 class Questionnaire:
     """Hides from complete rankings what each assessor's real answer leaves out.
 
     A top-k list or a tie hides the order within some ranks. A subset or a set of comparisons
-    hides all but some pairs.
+    hides all but some pairs. With ``mistakes`` nothing follows from a pair, so only those that are
+    stated count.
     """
 
-    def __init__(self, data: Rankings) -> None:
+    def __init__(self, data: Rankings, mistakes: bool) -> None:
         answers, kinds, n = data.answers, data.answer_kinds, data.n_items
         ranks, rows = np.arange(1, n + 1), np.arange(len(kinds))
         low, high = np.ones_like(answers.low), np.full_like(answers.high, n)
@@ -30,6 +33,9 @@ class Questionnaire:
             inside = (first <= ranks) & (ranks <= last)
             low, high = np.where(inside, first, low), np.where(inside, last, high)
         pairs = np.split(answers.pairs, answers.pair_start[1:-1])
+        if mistakes:
+            kinds = np.where(np.diff(answers.pair_start) > 0, Kind.PAIRWISE_WITH_A_CYCLE, kinds)
+        self.observed_wins = count_wins(answers, kinds, data.answer_counts)
         for row in np.flatnonzero(kinds == Kind.RANKED_SUBSET):  # any two may become neighbours
             one = np.array([row])
             pairs[row] = np.argwhere(count_wins(answers.select(one), kinds[one], np.ones(1, int)))
@@ -38,16 +44,23 @@ class Questionnaire:
         self._by_rank, self._kinds = by_rank.select(data.answer_index), kinds[data.answer_index]
         self._owners = np.repeat(np.arange(len(data)), np.diff(self._by_rank.pair_start))[:, None]
 
-    def wins(self, ranks: np.ndarray) -> np.ndarray:
+    def wins(self, ranks: np.ndarray, mistake: float, rng: np.random.Generator) -> np.ndarray:
         """The pairwise wins in the answers that assessors with these rankings would give."""
         low, high, pairs, starts = self._by_rank
         low, high = (np.take_along_axis(bound, ranks - 1, axis=1) for bound in (low, high))
         pairs = np.take_along_axis(pairs, np.argsort(ranks[self._owners, pairs], axis=1), axis=1)
+        pairs = np.where(rng.random((len(pairs), 1)) < mistake, pairs[:, ::-1], pairs)
         return count_wins(Answers(low, high, pairs, starts), self._kinds, np.ones(len(ranks), int))
 
 
 def add_test_statistics(
-    idata: xr.DataTree, *, data: Any = None, var_name: str = "R", distance: str | None = None
+    idata: xr.DataTree,
+    *,
+    data: Any = None,
+    var_name: str = "R",
+    distance: str | None = None,
+    mistake: str | float | None = None,
+    random_seed: Any = None,
 ) -> xr.DataTree:
     """Add each item's margins and the mean distance to the consensus, for predictive checks.
 
@@ -58,6 +71,9 @@ def add_test_statistics(
     ``total_margin``  the sum of each item's margins (the T of the not-last test)
     ``mean_distance`` the assessors' mean distance to their own data set's Borda consensus
     ================= =====================================================================
+
+    Each data set is measured from its own consensus, so that the observed and the predicted value
+    are the same function of the data. A fitted consensus would be closer to the observed data.
 
     If answers are incomplete, each predicted ranking is first cut down to what its assessor
     revealed, and the distance counts the pairs that disagree with the consensus.
@@ -72,6 +88,11 @@ def add_test_statistics(
         The observed variable.
     distance : str, optional
         For complete data. By default that of ``fit``, or else Spearman's.
+    mistake : str or float, optional
+        The variable or number that gives the chance that a pair is stated the wrong way round.
+        By default the fit's ``mistake``, if it has one.
+    random_seed : int or numpy.random.Generator, optional
+        For those mistakes.
 
     Examples
     --------
@@ -102,12 +123,15 @@ def add_test_statistics(
     else:
         data = data.reorder(predicted[item_dim].values)
     measure = get_distance(distance or idata.attrs.get("distance", "spearman"))
-    questionnaire, others = Questionnaire(data), ~np.eye(data.n_items, dtype=bool)
+    rates, rng = _mistake_rates(idata, mistake, predicted), np.random.default_rng(random_seed)
+    if data.has_cycles and not rates.any():
+        raise RankingError("Answers with cycles hold mistakes. Name their chance with mistake=.")
+    questionnaire, others = Questionnaire(data, rates.any()), ~np.eye(data.n_items, dtype=bool)
 
     def statistics(wins: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         margins = (wins - wins.T)[others].reshape(data.n_items, -1)
         consensus = np.argsort(np.argsort(-margins.sum(axis=1), kind="stable")) + 1
-        if data.is_complete:
+        if data.is_complete and not rates.any():
             total = measure.between(ranks, consensus).sum()
         else:
             total = wins[consensus[:, None] > consensus].sum()
@@ -126,10 +150,25 @@ def add_test_statistics(
     if tables.min() < 1 or tables.max() > data.n_items:
         raise RankingError(f"The predictions of {var_name!r} are not complete rankings.")
     each = np.vectorize(
-        lambda ranks: statistics(questionnaire.wins(ranks), ranks), signature="(a,n)->(n),(n),()"
+        lambda ranks, rate: statistics(questionnaire.wins(ranks, rate, rng), ranks),
+        signature="(a,n),()->(n),(n),()",
     )
-    observed = statistics(data.pairwise_wins().to_numpy(), data.stated_ranks())
-    idata["posterior_predictive"] = predictive.assign(dataset(each(tables), predicted.dims[:-2]))
+    observed = statistics(questionnaire.observed_wins, data.stated_ranks())
+    idata["posterior_predictive"] = predictive.assign(
+        dataset(each(tables, rates), predicted.dims[:-2])
+    )
     known = group(idata, "observed_data", "") if "observed_data" in idata.children else xr.Dataset()
     idata["observed_data"] = known.assign(dataset(observed, ()))
     return idata
+
+
+def _mistake_rates(idata: xr.DataTree, mistake: Any, predicted: xr.DataArray) -> np.ndarray:
+    """The chance of a mistake at each predictive draw."""
+    posterior = group(idata, "posterior", "") if "posterior" in idata.children else xr.Dataset()
+    if mistake is None and "mistake" not in posterior:
+        return np.zeros(())
+    if not isinstance(mistake, str | None):
+        return np.array(check_probability(mistake, "mistake"))
+    if (name := mistake or "mistake") not in posterior:
+        raise RankingError(f"The posterior has no {name!r}. {suggest(name, list(posterior))}")
+    return posterior[name].sel({dim: predicted[dim] for dim in predicted.dims[:-2]}).to_numpy()

@@ -9,11 +9,12 @@ import pandas as pd
 from pymc_mallows.data.items import item_index
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist.berger_boos import phi_upper_bound
-from pymc_mallows.frequentist.choice import check_model, check_probability, check_target, choose
+from pymc_mallows.frequentist.choice import check_model, check_target, choose
 from pymc_mallows.frequentist.nulls import is_significant
 from pymc_mallows.frequentist.procedures import PairwiseTest, Procedure, Question
 from pymc_mallows.frequentist.result import WinnerTestResult
 from pymc_mallows.frequentist.tally import tally
+from pymc_mallows.summaries.questions import check_probability
 
 
 def tested_items(procedure: Procedure, item: Any) -> list[int]:
@@ -51,7 +52,7 @@ def run(
 ) -> Any:
     """A result, or with ``item=None`` a table."""
     check_model(model)
-    alpha, counted = check_probability("alpha", alpha), tally(data, model)
+    alpha, counted = check_probability(alpha, "alpha"), tally(data, model)
     bounded = isinstance(phi, str) and phi == "berger-boos"
     if bounded and (model != "kendall" or method == "ump"):
         raise RankingError(

@@ -48,6 +48,16 @@ def holds_rankings(variable: xr.DataArray) -> bool:
     return ends.shape[-1] > 1 and bool((np.sort(ends) == np.arange(1, ends.shape[-1] + 1)).all())
 
 
+def scalar_names(variable: xr.DataArray) -> dict[tuple[int, ...], str]:
+    """For the index of each entry of a draw, a name such as ``rho[tuna]``."""
+    labels = [variable[dim].values for dim in variable.dims[2:]]
+    names = {}
+    for at in np.ndindex(variable.shape[2:]):
+        where = ", ".join(str(each[i]) for each, i in zip(labels, at, strict=True))
+        names[at] = f"{variable.name}[{where}]" if at else str(variable.name)
+    return names
+
+
 def find_consensus(draws: xr.Dataset, var_name: str | None) -> str:
     """The variable asked for, or ``rho``, or else the only smallest one that holds rankings."""
     found = [str(name) for name, variable in draws.items() if holds_rankings(variable)]
@@ -142,7 +152,8 @@ class SampledLaw(RankingLaw):
         """The data of a hand-written model, if it is one table of complete rankings."""
         items = list(self.rho.indexes["item"])
         tables = [x.values for x in observed.data_vars.values() if x.shape[-1:] == (len(items),)]
-        if len(tables) != 1 or (np.sort(tables[0]) != np.arange(1, len(items) + 1)).any():
+        tables = [x for x in tables if (np.sort(x) == np.arange(1, len(items) + 1)).all()]
+        if len(tables) != 1:
             return None
         return Rankings.from_ranks(tables[0].reshape(-1, len(items)), items=items)
 

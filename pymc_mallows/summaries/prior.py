@@ -17,6 +17,8 @@ from pymc_mallows.data.items import check_items, match_items
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations import extended
 from pymc_mallows.permutations.distances import get_distance
+from pymc_mallows.permutations.extended.centre import sorted_centre
+from pymc_mallows.permutations.extended.saddle import balance
 from pymc_mallows.summaries.law import RankingLaw, Seed, label, rank_of
 
 FORMAT, VERSION = "pymc-mallows consensus prior", 1
@@ -131,7 +133,10 @@ class StatedPrior(RankingLaw):
     @functools.cached_property
     def rank_probabilities(self) -> xr.DataArray:
         """P(the item has the rank), with dims (item, rank)."""
-        return label(extended.extended_rank_probabilities(self._precision, self.rho0), self.items)
+        table = _wide_rank_probabilities(self._precision, self.rho0)
+        if table is None:
+            table = extended.extended_rank_probabilities(self._precision, self.rho0)
+        return label(table, self.items)
 
     @functools.cached_property
     def pairwise_probabilities(self) -> xr.DataArray:
@@ -202,6 +207,19 @@ class StatedPrior(RankingLaw):
         prior = type(self)(self._centre, n0=self._n0, eta=self._eta, items=self.items)
         prior.seen = seen
         return prior
+
+
+def _wide_rank_probabilities(eta: float, rho0: np.ndarray) -> np.ndarray | None:
+    """The doubly stochastic scaling of the weights, where it is better and quicker than sampling.
+
+    Its cumulative probabilities are off by about an eighth of its largest entry. Sampled ones are
+    off by up to 0.02 where many items are each spread over many ranks.
+    """
+    centre = sorted_centre(rho0)
+    if len(centre.values) <= 200:
+        return None
+    matrix = balance(centre, eta).matrix
+    return matrix.T[centre.group] if matrix.max() <= 0.1 else None
 
 
 def check_amount(value: Any, name: str) -> float:

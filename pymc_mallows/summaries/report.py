@@ -11,7 +11,14 @@ import xarray as xr
 
 from pymc_mallows.summaries.conflict import Conflict, find_conflict
 from pymc_mallows.summaries.diagnostics import MOST_SCALARS, describe_problems, diagnose
-from pymc_mallows.summaries.fits import SAMPLE_DIMS, SampledLaw, Source, as_law, holds_rankings
+from pymc_mallows.summaries.fits import (
+    SAMPLE_DIMS,
+    SampledLaw,
+    Source,
+    as_law,
+    holds_rankings,
+    scalar_names,
+)
 from pymc_mallows.summaries.law import Estimate, RankingLaw
 from pymc_mallows.summaries.prior import StatedPrior
 from pymc_mallows.summaries.questions import interval_probability, point_estimate, rank_intervals
@@ -184,16 +191,14 @@ def _parameter_rows(
             continue
         if variable[0, 0].size > MOST_SCALARS or holds_rankings(variable):
             continue
-        labels = [variable[dim].values for dim in variable.dims[2:]]
-        for entry in np.ndindex(variable.shape[2:]):
+        for entry, label in scalar_names(variable).items():
             values = variable.values[:, :, *entry].astype(float)
             with np.errstate(invalid="ignore"):
                 low, high = np.quantile(values, [(1 - ci_prob) / 2, (1 + ci_prob) / 2])
                 row = Estimate(values.mean(), (values - values[0, 0]).std(), low, high)._asdict()
             if name in checks:
                 row |= {key: checks[str(name)][key].values[entry] for key in ("ess", "r_hat")}
-            where = ", ".join(str(names[i]) for names, i in zip(labels, entry, strict=True))
-            rows[f"{name}[{where}]" if entry else str(name)] = row
+            rows[label] = row
     return rows
 
 

@@ -153,3 +153,35 @@ def test_the_check_exposes_a_spearman_fit_to_two_camps():
     assert larger.sel(item=1).mean() < 0.01
     with pytest.raises(pmm.RankingError, match="spearman distance has no phi"):
         tests.add_phi_sensitivity(idata, "winner", 1)
+
+
+def test_predicted_pairs_have_the_fits_mistakes():
+    stated = [(j, *pair) for j in range(200) for pair in ("ab", "bc", "ca")]
+    data = pmm.Rankings.from_pairs(stated, allow_cycles=True)
+    predicted = np.tile([1, 2, 3], (2, 200, 1))
+    idata = fit_like(data, predicted, mistake=np.array([[0.0, 0.25]]))
+    tests.add_test_statistics(idata, random_seed=1)
+    exact, noisy = idata.posterior_predictive["mean_distance"].values[0]
+    assert (idata.observed_data["mean_distance"], exact) == (1, 0)
+    assert noisy == pytest.approx(3 * 0.25, abs=4 * np.sqrt(3 * 0.25 * 0.75 / 200))
+    with pytest.raises(pmm.RankingError, match="mistake="):
+        tests.add_test_statistics(fit_like(data, predicted))
+
+
+def test_statistics_of_a_hand_written_fit():
+    real = draw_kendall(np.random.default_rng(2), 5, 0.8, 30)
+    top = answer("top", real)
+
+    def hand_written(observed):
+        groups = {"observed_data": {"y": observed}, "posterior_predictive": {"y": real[None, None]}}
+        return az.from_dict(groups | {"posterior": {"centre": real[None]}})
+
+    with pytest.raises(pmm.RankingError, match="data="):
+        tests.add_test_statistics(hand_written(top.stated_ranks()), var_name="y")
+    idata = tests.add_test_statistics(hand_written(top.stated_ranks()), var_name="y", data=top)
+    assert (
+        idata.posterior_predictive["mean_distance"].item() == idata.observed_data["mean_distance"]
+    )
+    idata = tests.add_test_statistics(hand_written(real), var_name="y")
+    # The added variables must not hide the data from the conflict check.
+    assert pmm.summary(idata, prior=pmm.ConsensusPrior([5, 4, 3, 2, 1], eta=9)).conflict is not None

@@ -113,3 +113,16 @@ def test_each_cluster_is_summarised_alone():
 def test_bad_questions(ask, message):
     with pytest.raises(pmm.RankingError, match=message):
         ask(pmm.ConsensusPrior(RHO0, eta=ETA, items=ITEMS))
+
+
+def test_a_wide_prior_on_many_items_agrees_with_its_draws():
+    prior = pmm.ConsensusPrior(np.random.default_rng(0).permutation(250) + 1, eta=0.003)
+    draws = prior.draw(2000, random_seed=1)
+    for k in (1, 10, 125):
+        # The approximation's stated error, and four standard errors.
+        tolerance = 0.01 + 4 * 0.5 / np.sqrt(len(draws))
+        np.testing.assert_allclose(
+            pmm.top_k_probability(prior, k), (draws <= k).mean(0), atol=tolerance
+        )
+    variance = pmm.rank_probabilities(prior).values * (np.arange(1, 251) - prior.rho0[:, None]) ** 2
+    assert variance.sum() == pytest.approx(((draws - prior.rho0) ** 2).sum(axis=1).mean(), rel=0.04)
