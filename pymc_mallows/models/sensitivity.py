@@ -11,7 +11,7 @@ from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.exact import exact_posterior
-from pymc_mallows.models.fitting import fit
+from pymc_mallows.models.fitting import _check_keywords, fit
 from pymc_mallows.models.inputs import ThetaPrior, as_data, match_prior
 from pymc_mallows.permutations.distances import get_distance
 from pymc_mallows.summaries import summary
@@ -59,6 +59,9 @@ def prior_sensitivity(
     >>> pmm.prior_sensitivity(data, prior, [0, 2, 20])["rank"]["tuna"].tolist()
     [1, 1, 2]
     """
+    _check_keywords(sample_kwargs)  # an exact row would pass over them
+    if sample_kwargs.get("clusters", 1) != 1:
+        raise RankingError("prior_sensitivity is for one consensus. Leave out clusters=.")
     data, measure = as_data(data), get_distance(distance)
     matched = match_prior(prior, data.items)
     if matched is None:
@@ -101,7 +104,7 @@ def _posterior(
     distance: str,
     sample_kwargs: dict[str, Any],
 ) -> Any:
-    if get_distance(distance) == SPEARMAN:
+    if get_distance(distance) == SPEARMAN and not sample_kwargs.get("mistakes"):
         # `fit` raises again if the refusal is the input's fault.
         with contextlib.suppress(RankingError):
             return exact_posterior(data, prior=prior, theta_prior=theta_prior)

@@ -29,28 +29,36 @@ def test_updates_are_kept_while_the_experts_strength_varies():
     np.testing.assert_allclose(split["theta"], pmm.prior_sensitivity(DATA, prior)["theta"])
 
 
-@pytest.mark.slow
-def test_what_has_no_exact_posterior_is_sampled():
-    prior = pmm.elicit.from_ranking(ITEMS[::-1], eta=1)
-    table = pmm.prior_sensitivity(DATA, prior, [0, 20], distance="kendall", random_seed=1)
-    assert table["rank"].to_numpy().tolist() == [[1, 2, 3, 4], [4, 3, 2, 1]]
+@pytest.mark.parametrize("option", [{"n0": [1, 2]}, {"clusters": 2}])
+def test_no_option_is_passed_over(option):
+    with pytest.raises(pmm.RankingError, match=next(iter(option))):
+        pmm.prior_sensitivity(DATA, pmm.elicit.from_ranking(ITEMS, n0=1), **option)
 
 
-@pytest.mark.parametrize("strengths", [[], [-1], ["strong"]])
-def test_bad_strengths(strengths):
-    with pytest.raises(pmm.RankingError, match="n0"):
-        pmm.prior_sensitivity(DATA, pmm.elicit.from_ranking(ITEMS, n0=1), strengths)
+@pytest.mark.parametrize("strength", [{"n0": 0.5}, {"eta": 0.5}, {"n0": 0}])
+def test_psense_gets_the_densities_of_each_draw_and_no_nan(strength):
+    data = pmm.MeanRanks({"a": 1.1, "b": 2.44, "c": 2.46}, 40)
+    prior = pmm.ConsensusPrior([1, 3, 2], items=data.items, **strength)
+    idata = pmm.exact_posterior(data, prior=prior).sample(100, random_seed=1)
+    prepared = pmm.prepare_psense(idata)
+    rho, theta = idata.posterior["rho"].values, idata.posterior["theta"].values
+    eta = strength.get("eta", 0) + strength.get("n0", 0) * theta
+    log_prior = -eta * ((rho - prior.rho0) ** 2).sum(axis=-1) - pmm.log_partition(eta, 3)
+    np.testing.assert_allclose(prepared.log_prior["rho"], log_prior, atol=1e-4)
+    distance = 28 - 2 * rho @ data.mean_ranks.to_numpy()
+    log_likelihood = -40 * (theta * distance + pmm.log_partition(theta, 3))
+    np.testing.assert_allclose(prepared.log_likelihood["R"], log_likelihood, atol=1e-4)
+    table = az.psense_summary(prepared)
+    assert (prepared.attrs["settled"], len(table)) == (["rho[a]"], 3)
+    assert np.isfinite(table[["prior", "likelihood"]]).all(axis=None)
+    assert (table["prior"]["rho[b]"] > 0.05) == any(strength.values())
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize("data", [DATA, pmm.MeanRanks(DATA.mean_ranks, 12)])
-def test_psense_tells_a_wrong_prior_from_a_weak_one(data):
-    sensitivity = []
-    for n0 in (0.01, 3):
-        prior = pmm.elicit.from_ranking(ITEMS[::-1], n0=n0)
-        idata = pmm.fit(data, prior=prior, random_seed=1, quiet=True)
-        with pmm.build_model(data, prior=prior):
-            pm.compute_log_likelihood(idata, progressbar=False)
-            pm.stats.compute_log_prior(idata, progressbar=False)
-        sensitivity.append(float(az.psense(idata, group_var_names=["rho"])["theta"]))
-    assert sensitivity[0] < 0.05 < sensitivity[1]
+def test_psense_scales_every_prior_of_a_given_model():
+    theta_prior = pm.Exponential.dist(4)
+    idata = pmm.exact_posterior(DATA, theta_prior=theta_prior).sample(50, random_seed=1)
+    with pytest.raises(pmm.RankingError, match="Pass its model"):
+        pmm.prepare_psense(idata)
+    prepared = pmm.prepare_psense(idata, pmm.build_model(DATA, theta_prior=theta_prior))
+    expected = np.log(4) - 4 * idata.posterior["theta"]
+    np.testing.assert_allclose(prepared.log_prior["theta"], expected, atol=1e-4)
