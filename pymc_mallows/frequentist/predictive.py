@@ -124,14 +124,15 @@ def add_test_statistics(
         data = data.reorder(predicted[item_dim].values)
     measure = get_distance(distance or idata.attrs.get("distance", "spearman"))
     rates, rng = _mistake_rates(idata, mistake, predicted), np.random.default_rng(random_seed)
-    if data.has_cycles and not rates.any():
+    has_mistakes = bool(rates.any())
+    if data.has_cycles and not has_mistakes:
         raise RankingError("Answers with cycles hold mistakes. Name their chance with mistake=.")
-    questionnaire, others = Questionnaire(data, rates.any()), ~np.eye(data.n_items, dtype=bool)
+    questionnaire, others = Questionnaire(data, has_mistakes), ~np.eye(data.n_items, dtype=bool)
 
     def statistics(wins: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         margins = (wins - wins.T)[others].reshape(data.n_items, -1)
         consensus = np.argsort(np.argsort(-margins.sum(axis=1), kind="stable")) + 1
-        if data.is_complete and not rates.any():
+        if data.is_complete and not has_mistakes:
             total = measure.between(ranks, consensus).sum()
         else:
             total = wins[consensus[:, None] > consensus].sum()

@@ -42,8 +42,8 @@ def prepare_psense(idata: xr.DataTree, model: pm.Model | None = None) -> xr.Data
     >>> data = pmm.MeanRanks({"tuna": 1.2, "eel": 2.39, "egg": 2.41}, n_assessors=40)
     >>> prior = pmm.elicit.from_top(["tuna"], items=data.items, n0=1)
     >>> idata = pmm.fit(data, prior=prior, random_seed=1, quiet=True)
-    >>> az.psense_summary(pmm.prepare_psense(idata)).index.tolist()
-    ['theta', 'rho[eel]', 'rho[egg]']
+    >>> sorted(az.psense_summary(pmm.prepare_psense(idata)).index)
+    ['rho[eel]', 'rho[egg]', 'theta']
     """
     law = SampledLaw(idata)
     if model is None:

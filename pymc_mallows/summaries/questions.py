@@ -184,7 +184,7 @@ def check_probability(value: float, name: str) -> float:
     """A number strictly between 0 and 1."""
     if not isinstance(value, numbers.Real) or not 0 < value < 1:
         raise RankingError(
-            f"{name} must lie strictly between 0 and 1, not {value!r}. Write 5% as 0.05, and "
+            f"{name} must lie strictly between 0 and 1, not {value!r}. Write 80% as 0.8, and "
             "near certainty as 0.99."
         )
     return float(value)

@@ -192,7 +192,7 @@ def _parameter_rows(
         if variable[0, 0].size > MOST_SCALARS or holds_rankings(variable):
             continue
         for entry, label in scalar_names(variable).items():
-            values = variable.values[:, :, *entry].astype(float)
+            values = variable[:, :, *entry].values.astype(float)
             with np.errstate(invalid="ignore"):
                 low, high = np.quantile(values, [(1 - ci_prob) / 2, (1 + ci_prob) / 2])
                 row = Estimate(values.mean(), (values - values[0, 0]).std(), low, high)._asdict()

@@ -310,6 +310,7 @@ def test_encodings():
     for encoding in ("cp1251", "koi8_r"):
         with refuses("not in UTF-8", "encoding='cp1252'"):
             read(text.encode(encoding))
+    assert read("é,a\n1,2".encode("cp1252"), encoding="Windows-1252").items == ("é", "a")
     towns = read("town,a,b\nGenève,1,2".encode("cp1252"))
     assert towns.covariates["town"].tolist() == ["Genève"]
     assert "pass encoding=): 1" in repr(towns)

@@ -59,14 +59,12 @@ def decode(content: bytes | str, encoding: str | None) -> tuple[str, bool]:
 
     if isinstance(content, str):
         return content.removeprefix("\ufeff"), True
-    found = (
-        encoding
-        or chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)[
-            "encoding"
-        ]
-    )
+    is_certain = encoding is not None
+    if encoding is None:
+        found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+        encoding = found["encoding"] or "utf-8"
     try:
-        return content.decode(found or "utf-8").removeprefix("\ufeff"), found != "Windows-1252"
+        return content.decode(encoding).removeprefix("\ufeff"), is_certain or "1252" not in encoding
     except (LookupError, UnicodeError) as error:
         raise RankingError(
             f"Cannot read the file as text ({error}). Name its encoding with encoding=, or save "
