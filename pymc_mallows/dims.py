@@ -45,6 +45,11 @@ class _RankingDistribution(_Wrapper, VectorDimDistribution):
             _dim_items(item, met)
             if isinstance(observed, MeanRanks):
                 raise RankingError("Mean ranks need pymc_mallows.Mallows, not the dims one.")
+            if isinstance(observed, Rankings) and not observed.is_complete:
+                raise RankingError(
+                    "The pymc.dims distributions take complete rankings only. For incomplete "
+                    "answers use pymc_mallows.Mallows, with rho.values and theta.values."
+                )
             ranks = observed.to_numpy() if isinstance(observed, Rankings) else observed
             others = [dim for dim in kwargs.get("dims") or ["assessor"] if dim != item]
             observed = as_xtensor(ranks, dims=(*others[: ranks.ndim - 1], item))

@@ -55,9 +55,9 @@ class MallowsRV(RankingRV):
         """The (draw, row) logp of some rows of the data, given draws of the parameters."""
         rho, theta = params
         distinct, which = np.unique(rho, axis=0, return_inverse=True)
-        distances = self.distance.between(ranks[rows], distinct[:, None])[which.ravel()]
+        distances = self.distance.between(ranks[rows, None], distinct).take(which.ravel(), axis=1)
         log_z = self.distance.normaliser(rho.shape[-1]).log_z(theta)
-        return -theta[:, None] * distances - log_z[:, None]
+        return (-theta * distances - log_z).T
 
     def answer_index(self, ranks: np.ndarray) -> np.ndarray:
         """The same number for the rows of the observed ranks that hold the same answer."""

@@ -1,6 +1,7 @@
 """Leave-one-out cross-validation, once for each distinct answer."""
 
 import dataclasses
+import hashlib
 import warnings
 from typing import Any
 
@@ -82,11 +83,15 @@ def loo(
     _, rows, answer = np.unique(op.answer_index(ranks), return_index=True, return_inverse=True)
     shape = posterior.sizes["chain"], posterior.sizes["draw"]
     chunks = np.array_split(rows, -(-len(rows) * np.prod(shape) // _CHUNK))
-    reff, parts = _relative_ess(posterior), []
+    reff, keys, known = _relative_ess(posterior), [], dict[bytes, np.ndarray]()
     for chunk in track(chunks, "LOO", disable=len(chunks) < 5 or not progressbar, transient=True):
-        terms = op.log_likelihood(ranks, chunk, *params).T.reshape(-1, *shape)
-        parts.append(_psis(terms, reff))
-    elpd_i, pareto_k, p_i = np.concatenate(parts, axis=1)[:, answer]
+        terms = np.ascontiguousarray(op.log_likelihood(ranks, chunk, *params).T).reshape(-1, *shape)
+        # When few consensuses are plausible, many answers are equally far from each of them.
+        keys += [hashlib.sha256(row.data).digest() for row in terms]
+        new = {key: row for row, key in enumerate(keys[-len(terms) :]) if key not in known}
+        if new:
+            known |= dict(zip(new, _psis(terms[list(new.values())], reff).T, strict=True))
+    elpd_i, pareto_k, p_i = np.array([known[key] for key in keys])[answer].T
 
     dim = (model.named_vars_to_dims.get(observed.name) or [None])[0] or f"{observed.name}_dim_0"
     labels = model.coords.get(dim)
