@@ -17,7 +17,7 @@ from pymc_mallows.models.build import build_model
 from pymc_mallows.models.clusters import cluster_priors, prior_kinds
 from pymc_mallows.models.inputs import ThetaPrior, as_data, record_inputs
 from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.step import PermutationMetropolis
+from pymc_mallows.step.metropolis import SingleRun
 from pymc_mallows.summaries.clusters import align_clusters
 from pymc_mallows.summaries.diagnostics import convergence_problems
 
@@ -86,9 +86,7 @@ def fit(
     check = options.pop("compute_convergence_checks", True)
     with model:
         if "step" not in options:
-            options["step"] = PermutationMetropolis(
-                model.free_RVs, anneal="initvals" not in options
-            )
+            options["step"] = SingleRun(model.free_RVs, anneal="initvals" not in options)
         idata = pm.sample(compute_convergence_checks=False, **options)
 
     priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)

@@ -82,6 +82,8 @@ class Block:
         theta, tally = np.ones(self._slots.size), np.zeros(2, np.int64)
         self.state = State(ranks, np.argsort(ranks), theta, new_stream(rng), tally)
 
+        for precision in self._slots.sampled:
+            precision.check_start(point)
         for edges in self._edges:
             edges.lay_out()
         check_proper(self._slots, self._edges)

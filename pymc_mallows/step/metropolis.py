@@ -18,6 +18,7 @@ from pymc_mallows.distributions.pymc_internals import StepHooks
 from pymc_mallows.distributions.ranking import NumPyRV, RankingRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.step.block import Block
+from pymc_mallows.step.fallback import CheckedSlice
 from pymc_mallows.step.graph import ModelGraph, core_op, is_latent, plain
 from pymc_mallows.step.inputs import Point
 from pymc_mallows.step.redraw import Redraw
@@ -118,7 +119,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
                 "variables of pymc_mallows that have the items along their last axis."
             )
         options = {"model": model, "initial_point": point, "compile_kwargs": compile_kwargs}
-        self._slices = [pm.Slice([rv], **options) for rv in left]
+        self._slices = [CheckedSlice([rv], **options) for rv in left]
 
         self._warm_up, self._anneal = 0, anneal
         self._start(point)  # so that bad data are refused here, and not inside a worker
@@ -178,6 +179,23 @@ class PermutationMetropolis(StepHooks, BlockedStep):
             block.memory = saved
         for step, saved in zip(self._slices, memory["slices"], strict=True):
             step.sampling_state = saved
+
+
+class SingleRun(PermutationMetropolis):
+    """For one call of ``pm.sample``, which in sequence would go on to the next chain on Ctrl-C."""
+
+    _steps_left = 0
+
+    def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
+        if self._steps_left > 0:
+            raise KeyboardInterrupt
+        super().setup_chain(rng, tune, draws)
+        self._steps_left = tune + draws
+
+    def step(self, point: Point) -> tuple[Point, list[dict[str, Any]]]:
+        moved = super().step(point)
+        self._steps_left -= 1
+        return moved
 
 
 def _check_groups(model: pm.Model) -> None:

@@ -9,6 +9,7 @@ from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTran
 from pytensor.graph import Variable
 
 from pymc_mallows.distributions.precision import PrecisionRV, ZStarPrecisionRV, is_improper_zstar
+from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.curve import Curve
 from pymc_mallows.permutations.extended import extended_curve
 from pymc_mallows.step.graph import core_op, plain
@@ -122,6 +123,15 @@ class SampledPrecision:
 
     def theta(self, point: Point) -> np.ndarray:
         return self._prior(point)[0]
+
+    def check_start(self, point: Point) -> None:
+        """From a value without density, the compiled slice sampler would never move or end."""
+        with np.errstate(all="ignore"):
+            if not np.isfinite(self._prior(point)[1]).all():
+                raise RankingError(
+                    f"The prior of {self.variable.name!r} has no density at its starting value. "
+                    "Check the prior's parameters, or start above 0 and within its bounds."
+                )
 
     def is_improper(self) -> np.ndarray:
         """For each entry, whether the prior has infinite mass at large theta."""

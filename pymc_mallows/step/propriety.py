@@ -6,9 +6,9 @@ import numpy as np
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.step.edges import Edges
-from pymc_mallows.step.precisions import SampledPrecision, Slots
+from pymc_mallows.step.precisions import Slots
 
-_ESCAPED = 100  # a log precision that no data could support
+ESCAPED = 100  # a log precision that no data could support
 
 
 def check_proper(slots: Slots, terms: Sequence[Edges]) -> None:
@@ -21,7 +21,7 @@ def check_proper(slots: Slots, terms: Sequence[Edges]) -> None:
                 found = [term.agreed_points(first + entry) for term in used]
                 rows, points = map(np.concatenate, zip(*found, strict=True))
                 if all(_agree(points[rows == row]) for row in np.unique(rows)):
-                    raise _improper(precision)
+                    raise improper_posterior(precision.variable.name)
         first += precision.size
 
 
@@ -31,15 +31,15 @@ def _agree(points: np.ndarray) -> bool:
 
 def check_escape(slots: Slots, slot: int, x: float) -> None:
     """Catch what cannot be seen beforehand, such as incomplete answers that all agree."""
-    if x > _ESCAPED:
+    if x > ESCAPED:
         precision = [p for p in slots.sampled for _ in range(p.size)][slot]
         if precision.is_improper().any():
-            raise _improper(precision)
+            raise improper_posterior(precision.variable.name)
 
 
-def _improper(precision: SampledPrecision) -> RankingError:
+def improper_posterior(name: str) -> RankingError:
     return RankingError(
-        f"The posterior of {precision.variable.name!r} is improper: its prior is improper, and one "
+        f"The posterior of {name!r} is improper: its prior is improper, and one "
         "ranking agrees with every assessor and with the prior on the consensus, so nothing bounds "
         "the precision. Use JeffreysPrecision, or another proper prior."
     )

@@ -152,6 +152,38 @@ def test_an_improper_posterior_is_refused(rho0, n0):
     assert sample(model_for([[2, 1, 3], [1, 2, 3]]), 200)["theta"].max() < 50
 
 
+def test_a_fixed_consensus_hides_neither_bad_rows_nor_an_improper_posterior():
+    with pm.Model() as model:
+        rows = pm.Data("rows", np.array([[1, 2, 3], [1, 1, 3]]))
+        pmm.Mallows("R", [1, 2, 3], pmm.ZStarPrecision("theta", [1, 2, 3], 0), observed=rows)
+        step = pmm.PermutationMetropolis(compile_kwargs={"mode": "FAST_COMPILE"})
+    with pytest.raises(pmm.RankingError, match="not finite at the start"):
+        sample(model, step=step)
+    model.set_data("rows", [[1, 2, 3], [1, 2, 3]])
+    with np.errstate(all="ignore"), pytest.raises(pmm.RankingError, match="'theta' is improper"):
+        sample(model, step=step)
+
+
+@pytest.mark.parametrize("start", [0.0, -1.0, np.inf])
+def test_a_precision_that_starts_outside_its_prior_is_refused(start):
+    with pytest.raises(pmm.RankingError, match="'theta' has no density"):
+        sample(expert_model(), initvals={"theta": start})
+
+
+def test_ctrl_c_ends_every_chain_of_a_fit():
+    seen = []
+
+    def press_once(trace, draw):
+        seen.append(draw.chain)
+        if len(seen) == 250:
+            raise KeyboardInterrupt
+
+    options = {"quiet": True, "compute_convergence_checks": False, "random_seed": 1}
+    idata = pmm.fit(DATA, draws=100, tune=100, callback=press_once, **options)
+    assert seen == [0] * 200 + [1] * 50
+    assert idata.posterior["theta"].shape == (1, 100)
+
+
 def test_a_constraint_that_no_ranking_meets_is_named():
     with pm.Model() as model:
         pm.Potential("rule", pt.switch(pmm.UniformRanking("rho", 3)[0] > 3, 0, -np.inf))
