@@ -69,7 +69,9 @@ def report(arguments: argparse.Namespace) -> None:
     fits = {name: sample(data, rho0, n0, name) for name in ("Z*", "Jeffreys")}
     print(pmm.summary(fits["Z*"]))
 
-    thetas = pd.DataFrame({name: fit.posterior["theta"].values.ravel() for name, fit in fits.items()})
+    thetas = pd.DataFrame(
+        {name: fit.posterior["theta"].values.ravel() for name, fit in fits.items()}
+    )
     table = thetas.describe(percentiles=[0.055, 0.945]).loc[["mean", "std", "5.5%", "94.5%"]]
     print(f"\ntheta under each prior\n{table.to_string(float_format='{:.4g}'.format)}")
 

@@ -1,13 +1,118 @@
 """The statistics of rankings, in PyMC and ArviZ."""
 
-# ruff: noqa: F401, F403
 from pymc_mallows import elicit, frequentist
-from pymc_mallows.data import *
-from pymc_mallows.distributions import *
+from pymc_mallows.data import MeanRanks, Rankings, read_rankings, write_rankings
+from pymc_mallows.distributions import (
+    Condorcet,
+    ExtendedMallows,
+    JeffreysPrecision,
+    Mallows,
+    MallowsMixture,
+    MistakeProbability,
+    UniformRanking,
+    ZStarPrecision,
+)
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
-from pymc_mallows.models import *
-from pymc_mallows.permutations import *
-from pymc_mallows.plots import *
-from pymc_mallows.step import *
-from pymc_mallows.summaries import *
+from pymc_mallows.models import (
+    build_model,
+    compare_clusters,
+    exact_posterior,
+    fit,
+    loo,
+    maximum_likelihood,
+    prepare_psense,
+    prior_sensitivity,
+    refit,
+)
+from pymc_mallows.permutations import log_partition, log_partition_extended
+from pymc_mallows.plots import (
+    plot_cluster_comparison,
+    plot_clusters,
+    plot_majority_graph,
+    plot_membership,
+    plot_pairwise_probabilities,
+    plot_permutohedron,
+    plot_power,
+    plot_prior_posterior,
+    plot_prior_sensitivity,
+    plot_rank_intervals,
+    plot_rank_probabilities,
+    plot_rankings,
+    plot_top_k,
+)
+from pymc_mallows.step import PermutationMetropolis
+from pymc_mallows.summaries import (
+    align_clusters,
+    consensus,
+    expected_distance,
+    membership,
+    next_favourites,
+    pairwise_probability,
+    predict_ranks,
+    prior_conflict,
+    rank_distance,
+    rank_intervals,
+    rank_probabilities,
+    summary,
+    top_k_probability,
+)
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "Condorcet",
+    "ConsensusPrior",
+    "ExtendedMallows",
+    "JeffreysPrecision",
+    "Mallows",
+    "MallowsMixture",
+    "MeanRanks",
+    "MistakeProbability",
+    "PermutationMetropolis",
+    "RankingError",
+    "Rankings",
+    "UniformRanking",
+    "ZStarPrecision",
+    "align_clusters",
+    "build_model",
+    "compare_clusters",
+    "consensus",
+    "elicit",
+    "exact_posterior",
+    "expected_distance",
+    "fit",
+    "frequentist",
+    "log_partition",
+    "log_partition_extended",
+    "loo",
+    "maximum_likelihood",
+    "membership",
+    "next_favourites",
+    "pairwise_probability",
+    "plot_cluster_comparison",
+    "plot_clusters",
+    "plot_majority_graph",
+    "plot_membership",
+    "plot_pairwise_probabilities",
+    "plot_permutohedron",
+    "plot_power",
+    "plot_prior_posterior",
+    "plot_prior_sensitivity",
+    "plot_rank_intervals",
+    "plot_rank_probabilities",
+    "plot_rankings",
+    "plot_top_k",
+    "predict_ranks",
+    "prepare_psense",
+    "prior_conflict",
+    "prior_sensitivity",
+    "rank_distance",
+    "rank_intervals",
+    "rank_probabilities",
+    "read_rankings",
+    "refit",
+    "summary",
+    "top_k_probability",
+    "write_rankings",
+]

@@ -31,7 +31,7 @@ def run_example(name, monkeypatch, *arguments):
     runpy.run_path(str(ROOT / "examples" / name), run_name="__main__")
 
 
-@pytest.mark.parametrize("page", filter(code_of, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(code_of, PAGES)), ids=lambda page: page.name)
 def test_a_page_runs(page):
     names = {"__name__": "page"}
     exec(compile(code_of(page), page.name, "exec"), names)
@@ -58,4 +58,4 @@ def test_every_public_name_has_an_example_and_is_in_the_reference():
     for module in (pmm, pmm.elicit, pmm.frequentist):
         for name in set(module.__all__) - {"elicit", "frequentist"}:
             assert ">>>" in getattr(module, name).__doc__, name
-            assert re.search(rf"^::: {module.__name__}(\.{name})?$", reference, re.M), name
+            assert re.search(rf"^::: pymc_mallows(\.\w+)?\.{name}$", reference, re.M), name

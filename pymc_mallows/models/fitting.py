@@ -66,7 +66,7 @@ def fit(
     >>> dict(idata.posterior["rho"].sizes)
     {'chain': 4, 'draw': 1000, 'item': 3}
     """
-    _check_keywords(sample_kwargs)
+    check_sample_keywords(sample_kwargs)
     data = as_data(data)
     model = build_model(
         data,
@@ -107,7 +107,7 @@ def fit(
     return idata
 
 
-def _check_keywords(sample_kwargs: dict[str, Any]) -> None:
+def check_sample_keywords(sample_kwargs: dict[str, Any]) -> None:
     """``pm.sample`` would take a misspelt keyword for the name of a step method."""
     known = [*inspect.signature(fit).parameters, *inspect.signature(pm.sample).parameters]
     for keyword in sample_kwargs:

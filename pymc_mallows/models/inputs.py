@@ -18,6 +18,7 @@ from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.items import Label
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.extended import is_vertex
+from pymc_mallows.summaries.fits import FIT_FORMAT
 from pymc_mallows.summaries.prior import StatedPrior
 
 type Data = Rankings | MeanRanks
@@ -129,7 +130,7 @@ def record_inputs(idata: xr.DataTree, data: Data, prior: StatedPrior | None, dis
     else:
         stored = data.to_dataset()
     idata["rankings"] = xr.DataTree(stored)
-    idata.attrs["distance"] = distance
+    idata.attrs["fit_format"], idata.attrs["distance"] = FIT_FORMAT, distance
     if prior is not None:
         idata.attrs["consensus_prior"] = prior.to_json()
 

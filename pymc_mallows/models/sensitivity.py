@@ -11,7 +11,7 @@ from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.exact import exact_posterior
-from pymc_mallows.models.fitting import _check_keywords, fit
+from pymc_mallows.models.fitting import check_sample_keywords, fit
 from pymc_mallows.models.inputs import ThetaPrior, as_data, match_prior
 from pymc_mallows.permutations.distances import get_distance
 from pymc_mallows.summaries import summary
@@ -59,7 +59,7 @@ def prior_sensitivity(
     >>> pmm.prior_sensitivity(data, prior, [0, 2, 20])["rank"]["tuna"].tolist()
     [1, 1, 2]
     """
-    _check_keywords(sample_kwargs)  # an exact row would pass over them
+    check_sample_keywords(sample_kwargs)  # an exact row would pass over them
     if sample_kwargs.get("clusters", 1) != 1:
         raise RankingError("prior_sensitivity is for one consensus. Leave out clusters=.")
     data, measure = as_data(data), get_distance(distance)

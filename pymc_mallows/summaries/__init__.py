@@ -16,8 +16,8 @@ from pymc_mallows.summaries.report import summary
 __all__ = [
     "align_clusters",
     "consensus",
-    "membership",
     "expected_distance",
+    "membership",
     "next_favourites",
     "pairwise_probability",
     "predict_ranks",

@@ -14,6 +14,7 @@ from pymc_mallows.summaries.prior import StatedPrior
 type Source = RankingLaw | xr.DataTree | xr.Dataset | xr.DataArray
 
 SAMPLE_DIMS = ("chain", "draw")
+FIT_FORMAT = 1  # of what `fit` stores beside the draws
 
 
 def as_law(source: Source, var_name: str | None = None, theta: float | None = None) -> RankingLaw:
@@ -81,6 +82,8 @@ class SampledLaw(RankingLaw):
 
     def __init__(self, source: Any, var_name: str | None = None) -> None:
         self._source = source
+        if getattr(source, "attrs", {}).get("fit_format", FIT_FORMAT) > FIT_FORMAT:
+            raise RankingError("A newer release of pymc-mallows saved this fit. Upgrade to use it.")
         self.variables = draws_of(source)
         self.var_name = find_consensus(self.variables, var_name)
         rho = self.variables[self.var_name].reset_coords(drop=True)
