@@ -12,7 +12,7 @@ from pymc_mallows.data import building, storage, tallies
 from pymc_mallows.data.distinct import distinct_values
 from pymc_mallows.data.items import Label, check_items, listed, match_items
 from pymc_mallows.data.kinds import Kind
-from pymc_mallows.data.limits import MAX_CELLS
+from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.pairs import owners
 from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rows import name_row
@@ -239,11 +239,7 @@ class Rankings:
 
     def stated_ranks(self) -> np.ndarray:
         """(assessor, item) ranks where the answer fixes them, and 0 elsewhere."""
-        if len(self) * self.n_items > MAX_CELLS:
-            raise RankingError(
-                f"A row for each of {len(self):,} assessors is past the limit of {MAX_CELLS:,} "
-                "cells. For complete rankings, use MeanRanks(data.mean_ranks, len(data))."
-            )
+        check_size(len(self), self.n_items)
         ranks = tallies.fixed_ranks(self.answers, self.answer_kinds)
         return ranks[self.answer_index].astype(np.int64)
 
