@@ -90,8 +90,8 @@ def as_table(table: Any) -> pd.DataFrame:
             return pd.DataFrame({item: np.atleast_1d(ranks) for item, ranks in table.items()})
         if not isinstance(table, np.ndarray):
             table = list(table)
-            if table and all(isinstance(row, dict) for row in table):
-                return pd.DataFrame(table)
+            if table and all(isinstance(row, dict | pd.Series) for row in table):
+                return pd.DataFrame([dict(row) for row in table])
         if np.ma.isMaskedArray(table):
             table = np.ma.filled(table.astype(float), np.nan)
         return pd.DataFrame(np.atleast_2d(table), copy=False)

@@ -18,6 +18,7 @@ from pytensor.xtensor.indexing import Index
 from pytensor.xtensor.type import XTensorVariable
 
 from pymc_mallows.data.items import Label, check_items, match_items
+from pymc_mallows.data.ranks import as_table
 from pymc_mallows.errors import RankingError
 
 type Items = tuple[Label, ...]
@@ -31,7 +32,7 @@ def align_rows(value: Any) -> Any:
     """A list of labelled rankings as a frame, since each may have its own order of the items."""
     rows = value if isinstance(value, list | tuple) else []
     if rows and all(isinstance(row, dict | pd.Series) and own_items(row) for row in rows):
-        return pd.DataFrame([dict(row) for row in rows])
+        return as_table(rows)
     return value
 
 

@@ -10,6 +10,7 @@ from pymc.distributions.distribution import support_point
 from pymc.distributions.shape_utils import change_dist_size
 from pymc.distributions.transforms import log
 from pytensor.tensor import TensorVariable
+from pytensor.tensor.random.op import RNGConsumerOp
 
 from pymc_mallows.data import MeanRanks
 from pymc_mallows.distributions import (
@@ -132,6 +133,11 @@ def add_precision(
 
 def _precision_law(prior: ClusterPrior, n_items: int, distance: Distance) -> TensorVariable:
     if not isinstance(prior.theta, str):
+        if not isinstance(prior.theta.owner.op, RNGConsumerOp):
+            raise RankingError(
+                "theta_prior must be a distribution, not an expression made from one. Wrap it in "
+                "pm.CustomDist.dist, or write the model in PyMC with pmm.Mallows."
+            )
         return prior.theta
     if prior.theta == "jeffreys":
         return JeffreysPrecision.dist(n_items, distance.name)

@@ -109,6 +109,10 @@ def fit(
 
 def check_sample_keywords(sample_kwargs: dict[str, Any]) -> None:
     """``pm.sample`` would take a misspelt keyword for the name of a step method."""
+    if not sample_kwargs.get("return_inferencedata", True):
+        raise RankingError(
+            "fit returns a DataTree. For another trace, use build_model and pm.sample."
+        )
     known = [*inspect.signature(fit).parameters, *inspect.signature(pm.sample).parameters]
     for keyword in sample_kwargs:
         if keyword not in known and "step" not in sample_kwargs:

@@ -230,3 +230,11 @@ def test_stored_rankings_follow_a_fit_whose_items_are_sorted_or_selected():
     for part in (data.to_dataset().sel(item=["c", "a"]), data.to_dataset().drop_vars("low")):
         with refuses("damaged"):
             Rankings.from_dataset(part)
+
+
+def test_a_list_of_series_is_matched_by_name():
+    rows = [pd.Series({"a": 1, "b": 2, "c": 3}), pd.Series({"c": 1, "a": 2, "b": 3})]
+    data = pmm.Rankings.from_ranks(rows)
+    assert data.items == ("a", "b", "c")
+    assert data.to_numpy().tolist() == [[1, 2, 3], [2, 3, 1]]
+    assert pmm.Rankings.from_ranks([pd.Series([2, 1])]).items == (1, 2)

@@ -88,6 +88,8 @@ def test_a_theta_prior_can_be_used_twice():
         ({"distance": "kendall", "theta_prior": "zstar"}, "spearman"),
         ({"theta_prior": "zstar"}, "improper"),
         ({"prior": pmm.ConsensusPrior([1, 2], n0=2)}, "does not match"),
+        ({"theta_prior": pm.math.exp(pm.Normal.dist())}, "CustomDist"),
+        ({"return_inferencedata": False}, "DataTree"),
         ({"distanse": "kendall"}, "'distanse'.*'distance'"),
     ],
 )
