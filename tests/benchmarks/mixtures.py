@@ -51,7 +51,9 @@ def recovery():
 
 def sushi():
     data = pmm.read_rankings(DATA / "sushi.csv")
-    print("| Sushi, 3 clusters: seed | CPU s | Largest R-hat | Least ESS | Widest gap between chains' mean ranks |")
+    print(
+        "| Sushi, 3 clusters: seed | CPU s | Largest R-hat | Least ESS | Widest gap between chains' mean ranks |"
+    )
     print("|---|---|---|---|---|")
     for seed in (1, 2, 3):
         idata, (seconds, r_hat, ess) = timed_fit(data, 3, seed)
@@ -65,7 +67,9 @@ def star_wars():
     print("| Star Wars: clusters | LOO elpd | Less the highest | Its standard error | Converged |")
     print("|---|---|---|---|---|")
     for row in table.itertuples():
-        print(f"| {row.Index} | {row.elpd:.0f} | {row.elpd_diff:.0f} | {row.dse:.0f} | {row.converged} |")
+        print(
+            f"| {row.Index} | {row.elpd:.0f} | {row.elpd_diff:.0f} | {row.dse:.0f} | {row.converged} |"
+        )
 
 
 if __name__ == "__main__":

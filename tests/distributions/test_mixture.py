@@ -68,12 +68,17 @@ def test_incomplete_answers_sum_over_their_rankings():
     parts = [log_marginal(data.answers, *x, "kendall") for x in zip(RHO, THETA, strict=True)]
     expected = np.log(W @ np.exp(parts))[data.answer_index]
     np.testing.assert_allclose(model.logp(sum=False)[0].eval(**PLAIN), expected, atol=1e-9)
-    terms = rv.owner.op.log_likelihood(None, np.arange(3), RHO[None], THETA[None], np.zeros(1), W[None])
+    terms = rv.owner.op.log_likelihood(
+        None, np.arange(3), RHO[None], THETA[None], np.zeros(1), W[None]
+    )
     np.testing.assert_allclose(terms[0], expected, atol=1e-9)
 
 
 def test_items_are_matched_by_name():
-    rho, data = pd.DataFrame(RHO, columns=list("abcd")), pd.DataFrame(RANKINGS, columns=list("abcd"))
+    rho, data = (
+        pd.DataFrame(RHO, columns=list("abcd")),
+        pd.DataFrame(RANKINGS, columns=list("abcd")),
+    )
     with pm.Model() as model:
         pmm.MallowsMixture("R", W, rho, THETA, observed=data[list("cadb")])
     np.testing.assert_allclose(model.logp(sum=False)[0].eval(**PLAIN), np.log(law()), atol=1e-9)

@@ -25,7 +25,9 @@ def test_a_small_cluster_is_found_and_wins_the_comparison(comparison):
     assert comparison.best == 2
     np.testing.assert_array_equal(pmm.consensus(comparison.fits[2]), TRUE_RHO)
     share = pmm.membership(comparison.fits[2]).mean("assessor")
-    np.testing.assert_allclose(share, comparison.fits[2].posterior["weights"].mean(axis=(0, 1)), atol=0.005)
+    np.testing.assert_allclose(
+        share, comparison.fits[2].posterior["weights"].mean(axis=(0, 1)), atol=0.005
+    )
 
 
 def test_the_comparison_agrees_with_arviz(comparison):
@@ -33,7 +35,9 @@ def test_the_comparison_agrees_with_arviz(comparison):
     for clusters, idata in comparison.fits.items():
         idata, model = idata.copy(), pmm.build_model(ninety_ten(0), clusters=clusters)
         options = {"progressbar": False, "compile_kwargs": {"mode": "FAST_COMPILE"}}
-        scores[clusters] = az.loo(pm.compute_log_likelihood(idata, model=model, **options), pointwise=True)
+        scores[clusters] = az.loo(
+            pm.compute_log_likelihood(idata, model=model, **options), pointwise=True
+        )
     expected = [score.elpd for score in scores.values()]
     np.testing.assert_allclose(comparison.table["elpd"], expected, rtol=1e-8)
     gaps = scores[1].elpd_i - scores[2].elpd_i
@@ -57,7 +61,9 @@ def test_plots_show_the_numbers(comparison):
     assert first.mean() == pytest.approx(0.9, abs=0.03)
     np.testing.assert_allclose(both, 1)
     [axis] = pmm.plot_cluster_comparison(comparison).get_viz("figure").axes
-    np.testing.assert_allclose(axis.collections[-1].get_offsets()[:, 1], comparison.table["elpd_diff"])
+    np.testing.assert_allclose(
+        axis.collections[-1].get_offsets()[:, 1], comparison.table["elpd_diff"]
+    )
     plt.close("all")
 
 
@@ -71,7 +77,9 @@ def test_empty_clusters_give_no_nan(weights_prior):
 
 
 def test_a_seed_fixes_the_draws():
-    first, second = (pmm.fit(SMALL, clusters=3, **UNCHECKED | {"draws": 20, "chains": 1}) for _ in range(2))
+    first, second = (
+        pmm.fit(SMALL, clusters=3, **UNCHECKED | {"draws": 20, "chains": 1}) for _ in range(2)
+    )
     xr.testing.assert_equal(first.posterior.to_dataset(), second.posterior.to_dataset())
 
 
@@ -98,13 +106,17 @@ def test_bad_arguments(options, message):
 
 @pytest.mark.slow
 def test_ninety_ten_in_nineteen_of_twenty_seeds():
-    fits = (pmm.fit(ninety_ten(seed), clusters=2, random_seed=seed, quiet=True) for seed in range(20))
+    fits = (
+        pmm.fit(ninety_ten(seed), clusters=2, random_seed=seed, quiet=True) for seed in range(20)
+    )
     assert sum(map(is_recovered, fits)) >= 19
 
 
 @pytest.mark.slow
 def test_sushi_converges_with_three_clusters(shared):
-    idata = pmm.fit(pmm.read_rankings(shared / "data/sushi.csv"), clusters=3, random_seed=1, quiet=True)
+    idata = pmm.fit(
+        pmm.read_rankings(shared / "data/sushi.csv"), clusters=3, random_seed=1, quiet=True
+    )
     table = az.summary(idata, var_names=["weights", "theta"], round_to="none")
     assert table["r_hat"].max() < 1.01
     assert table["ess_bulk"].min() > 400

@@ -69,7 +69,9 @@ def test_alignment_does_not_hide_chains_in_different_modes():
 
 @pytest.mark.parametrize("new", [False, True])
 def test_membership_matches_enumeration(new):
-    data = pmm.Rankings.from_orderings([["a"], list("dcba"), ["a"], ["b", "a"]], items=ITEMS, unranked="below")
+    data = pmm.Rankings.from_orderings(
+        [["a"], list("dcba"), ["a"], ["b", "a"]], items=ITEMS, unranked="below"
+    )
     draws = steady(draws=3)
     idata = xr.DataTree.from_dict({"posterior": draws, "rankings": data.to_dataset()})
     found = pmm.membership(idata, data.reorder(ITEMS[::-1]) if new else None, distance="kendall")
@@ -79,7 +81,9 @@ def test_membership_matches_enumeration(new):
             w * np.exp(log_marginal(data.answers, rho, theta, "kendall"))
             for w, rho, theta in zip(weights, RHO, thetas, strict=True)
         ]
-        for weights, thetas in zip(*(draws[x].values.reshape(-1, 3) for x in ("weights", "theta")), strict=True)
+        for weights, thetas in zip(
+            *(draws[x].values.reshape(-1, 3) for x in ("weights", "theta")), strict=True
+        )
     ]
     total = np.sum(joint if new else joint / np.sum(joint, axis=1, keepdims=True), axis=0)
     np.testing.assert_allclose(found, (total / total.sum(axis=0)).T[data.answer_index], atol=1e-9)

@@ -139,9 +139,9 @@ class MixturePlugin(Plugin):
         whole = self._advance_cost + 3 * self._look_cost + min(self._summed_cost, _SUMMED_SHARE)
         # Dear draws need not be independent, and no number of rounds bridges distant modes.
         self.autocorrelation = 0.3 if self._small else 0.6
-        self.round_cost = 4 * self._summed_cost if self._small else 2 * whole
+        self.round_cost = 4 * self._summed_cost if self._small else 1.5 * whole
         if isinstance(answers, Completed):
-            self.round_cost = self._advance_cost
+            self.round_cost, self.patience = whole / 2, 2.0
         self.shifts = answers.shifts
 
     def read(self, point: Point) -> None:
@@ -194,20 +194,24 @@ class MixturePlugin(Plugin):
             return
         if self._small:
             self._run_summed(chain, rounds)
-        for done in range(0 if self._small else rounds):
-            if self._answers.can_label:
+            self._jumps.jump(surface, rng)
+        elif isinstance(self._answers, Completed):
+            for _ in range(rounds):
                 self._run_labelled(chain)
-            if done == 0 or not isinstance(self._answers, Completed):
-                surface.newton_move(rng)
-                self._run_summed(chain, int(rng.random() < _SUMMED_SHARE / self._summed_cost))
-        self._jumps.jump(surface, rng)
+                self._run_unlabelled(surface, max(1 / rounds, 0.25))
+        else:
+            # A round is half a pass, as a whole one is more than most large models need.
+            for chance in [1.0] * (rounds // 2) + [0.5] * (rounds % 2):
+                if self._answers.can_label and rng.random() < chance:
+                    self._run_labelled(chain)
+                self._run_unlabelled(surface, chance)
         if self.private["swaps"]:
             surface.swap_labels(rng)
 
     def _search(self, surface: Surface) -> None:
         clusters, answers = self._clusters, self._answers
         n_clusters, owned = len(clusters.row), bool(self._weights_name)
-        if n_clusters == 1 or not surface.reaches(surface.here()):
+        if n_clusters == 1:
             return
         # Weights that another step samples are freed for now, or they would choose the mode.
         clusters.concentration[:] += self._weights.varies and self._shared
@@ -224,13 +228,21 @@ class MixturePlugin(Plugin):
                 self._jumps.list_modes(modes)
         clusters.concentration[:] *= owned
         self._forget()
-        self.private["swaps"][:] = surface.distinguishes(surface.here())
+        self.private["swaps"][:] = surface.distinguishes(surface.near_here())
 
     def _advance(self, chain: Chain) -> None:
         if self._small or not self._answers.can_label:
             self._run_summed(chain, 2 if self._small else 1)
         else:
             self._run_labelled(chain)
+
+    def _run_unlabelled(self, surface: Surface, chance: float) -> None:
+        newton, summed, jump = self._rng.random(3) / chance
+        if newton < 1:
+            surface.newton_move(self._rng)
+        self._run_summed(surface.chain, int(summed < min(_SUMMED_SHARE / self._summed_cost, 1)))
+        if jump < 1:
+            self._jumps.jump(surface, self._rng)
 
     def _run_summed(self, chain: Chain, rounds: int) -> None:
         if rounds:

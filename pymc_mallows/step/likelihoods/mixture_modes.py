@@ -35,7 +35,7 @@ class Search:
         rng: np.random.Generator,
     ) -> None:
         self._surface, self._answers, self._advance, self._rng = surface, answers, advance, rng
-        self._rows, self._origin = surface.mixture.clusters.row, surface.here()
+        self._rows, self._origin = surface.mixture.clusters.row, surface.near_here()
         self._found: dict[bytes, Mode] = {}
 
     def modes(self, starts: int, looks: int) -> list[Mode]:
@@ -100,9 +100,7 @@ class Search:
             before = self._key(surface.here())
             for _ in range(3):
                 self._advance()
-            if not surface.reaches(surface.here()):
-                return
-            if self._key(surface.summit(surface.here(), 2)[0]) == before:
+            if self._key(surface.summit(surface.near_here(), 2)[0]) == before:
                 break
         mode = Mode(*surface.summit(surface.here(), 5))
         if surface.distinguishes(mode.spot):

@@ -68,6 +68,12 @@ class Surface:
     def reaches(self, spot: Spot) -> bool:
         return bool((abs(spot.y[: self._n_slots]) < _FARTHEST).all())
 
+    def near_here(self) -> Spot:
+        """For the search: here, but with any x that a vague prior has carried off brought back."""
+        ranks, y = self.here()
+        y[: self._n_slots] = y[: self._n_slots].clip(-_FARTHEST / 2, _FARTHEST / 2)
+        return Spot(ranks, y)
+
     def height(self, spot: Spot) -> float:
         """Go to a spot, and return its log posterior."""
         return self.log_prior(spot) + evaluate(self.mixture, self.chain.state)
