@@ -10,7 +10,7 @@ import pymc_mallows as pmm
 FRUITS = ["apple", "banana", "cherry", "grape", "lemon", "mango", "pear"]
 TASTES = [[1, 2, 3, 4, 7, 6, 5], [5, 6, 2, 4, 3, 1, 7], [6, 1, 7, 5, 4, 3, 2]]
 
-truth = pmm.MallowsMixture.dist(w=[0.55, 0.3, 0.15], rho=TASTES, theta=[0.1, 0.12, 0.15], size=400)
+truth = pmm.MallowsMixture.dist(w=[0.55, 0.3, 0.15], rho=TASTES, theta=[0.1, 0.12, 0.15], size=900)
 data = pmm.Rankings.from_ranks(pm.draw(truth, random_seed=1), items=FRUITS)
 
 comparison = pmm.compare_clusters(data, [1, 2, 3], chains=2, random_seed=1, quiet=True)

@@ -89,11 +89,11 @@ def compare_clusters(
         "reliable": [not score.warning for score in scores],
     }
     table = pd.DataFrame(columns, index=pd.Index(sizes, name="clusters"))
-    if doubtful := table.index[~(table["converged"] & table["reliable"])].tolist():
+    close = -table["elpd_diff"] <= np.maximum(2 * table["dse"], 4)
+    if doubtful := table.index[~table["converged"] | (close & ~table["reliable"])].tolist():
         warnings.warn(
             f"With clusters={doubtful} the chains have not converged or LOO is unreliable, so "
             "those rows are rough. Take more draws, or see summary(result.fits[clusters]).",
             stacklevel=2,
         )
-    close = -table["elpd_diff"] <= np.maximum(2 * table["dse"], 4)
     return ClusterComparison(table, sizes[int(close.argmax())], fits)

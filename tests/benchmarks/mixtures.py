@@ -52,7 +52,7 @@ def recovery():
 def sushi():
     data = pmm.read_rankings(DATA / "sushi.csv")
     print(
-        "| Sushi, 3 clusters: seed | CPU s | Largest R-hat | Least ESS | Widest gap between chains' mean ranks |"
+        "| Sushi, 3 clusters: seed | CPU s | Largest R-hat | Least ESS | Chains' mean ranks differ by |"
     )
     print("|---|---|---|---|---|")
     for seed in (1, 2, 3):
@@ -67,9 +67,8 @@ def star_wars():
     print("| Star Wars: clusters | LOO elpd | Less the highest | Its standard error | Converged |")
     print("|---|---|---|---|---|")
     for row in table.itertuples():
-        print(
-            f"| {row.Index} | {row.elpd:.0f} | {row.elpd_diff:.0f} | {row.dse:.0f} | {row.converged} |"
-        )
+        figures = " | ".join(f"{x:.0f}" for x in (row.elpd, row.elpd_diff, row.dse))
+        print(f"| {row.Index} | {figures} | {row.converged} |")
 
 
 if __name__ == "__main__":

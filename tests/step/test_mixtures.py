@@ -102,7 +102,7 @@ def test_priors_of_mixed_strengths_and_updates():
     assert_posterior(idata.posterior, posterior(FEW, priors=priors), labelled=True)
 
 
-@pytest.mark.parametrize("method", ["exact", "latent"])
+@pytest.mark.parametrize("method", [pytest.param("exact", marks=slow), "latent"])
 @pytest.mark.parametrize(
     "distance",
     ["spearman", pytest.param("kendall", marks=slow), pytest.param("cayley", marks=slow)],

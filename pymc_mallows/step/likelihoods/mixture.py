@@ -35,6 +35,7 @@ _SUMMED_SHARE, _LABELLED_SHARE = 250_000, 1_000_000  # of a pass, at most
 _PYTHON = 100_000  # for a move that NumPy makes
 _SEARCH = 1e9  # for each chain
 
+_LESSON = 20  # draws of warm-up between two looks at where the chain has gone
 _WAIT = 10  # draws for other steps to bring their weights to the mode that the search found
 
 
@@ -192,6 +193,8 @@ class MixturePlugin(Plugin):
             self._search(surface)
         if 0 <= after_settling < _WAIT and self._weights.varies:
             return
+        if after_settling > 0 and after_settling % _LESSON == 0:
+            self._jumps.learn(surface)
         if self._small:
             self._run_summed(chain, rounds)
             self._jumps.jump(surface, rng)
@@ -225,7 +228,8 @@ class MixturePlugin(Plugin):
             modes = search.modes(int(np.clip(starts, 4 * n_clusters, 24 * n_clusters)), looks)
             surface.go(modes[0].spot)
             if owned or not self._weights.varies:
-                self._jumps.list_modes(modes)
+                for mode in modes:
+                    self._jumps.add(mode)
         clusters.concentration[:] *= owned
         self._forget()
         self.private["swaps"][:] = surface.distinguishes(surface.near_here())

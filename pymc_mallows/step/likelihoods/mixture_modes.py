@@ -154,20 +154,43 @@ class Jumps:
     def __init__(self, ranks_shape: tuple[int, ...], size: int) -> None:
         self._ranks = np.zeros((MOST_MODES, *ranks_shape), np.int64)
         self._y, self._root = np.zeros((MOST_MODES, size)), np.zeros((MOST_MODES, size, size))
-        self._chance, self._log_det = np.zeros((2, MOST_MODES))
+        self._mass, self._log_det = np.full((2, MOST_MODES), -np.inf)
         self.arrays = {f"mode{name}": array for name, array in vars(self).items()}
 
-    def list_modes(self, modes: list[Mode]) -> None:
-        for i, (spot, shape) in enumerate(modes):
-            self._ranks[i], self._y[i] = spot
-            self._root[i], self._log_det[i] = shape.root, shape.log_det
-            self._chance[i] = np.exp((modes[i].mass - modes[0].mass) / 2)
+    @property
+    def _count(self) -> int:
+        return int(np.isfinite(self._mass).sum())
+
+    def add(self, mode: Mode) -> None:
+        """List a mode, if need be in place of the lightest."""
+        i = int(self._mass.argmin())
+        self._ranks[i], self._y[i] = mode.spot
+        self._root[i], self._log_det[i], self._mass[i] = (
+            mode.shape.root,
+            mode.shape.log_det,
+            mode.mass,
+        )
+
+    def learn(self, surface: Surface) -> None:
+        """In warm-up, list the mode where the chain is if the search overlooked it."""
+        if not self._count or not surface.reaches(here := surface.here()):
+            return
+        near, order = surface.nearest(here, self._ranks[: self._count])
+        spot = here if surface.distinguishes(here) else surface.relabelled(here, order)
+        if not (spot.ranks == self._ranks).all(axis=(1, 2)).any():
+            mode = Mode(*surface.summit(spot, 5))
+            offset = np.square(self._root[near] @ (mode.spot.y - self._y[near])).sum() / 2
+            if offset > _BARRIER and mode.mass > max(
+                self._mass.min(), self._mass.max() - _NEGLIGIBLE
+            ):
+                self.add(mode)
+        surface.go(here)
 
     def jump(self, surface: Surface, rng: np.random.Generator) -> None:
-        count = np.count_nonzero(self._chance)
+        count = self._count
         if count < 2 or not surface.reaches(old := surface.here(rng)):
             return
-        listed, chance = self._ranks[:count], self._chance[:count]
+        listed, chance = self._ranks[:count], np.exp((self._mass[:count] - self._mass.max()) / 2)
         here, order = surface.nearest(old, listed)
         bounds = np.cumsum(chance * (np.arange(count) != here))
         there = int(bounds.searchsorted(rng.random() * bounds[-1], "right"))
