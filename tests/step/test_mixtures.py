@@ -200,7 +200,7 @@ def test_a_potential_on_the_consensuses(data, method):
 @pytest.mark.parametrize("method", ["exact", "latent"])
 def test_pairs_with_mistakes(method):
     pairs = [(1, 1, 2), (1, 2, 3), (1, 3, 1), (2, 1, 2), (2, 1, 3), (3, 3, 1), (3, 2, 1), (4, 1, 3)]
-    data = pmm.Rankings.from_pairs(pairs)
+    data = pmm.Rankings.from_pairs(pairs, allow_cycles=True)
     draws = written(data, lambda *x: ours(*x, mistake=0.1, method=method), draws=2000)[1]
     assert_posterior(draws, posterior(data, mistake=0.1))
 
