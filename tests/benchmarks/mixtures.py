@@ -52,7 +52,7 @@ def recovery():
 def sushi():
     data = pmm.read_rankings(DATA / "sushi.csv")
     print(
-        "| Sushi, 3 clusters: seed | CPU s | Largest R-hat | Least ESS | Chains' mean ranks differ by |"
+        "| Sushi, K = 3: seed | CPU s | Largest R-hat | Least ESS | Chains' mean ranks differ by |"
     )
     print("|---|---|---|---|---|")
     for seed in (1, 2, 3):
