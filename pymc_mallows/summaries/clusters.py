@@ -49,7 +49,7 @@ def align_clusters(
     Examples
     --------
     >>> import numpy as np, xarray as xr, pymc_mallows as pmm
-    >>> rho = np.array([[[[1, 2], [2, 1]], [[2, 1], [1, 2]]]])
+    >>> rho = np.array([[[[2, 1], [1, 2]], [[1, 2], [2, 1]]]])
     >>> draws = xr.Dataset({"rho": (("chain", "draw", "cluster", "item"), rho)})
     >>> aligned = pmm.align_clusters(xr.DataTree.from_dict({"posterior": draws}))
     >>> aligned.posterior["rho"].values[0, :, 0]
