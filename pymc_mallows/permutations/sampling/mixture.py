@@ -49,7 +49,7 @@ class SummedComponents(NamedTuple):
     distance: DistanceKernels
     rankings: np.ndarray  # those of the complete answers count
     sums: Sums
-    index: np.ndarray  # what the sums call each answer, or -1 if it is complete
+    place: np.ndarray  # what the sums call each answer, or -1 if it is complete
     mistake: np.ndarray  # (1,)
 
     def weigh(
@@ -58,9 +58,9 @@ class SummedComponents(NamedTuple):
         at = Setting(rho, theta, pair_penalty(self.mistake[0]))
         self.sums.begin_setting(at)
         for answer in range(len(far)):
-            if self.index[answer] >= 0:
+            if self.place[answer] >= 0:
                 log_sums[answer], far[answer], _, _ = self.sums.sum_answer(
-                    self.index[answer], at, 0
+                    self.place[answer], at, 0
                 )
                 continue
             if new_rho:
@@ -109,10 +109,10 @@ _UNCHANGED = Change(-1, 0, 0, False, -1, 0.0)
 
 
 def new_cache(n_clusters: int, n_items: int, n_answers: int) -> Cache:
-    rho, by_answer = np.zeros((n_clusters, n_items), np.int64), np.zeros((3, n_clusters, n_answers))
-    return Cache(
-        rho, *np.zeros((3, n_clusters)), *by_answer, *np.zeros((2, n_answers)), np.zeros(2)
-    )
+    shapes: list[tuple[int, ...]] = [(n_clusters,)] * 3
+    shapes += [(n_clusters, n_answers)] * 3
+    shapes += [(n_answers,), (n_answers,), (2,)]
+    return Cache(np.zeros((n_clusters, n_items), np.int64), *map(np.zeros, shapes))
 
 
 @likelihood
