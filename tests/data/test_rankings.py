@@ -234,7 +234,7 @@ def test_stored_rankings_follow_a_fit_whose_items_are_sorted_or_selected():
 
 def test_a_list_of_series_is_matched_by_name():
     rows = [pd.Series({"a": 1, "b": 2, "c": 3}), pd.Series({"c": 1, "a": 2, "b": 3})]
-    data = pmm.Rankings.from_ranks(rows)
+    data = Rankings.from_ranks(rows)
     assert data.items == ("a", "b", "c")
     assert data.to_numpy().tolist() == [[1, 2, 3], [2, 3, 1]]
-    assert pmm.Rankings.from_ranks([pd.Series([2, 1])]).items == (1, 2)
+    assert Rankings.from_ranks([pd.Series([2, 1])]).items == (1, 2)
