@@ -19,6 +19,7 @@ from pymc_mallows.permutations.sampling.chain import (
 )
 from pymc_mallows.permutations.sampling.state import TAKEN, Field, Precisions, State
 from pymc_mallows.permutations.stream import new_stream
+from pymc_mallows.step.budget import round_cost, round_limits
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.graph import ModelGraph
@@ -32,10 +33,6 @@ from pymc_mallows.step.remainder import Remainder
 from pymc_mallows.step.terms import Term, read_term
 from pymc_mallows.step.tuning import Tuner
 
-# Rough nanoseconds of work.
-_PROPOSAL, _SLICE, _OUTER_TEST = 15, 300, 15_000
-_LEAST_DRAW = 3_000  # little beside PyMC's own cost of a draw
-_MOST_DRAW, _MOST_COUPLED_DRAW = 3_000_000, 25_000
 _MOST_EXPLORING_RUNS = 300
 
 
@@ -112,16 +109,11 @@ class Block:
         self._varying_field = [(term, share) for term, share in pairs if term.varies]
 
     def _start_tuner(self, tune: int, annealed: bool) -> None:
-        n_items, plugin = self._n_items, self.plugin
-        per_row = 2 * n_items * (_PROPOSAL + plugin.proposal_cost)
-        per_row += n_items * _OUTER_TEST if self._remainder else 0
-        cost = self._n_rows * per_row + self._slots.n_sampled * _SLICE + plugin.round_cost
-        most = plugin.patience * _MOST_DRAW / cost
-        if self._inputs.varies or self._remainder:
-            # More rounds cannot remove the autocorrelation that comes from other steps.
-            most = min(most, max(_MOST_COUPLED_DRAW / cost, 1.5 * math.log2(n_items)))
-        rounds = math.ceil(_LEAST_DRAW / cost), math.ceil(most)
-        self.tuner = Tuner(n_items, plugin.shifts, annealed, tune, rounds)
+        plugin, shape = self.plugin, self.state.ranks.shape
+        cost = round_cost(plugin, shape, self._slots.n_sampled, bool(self._remainder))
+        coupled = self._inputs.varies or bool(self._remainder)
+        rounds = round_limits(cost, self._n_items, plugin.patience, coupled)
+        self.tuner = Tuner(self._n_items, plugin.shifts, annealed, tune, rounds)
         self.tuner.autocorrelation = plugin.autocorrelation
         self.run_length = 1.0  # proposals between two tests of the remainder
 

@@ -1,0 +1,27 @@
+"""How much work a draw may take, in rough nanoseconds. A clock would make seeds useless."""
+
+import math
+
+from pymc_mallows.step.likelihoods.base import Plugin
+
+_PROPOSAL, _SLICE, _OUTER_TEST = 15, 300, 15_000
+_FREE, _CHEAP = 3_000, 25_000  # beside PyMC's own cost of a draw
+_MOST = 3_000_000
+
+
+def round_cost(plugin: Plugin, shape: tuple[int, ...], n_sampled: int, remainder: bool) -> float:
+    """One round of the chain, for consensuses of this (row, item) shape."""
+    n_rows, n_items = shape
+    per_item = 2 * (_PROPOSAL + plugin.proposal_cost) + remainder * _OUTER_TEST
+    return n_rows * n_items * per_item + n_sampled * _SLICE + plugin.round_cost
+
+
+def round_limits(cost: float, n_items: int, patience: float, coupled: bool) -> tuple[int, int]:
+    """The fewest and the most rounds that tuning may choose."""
+    most = patience * _MOST / cost
+    if coupled:
+        # More rounds cannot remove the autocorrelation that comes from other steps.
+        most = min(most, max(_CHEAP / cost, 1.5 * math.log2(n_items)))
+        return math.ceil(_FREE / 3 / cost), math.ceil(most)
+    # Warm-up can miss ranks that move rarely, so a few rounds are made wherever they are cheap.
+    return math.ceil(max(_FREE / cost, min(_CHEAP / cost, 4))), math.ceil(most)
