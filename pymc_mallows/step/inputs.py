@@ -7,6 +7,8 @@ import numpy as np
 import pymc as pm
 from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import explicit_graph_inputs
+from pytensor.scalar import Exp
+from pytensor.tensor.elemwise import DimShuffle
 
 from pymc_mallows.distributions.ops import uncast
 from pymc_mallows.step.graph import ModelGraph, plain
@@ -83,16 +85,27 @@ class _Reader:
         for x in inputs:
             if isinstance(x.expression, Constant):
                 x.value = x.expression.data
-            elif x.varies and x.expression.owner is None:
-                self._direct.append(x)
+            elif x.varies and (shortcut := _shortcut(x.expression)):
+                self._direct.append((x, *shortcut))
             else:
                 self._computed.append(x)
         if self._computed:
             self._function = PointFunction([x.expression for x in self._computed], compile_kwargs)
 
     def __call__(self, point: Point) -> None:
-        for x in self._direct:
-            x.value = point[x.expression.name]
+        for x, name, in_logs, padding in self._direct:
+            value = point[name][padding]
+            x.value = np.asarray(np.exp(value)) if in_logs else value
         if self._computed:
             for x, value in zip(self._computed, self._function(point), strict=True):
                 x.value = value
+
+
+def _shortcut(expression: Variable) -> tuple[str, bool, tuple] | None:
+    """How to read a value of the point, or its exponential, without the cost of a function."""
+    padding: tuple = (...,)
+    if isinstance(op := expression.owner_op, DimShuffle) and op.is_left_expand_dims:
+        padding, expression = (*[None] * len(op.augment), ...), expression.owner.inputs[0]
+    if in_logs := isinstance(getattr(expression.owner_op, "scalar_op", None), Exp):
+        expression = expression.owner.inputs[0]
+    return (expression.name, in_logs, padding) if expression.owner is None else None
