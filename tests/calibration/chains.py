@@ -1,0 +1,107 @@
+"""Simulating data from a family's prior, and sampling each posterior with the package's step."""
+
+import functools
+from unittest import mock
+
+import numpy as np
+import pymc as pm
+from scipy import special
+
+import pymc_mallows as pmm
+from pymc_mallows.permutations.incomplete import valid_rankings
+from pymc_mallows.step.likelihoods import mixture
+from tests.calibration.answers import HIDE
+
+# A variable's name in a point, and the maps to that scale and back.
+_TRANSFORMS = {
+    "theta": ("theta_log__", np.log, np.exp),
+    "mistake": (
+        "mistake_interval__",
+        lambda x: special.logit(2 * x),
+        lambda x: special.expit(x) / 2,
+    ),
+    "weights": (
+        "weights_simplex__",
+        lambda w: (np.log(w) - np.log(w).mean())[:-1],
+        lambda x: special.softmax(np.append(x, -x.sum(axis=-1, keepdims=True), -1), axis=-1),
+    ),
+}
+
+
+def simulate(family, rng, n_batches):
+    """For each batch, the true values by name and the data."""
+    variables = family.model().free_RVs
+    drawn = pm.draw(variables, n_batches + 1, random_seed=rng, mode="FAST_COMPILE")
+    names, cases = [rv.name for rv in variables], []
+    for values in list(zip(*drawn, strict=True))[:n_batches]:
+        truth = dict(zip(names, values, strict=True))
+        ranks = truth["R_latent"] = truth.pop("R")
+        data = HIDE[family.answers](rng, ranks, family.size, truth.get("mistake", 0.0))
+        cases.append((truth, data))
+    return cases
+
+
+class Sampler:
+    """Runs one chain for each data set, as `pm.sample` would but without its overhead."""
+
+    def __init__(self, family, rng):
+        self.family, self.rng, self._step = family, rng, None
+        variables = [rv for rv in family.model().free_RVs if rv.name in _TRANSFORMS]
+        drawn = pm.draw(variables, 25, random_seed=rng, mode="FAST_COMPILE")
+        self._centre = {}
+        for rv, values in zip(variables, drawn, strict=True):
+            name, forward, _ = _TRANSFORMS[rv.name]
+            self._centre[name] = np.array(forward(np.median(values, axis=0)))
+
+    def sample(self, data, tune, draws, thin):
+        """The draws of each variable, from a start that knows nothing of the truth."""
+        point = self._start(data)
+        step = self._step_for(data, point)
+        step.setup_chain(self.rng.spawn(1)[0], tune, draws * thin)
+        # A mixture makes its shortest search for modes. The usual one takes about a second.
+        with mock.patch.object(mixture, "_SEARCH", 0):
+            for _ in range(tune):
+                point, _ = step.step(point)
+        step.stop_tuning()
+        points = []
+        for _ in range(draws * thin):
+            point, _ = step.step(point)
+            points.append(point)
+        kept = {name: np.array([p[name] for p in points[thin - 1 :: thin]]) for name in point}
+        for variable, (name, _, backward) in _TRANSFORMS.items():
+            if name in kept:
+                kept[variable] = backward(kept.pop(name))
+        return kept
+
+    def _start(self, data):
+        family, rows = self.family, self._centre["theta_log__"].shape
+        point = self._centre | {"rho": self._shuffled(rows)}
+        if family.keeps_latent:
+            near = self._shuffled([len(data)]) - 1
+            ranks = valid_rankings(family.marginal(data), data.answer_index, near)
+            point["R_latent"] = ranks.astype(np.int16)
+        return point
+
+    def _shuffled(self, rows):
+        return self.rng.random((*rows, self.family.n_items)).argsort() + 1
+
+    def _step_for(self, data, point):
+        if self._step and isinstance(data, np.ndarray):
+            self._model.set_data("ranks", data)
+        elif self._step and self.family.has_mistakes:
+            self._replace_answers(data)
+        else:
+            model = self._model = self.family.model(data)
+            options = {"initial_point": point, "compile_kwargs": {"mode": "FAST_COMPILE"}}
+            self._step = pmm.PermutationMetropolis(model.free_RVs, model=model, **options)
+            # The table of theta's prior depends on the size of the data, not on their values.
+            for block in self._step._blocks:
+                block._slots.new_curve = functools.cache(block._slots.new_curve)
+        return self._step
+
+    def _replace_answers(self, data):
+        """In the chain, and in the logp from which the exact route samples the mistake rate."""
+        seats, observed = self._step._blocks[0].plugin._seats, self._model["R"].owner.op.observed
+        seats.marginal = observed.marginal = self.family.marginal(data)
+        seats.answer = observed.answer_index = data.answer_index
+        observed._last = None, None

@@ -1,0 +1,93 @@
+"""Faults that the study must catch. Each is a context in which the package samples wrongly."""
+
+import functools
+import math
+from unittest import mock
+
+import numba
+import numpy as np
+
+from pymc_mallows.permutations.extended.tabulated import ExtendedCurve
+from pymc_mallows.permutations.normaliser import Normaliser
+from pymc_mallows.permutations.sampling import chain
+from pymc_mallows.step import block
+from tests.calibration.families import FAMILIES
+
+_LEAP = 2
+
+
+def dropped_zstar():
+    """Right only under the Z* prior."""
+    return mock.patch.object(ExtendedCurve, "log_z", lambda self, eta: np.zeros(np.shape(eta)))
+
+
+def log_z_too_large():
+    log_z = Normaliser.log_z
+    return mock.patch.object(Normaliser, "log_z", lambda self, theta: 1.01 * log_z(self, theta))
+
+
+def leap_and_shift(lean, hastings):
+    """Move a Spearman consensus by an asymmetric proposal, with or without its correction.
+
+    A leap towards the rank that the data favour is `lean` times as likely as one away from it.
+    At 1 this is the classic leap-and-shift, which is asymmetric only near the ends of the list.
+    """
+
+    def run_chain(state, field, precisions, likelihood, menu, scope, rounds, proposals, *rest):
+        pull = -state.theta[field.edges[:, 1]] @ field.tables[:, :-1]
+        favoured, noise = pull.argsort().argsort() + 1, rng.random((rounds * proposals, 3))
+        _leap_and_shift(state.ranks[0], pull, favoured, float(lean), hastings, noise)
+        scope = chain.ALL_BUT_CONSENSUS
+        return chain.run_chain(state, field, precisions, likelihood, menu, scope, 1, 0, *rest)
+
+    rng = np.random.default_rng(0)
+    return mock.patch.object(block, "run_chain", run_chain)
+
+
+@numba.njit
+def _leap_and_shift(ranks, pull, favoured, lean, hastings, noise):
+    n = len(ranks)
+    for draw in range(len(noise)):
+        mover = int(noise[draw, 0] * n)
+        old, best = ranks[mover], favoured[mover]
+        new, left = 0, noise[draw, 1] * _total_weight(old, best, lean, n)
+        while left >= 0 and new < n:
+            new += 1
+            left -= _weight(old, new, best, lean)
+
+        low, high, step = min(old, new), max(old, new), 1 if new < old else -1
+        gain = (new - old) * pull[mover]
+        for item in range(n):
+            if item != mover and low <= ranks[item] <= high:
+                gain += step * pull[item]
+        if hastings:
+            gain += math.log(_weight(new, old, best, lean) / _total_weight(new, best, lean, n))
+            gain -= math.log(_weight(old, new, best, lean) / _total_weight(old, best, lean, n))
+        if math.log(noise[draw, 2]) < gain:
+            for item in range(n):
+                if low <= ranks[item] <= high:
+                    ranks[item] += step
+            ranks[mover] = new
+
+
+@numba.njit
+def _weight(old, new, best, lean):
+    if not 0 < abs(new - old) <= _LEAP:
+        return 0.0
+    return lean if (new - old) * (best - old) > 0 else 1.0
+
+
+@numba.njit
+def _total_weight(old, best, lean, n):
+    total = 0.0
+    for new in range(1, n + 1):
+        total += _weight(old, new, best, lean)
+    return total
+
+
+# Each fault, and the family in which it is sought.
+FAULTS = {
+    "dropped-zstar": (dropped_zstar, FAMILIES["jeffreys-n0-5"]),
+    "wrong-log-z": (log_z_too_large, FAMILIES["gamma-eta-50"]),
+    "no-hastings": (functools.partial(leap_and_shift, 2, hastings=False), FAMILIES["spearman-50"]),
+}
