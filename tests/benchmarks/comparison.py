@@ -97,15 +97,18 @@ def compare_sampling(names, folder, seconds):
     for name in names:
         workload, data, peer = WORKLOADS[name], load(name, folder), run_peer(name, folder, seconds)
         theirs = peer["min_ess_per_cpu_s"]
-        their_r_hat = max(peer["rhat_alpha"], peer["rhat_rho_max"] or 1)
+        # R-hat is missing when ranks differ between chains but never move within one.
+        stuck = np.inf if peer["n_moving_ranks"] else 1
+        their_r_hat = max(peer["rhat_alpha"], peer["rhat_rho_max"] or stuck)
         for prior in workload.priors:
             run_ours(data, prior, workload.options or {}, draws=5, tune=20)  # fills the caches
             idata, cpu = run_ours(data, prior, workload.options or {}, workload.draws)
             ess, r_hat = least_ess_and_worst_r_hat(idata)
             target = "" if np.isnan(workload.target) else workload.target
+            ratio = f"{ess / cpu / theirs:,.0f}" if their_r_hat < 1.05 else "unconverged"
             print(
                 f"| {name} | {prior} | {ess / cpu:,.0f} | {r_hat:.2f} | {theirs:,.4g} "
-                f"| {their_r_hat:.2f} | {ess / cpu / theirs:,.1f} | {target} |"
+                f"| {their_r_hat:.2f} | {ratio} | {target} |"
             )
 
 
