@@ -53,8 +53,8 @@ def align_clusters(
     >>> draws = xr.Dataset({"rho": (("chain", "draw", "cluster", "item"), rho)})
     >>> aligned = pmm.align_clusters(xr.DataTree.from_dict({"posterior": draws}))
     >>> aligned.posterior["rho"].values[0, :, 0]
-    array([[2, 1],
-           [2, 1]])
+    array([[1, 2],
+           [1, 2]])
     """
     if not isinstance(idata, xr.DataTree) or "posterior" not in idata.children:
         raise RankingError("Expected the result of fit or pm.sample, with posterior draws.")

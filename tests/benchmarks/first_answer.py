@@ -4,6 +4,7 @@ python -m tests.benchmarks.first_answer DATA_FOLDER
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -29,18 +30,29 @@ with pm.Model(coords=data.coords):
     pmm.Mallows("R", rho=rho, theta=theta, observed=data, dims=("assessor", "item"))
     pm.sample()
 """
+# Tuned, with one chain long enough for about the 4,000 effective samples of our default.
+PEER = """
+library(BayesMallows)
+data <- setup_rank_data(as.matrix(read.csv("{path}")))
+options <- set_compute_options(
+  nmc = 4e5, burnin = 2000, leap_size = 2, alpha_prop_sd = 0.25, alpha_jump = 10, rho_thinning = 80)
+print(compute_consensus(compute_mallows(data, set_model_options("spearman"), options)))
+"""
+
+
+def wall_seconds(command, environment=None):
+    start = time.perf_counter()
+    subprocess.run(command, env=environment, capture_output=True, check=True)
+    return time.perf_counter() - start
 
 
 def cold_and_warm(script):
     """Wall seconds with Numba's and PyTensor's caches empty, and the best of two runs after."""
     with tempfile.TemporaryDirectory() as cache:
         caches = {"NUMBA_CACHE_DIR": cache, "PYTENSOR_FLAGS": f"base_compiledir={cache}"}
-        times = []
-        for _ in range(3):
-            start = time.perf_counter()
-            command = [sys.executable, "-c", script]
-            subprocess.run(command, env=os.environ | caches, capture_output=True, check=True)
-            times.append(time.perf_counter() - start)
+        times = [
+            wall_seconds([sys.executable, "-c", script], os.environ | caches) for _ in range(3)
+        ]
     return times[0], min(times[1:])
 
 
@@ -56,3 +68,6 @@ if __name__ == "__main__":
         cold, warm = cold_and_warm(script)
         base = base or (cold, warm)
         print(f"| {name} | {cold:.1f} | {cold / base[0]:.1f} | {warm:.1f} | {warm / base[1]:.1f} |")
+    if shutil.which("Rscript"):
+        peer = ["Rscript", "-e", PEER.format(path=Path(sys.argv[1]) / "potato_visual.csv")]
+        print(f"\nBayesMallows on potato_visual: {min(wall_seconds(peer) for _ in range(2)):.1f} s")
