@@ -35,7 +35,7 @@ PEER = """
 library(BayesMallows)
 data <- setup_rank_data(as.matrix(read.csv("{path}")))
 options <- set_compute_options(
-  nmc = 4e5, burnin = 2000, leap_size = 2, alpha_prop_sd = 0.25, alpha_jump = 10, rho_thinning = 80)
+  nmc = 24e4, burnin = 999, leap_size = 2, alpha_prop_sd = 0.25, alpha_jump = 10, rho_thinning = 48)
 print(compute_consensus(compute_mallows(data, set_model_options("spearman"), options)))
 """
 
