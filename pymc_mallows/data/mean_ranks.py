@@ -1,6 +1,6 @@
 """Complete rankings that were reduced to their mean ranks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -93,6 +93,12 @@ class MeanRanks:
     def __repr__(self) -> str:
         table = self.mean_ranks.rename_axis(None).to_string(max_rows=20)
         return f"MeanRanks: {self.n_items} items, {self.n_assessors:,} assessors\n{table}"
+
+
+def pool_batches(batches: Sequence[Any]) -> tuple[np.ndarray, int]:
+    """The mean ranks and number of assessors of complete data sets with one order of items."""
+    sizes = [batch.n_assessors for batch in batches]
+    return np.average([batch.mean_ranks for batch in batches], axis=0, weights=sizes), sum(sizes)
 
 
 def _attainable(means: np.ndarray, items: tuple[Label, ...]) -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from pymc_mallows.data import MeanRanks, as_rankings
+from pymc_mallows.data.mean_ranks import pool_batches
 from pymc_mallows.errors import RankingError
 from pymc_mallows.summaries.law import Seed
 from pymc_mallows.summaries.prior import StatedPrior
@@ -69,9 +70,7 @@ class ConsensusPrior(StatedPrior):
         assert prior.items is not None
         batch = MeanRanks(np.asarray(data.mean_ranks), data.n_assessors, data.items)
         batches = [batch.reorder(prior.items), *([] if prior.seen is None else [prior.seen])]
-        sizes = [batch.n_assessors for batch in batches]
-        mean_ranks = np.average([batch.mean_ranks for batch in batches], axis=0, weights=sizes)
-        return prior._having_seen(MeanRanks(mean_ranks, sum(sizes), prior.items))
+        return prior._having_seen(MeanRanks(*pool_batches(batches), prior.items))
 
     def to_pymc(self, name: str = "rho", *, theta: Any = None, dims: Any = None) -> Any:
         """Add the consensus to the current PyMC model, and return it.

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from pymc.distributions.distribution import support_point
 
 from pymc_mallows.data import MeanRanks, Rankings, check_rankings
+from pymc_mallows.data.mean_ranks import pool_batches
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models import inputs
 from pymc_mallows.models.conjugate import Conjugate
@@ -230,12 +231,11 @@ class ExactPosterior(RankingLaw):
         )
 
     def _conjugate(self, batches: list[Rankings | MeanRanks]) -> Conjugate:
-        sizes = [batch.n_assessors for batch in batches]
-        means = np.average([batch.mean_ranks for batch in batches], axis=0, weights=sizes)
+        means, size = pool_batches(batches)
         initial = None if self.prior is None else self.prior.initial
         if initial is None or not (initial.n0 or initial.eta):
-            return Conjugate(means, sum(sizes), np.full_like(means, (len(means) + 1) / 2), 0.0, 0.0)
-        return Conjugate(means, sum(sizes), initial.rho0, initial.n0 or 0.0, initial.eta or 0.0)
+            return Conjugate(means, size, np.full_like(means, (len(means) + 1) / 2), 0.0, 0.0)
+        return Conjugate(means, size, initial.rho0, initial.n0 or 0.0, initial.eta or 0.0)
 
     def _integrate(self, model: Conjugate) -> KnownTheta | ThetaPosterior:
         theta = self._theta_prior

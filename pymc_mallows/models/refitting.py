@@ -3,10 +3,10 @@
 import json
 from typing import Any
 
-import numpy as np
 import xarray as xr
 
 from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.data.mean_ranks import pool_batches
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.fitting import fit
@@ -64,7 +64,4 @@ def refit(idata: xr.DataTree, new_data: Any, **fit_kwargs: Any) -> xr.DataTree:
 def _join(old: Data, new: Data) -> Data:
     if isinstance(old, Rankings) and isinstance(new, Rankings):
         return Rankings.concat([old, new])
-    parts = old, new.reorder(old.items)
-    sizes = [part.n_assessors for part in parts]
-    means = np.average([part.mean_ranks for part in parts], axis=0, weights=sizes)
-    return MeanRanks(means, sum(sizes), old.items)
+    return MeanRanks(*pool_batches([old, new.reorder(old.items)]), old.items)
