@@ -10,10 +10,11 @@ import hashlib
 import inspect
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import numba
-from numba.extending import overload_method, register_jitable
+from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, Signature
+from numba.extending import infer_getattr, lower_builtin, register_jitable
 
 _SOURCES = sorted(Path(__file__).parent.rglob("*.py"))
 SOURCE_STAMP = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:12]
@@ -22,10 +23,10 @@ _INNER = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
-    """Compile on first use, and keep the machine code on disk."""
+    """Compile on first use, and keep the machine code on disk. A call releases the GIL."""
     # Numba checks only a kernel's own file for changes, not the files of what it calls.
     function.__qualname__ += f"_{SOURCE_STAMP}"
-    compile_ = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True)
+    compile_ = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, nogil=True)
     try:
         return compile_(cache=True)(function)
     except RuntimeError:  # neither the installation nor the home folder is writable
@@ -40,25 +41,54 @@ def jitable[F: Callable[..., Any]](function: F) -> F:
 def jit_methods[T](cls: type[T]) -> type[T]:
     """Let compiled code call the public methods of a ``NamedTuple``.
 
-    A kernel that takes such a tuple is compiled once for each class. Methods of one name must
-    have the same parameters in every class.
+    A kernel that takes such a tuple is compiled once for each class. Other named tuples are not
+    affected, whatever their fields and methods are called.
     """
     for name, method in vars(cls).items():
         if inspect.isfunction(method) and not name.startswith("_"):
-            _overload(cls, name, method)
+            _METHODS[cls, name] = _method_template(method)
     return cls
 
 
-def _overload(cls: type, name: str, method: Callable[..., Any]) -> None:
-    if name not in _METHODS:
-        implementations = _METHODS[name] = {}
-
-        @functools.wraps(method)
-        def choose(self: Any, *args: Any) -> Callable[..., Any] | None:
-            return implementations.get(self.instance_class)
-
-        overload_method(numba.types.BaseNamedTuple, name, jit_options=_INNER, strict=False)(choose)
-    _METHODS[name][cls] = method
+_METHODS: dict[tuple[type, str], type[AbstractTemplate]] = {}
 
 
-_METHODS: dict[str, dict[type, Callable[..., Any]]] = {}
+@infer_getattr
+class _MethodLookup(AttributeTemplate):
+    """Finds the methods of our classes, and leaves every other attribute to Numba.
+
+    Numba has one type class for all named tuples, so ``overload_method`` would claim the name on
+    all of them.
+    """
+
+    key = numba.types.BaseNamedTuple
+    # Numba asks a target's own templates first, so another library's overload cannot hide ours.
+    metadata: ClassVar = {"target": "cpu"}
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:
+        template = _METHODS.get((owner.instance_class, name))
+        return None if template is None else numba.types.BoundFunction(template, owner)
+
+
+@functools.cache  # classes may share a method
+def _method_template(method: Callable[..., Any]) -> type[AbstractTemplate]:
+    """Compile ``owner.method(...)`` as the plain call ``method(owner, ...)``."""
+    jitable(method)
+
+    class Template(AbstractTemplate):
+        key = ("bound", method)
+
+        def generic(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Signature:
+            function = self.context.resolve_value_type(method)
+            signature = function.get_call_type(self.context, (self.this, *args), kwargs)
+            return signature.replace(pysig=inspect.signature(method)).as_method()
+
+    @lower_builtin(Template.key, numba.types.VarArg(numba.types.Any))
+    def lower(context: Any, builder: Any, signature: Signature, values: Any) -> Any:
+        function = context.typing_context.resolve_value_type(method)
+        unbound = function.get_call_type(context.typing_context, signature.args, {})
+        call = context.get_function(function, unbound)
+        context.add_linking_libs(getattr(call, "libs", ()))
+        return call(builder, values)
+
+    return Template
