@@ -11,8 +11,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def shared():
-    """The folder of reference answers and real data, which is not part of the project."""
+    """The folder of real data, which is not part of the project."""
     folder = Path(__file__).parents[2] / "shared"
     if not folder.is_dir():
-        pytest.skip("needs the reference answers and real data in ../shared")
+        pytest.skip("needs the real data in ../shared")
     return folder

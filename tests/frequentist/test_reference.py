@@ -1,5 +1,3 @@
-import json
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,6 +5,7 @@ import pytest
 import pymc_mallows as pmm
 from pymc_mallows import frequentist as tests
 from tests.enumeration import all_rankings
+from tests.reference import reference
 
 QUESTIONS = {
     "nonwinner": tests.nonwinner_test,
@@ -17,8 +16,8 @@ QUESTIONS = {
 }
 
 
-def test_every_reference_case(shared):
-    cases = json.loads((shared / "reference" / "winner_tests.json").read_text())["cases"]
+def test_every_reference_case():
+    cases = reference("winner_tests")["cases"]
     assert len(cases) >= 13
     for case in cases:
         data = pmm.Rankings.from_ranks(case["profile"], counts=case.get("counts"))

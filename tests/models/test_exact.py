@@ -1,4 +1,3 @@
-import json
 import math
 import pickle
 
@@ -14,6 +13,8 @@ from scipy import special, stats
 import pymc_mallows as pmm
 from pymc_mallows.permutations.extended import draw_extended
 from tests.enumeration import all_rankings, assert_independent_draws_follow
+from tests.reference import reference
+from tests.reference.mean_ranks import published_mean_ranks
 
 DATA = np.array([[1, 2, 3, 4], [2, 1, 3, 4], [1, 3, 4, 2], [3, 1, 2, 4], [1, 2, 4, 3]])
 CENTRE = [2.5, 1.0, 2.5, 4.0]
@@ -276,10 +277,10 @@ def test_the_published_example():
 
 
 @pytest.mark.parametrize("index", range(7))
-def test_the_reference_posteriors(shared, index):
-    case = json.loads((shared / "reference/posteriors.json").read_text())["cases"][index]
+def test_the_reference_posteriors(index):
+    case = reference("posteriors")["cases"][index]
     posterior = pmm.exact_posterior(
-        pmm.read_rankings(shared / "data" / case["data"]),
+        published_mean_ranks(case["data"]),
         prior=case["rho0"] and pmm.ConsensusPrior(case["rho0"], n0=case["n0"]),
         theta_prior=pm.Exponential.dist(1) if "exp" in case["theta_prior"] else case["theta_prior"],
     )

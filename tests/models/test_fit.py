@@ -1,5 +1,3 @@
-import json
-
 import arviz as az
 import numpy as np
 import pymc as pm
@@ -8,6 +6,8 @@ import xarray as xr
 
 import pymc_mallows as pmm
 from tests.enumeration import assert_chain_mean
+from tests.reference import reference
+from tests.reference.mean_ranks import published_mean_ranks
 from tests.step.exact import (
     DATA,
     THETA,
@@ -25,9 +25,9 @@ def fit(data, **options):
 
 
 @pytest.mark.parametrize("case", range(7))
-def test_reference_posteriors(shared, case):
-    case = json.loads((shared / "reference/posteriors.json").read_text())["cases"][case]
-    data = pmm.read_rankings(shared / "data" / case["data"])
+def test_reference_posteriors(case):
+    case = reference("posteriors")["cases"][case]
+    data = published_mean_ranks(case["data"])
     prior = pmm.ConsensusPrior(case["rho0"], n0=case["n0"]) if case["rho0"] else None
     theta_prior = case["theta_prior"]
     if theta_prior.startswith("exponential"):

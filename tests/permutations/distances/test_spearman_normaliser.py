@@ -1,4 +1,3 @@
-import json
 import math
 
 import numpy as np
@@ -10,6 +9,7 @@ from pymc_mallows.permutations.distances import get_distance, spearman_series, s
 from pymc_mallows.permutations.extended.centre import Centre
 from pymc_mallows.permutations.extended.law import exact_solution
 from tests.enumeration import all_rankings
+from tests.reference import reference
 
 SPEARMAN = get_distance("spearman")
 
@@ -50,12 +50,12 @@ def test_many_items_match_the_lattice(n, theta):
     assert pmm.log_partition(theta, n) == pytest.approx(exact, abs=5e-7 * n)
 
 
-def test_the_reference_values(shared):
-    reference = json.loads((shared / "reference/normalisers.json").read_text())
-    for case in reference["log_z"]:
+def test_the_reference_values():
+    cases = reference("normalisers")
+    for case in cases["log_z"]:
         found = pmm.log_partition(case["theta"], case["n"])
         assert found == pytest.approx(case["log_z"], abs=case["tolerance"] / 10)
-    for case in reference["log_zstar"]:
+    for case in cases["log_zstar"]:
         found = pmm.log_partition_extended(case["eta"], case["rho0"])
         assert found == pytest.approx(case["log_zstar"], abs=case["tolerance"] / 10)
 
