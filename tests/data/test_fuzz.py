@@ -1,6 +1,5 @@
 """Whatever goes in, a valid Rankings or a RankingError comes out."""
 
-import contextlib
 import os
 
 import numpy as np
@@ -39,12 +38,23 @@ options = st.fixed_dictionaries(
 
 
 def check(make, *args, **kwargs):
-    with contextlib.suppress(RankingError):
+    try:
         data = make(*args, **kwargs)
-        low, high = data.answers.low, data.answers.high
-        assert ((low >= 1) & (low <= high) & (high <= data.n_items)).all()
-        assert len(data.covariates) == data.answer_counts.sum() == len(data) > 0
-        assert repr(Rankings.from_dataset(data.to_dataset())) == repr(data)
+    except RankingError:
+        return
+    low, high = data.answers.low, data.answers.high
+    assert ((low >= 1) & (low <= high) & (high <= data.n_items)).all()
+    assert len(data.covariates) == data.answer_counts.sum() == len(data) > 0
+    assert repr(Rankings.from_dataset(data.to_dataset())) == repr(data)
+
+
+def test_a_refusal_to_reopen_accepted_data_fails_the_check(monkeypatch):
+    def refuse(dataset):
+        raise RankingError("cannot reopen")
+
+    monkeypatch.setattr(Rankings, "from_dataset", refuse)
+    with pytest.raises(RankingError, match="cannot reopen"):
+        check(Rankings.from_ranks, [[1, 2]])
 
 
 @fuzz
