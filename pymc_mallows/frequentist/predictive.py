@@ -67,7 +67,7 @@ def add_test_statistics(
     ``posterior_predictive`` and ``observed_data`` both gain:
 
     ================= =====================================================================
-    ``least_margin``  each item's margin over its closest rival (the pairwise tests' T)
+    ``least_margin``  each item's wins less losses against its closest rival
     ``total_margin``  the sum of each item's margins (the T of the not-last test)
     ``mean_distance`` the assessors' mean distance to their own data set's Borda consensus
     ================= =====================================================================
@@ -76,7 +76,8 @@ def add_test_statistics(
     are the same function of the data. A fitted consensus would be closer to the observed data.
 
     If answers are incomplete, each predicted ranking is first cut down to what its assessor
-    revealed, and the distance counts the pairs that disagree with the consensus.
+    revealed, and the distance counts the pairs that disagree with the consensus. A pair that an
+    answer leaves unordered counts for neither item, in the observed and the predicted data alike.
 
     Parameters
     ----------

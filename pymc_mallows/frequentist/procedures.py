@@ -192,7 +192,13 @@ class RatioTest(Procedure):
 
 @dataclass(frozen=True)
 class PairwiseTest(Procedure):
-    """The winner test needs a win over every rival; the non-winner test, a loss to any one."""
+    """The winner test needs a win over every rival; the non-winner test, a loss to any one.
+
+    A list that leaves a pair unordered is a trial that fails, unless ``lists_abstain``. The count
+    is then at most the number who truly prefer the item, however the lists were cut.
+    """
+
+    lists_abstain: bool = False
 
     def check(self, counted: Tally) -> None:
         if self.phi is not None and self.model == "kendall":
@@ -210,7 +216,10 @@ class PairwiseTest(Procedure):
         sign = 1 if self.question == "winner" else -1
         counts = (counted.wins[item] if sign > 0 else counted.wins[:, item])[rivals]
         trials = counted.played[item, rivals]
-        surprise = counts if counted.is_full else -log_binomial_tail(counts, trials, log_rates[0])
+        if not self.lists_abstain:
+            trials = trials + counted.unlisted[item, rivals]
+        is_balanced = (trials == trials[0]).all()
+        surprise = counts if is_balanced else -log_binomial_tail(counts, trials, log_rates[0])
         decisive = np.argmin(sign * surprise)
         count, null = int(counts[decisive]), UnionNull(int(trials[decisive]), log_rates, repeats)
         margin = 2 * count - null.comparisons
@@ -241,6 +250,8 @@ class PairwiseTest(Procedure):
         return bounds
 
     def words(self, item: int) -> Words:
+        if self.lists_abstain:
+            return self._election_words(item)
         name, first = repr(self.items[item]), self._is_first(item)
         other = self._is_first(item, negated=True)
         ump = "no; a UMP test would need a known phi"
@@ -264,3 +275,29 @@ class PairwiseTest(Procedure):
         statistic = f"the margin over {name} of its strongest rival"
         finding = f"{name} is not the winner"
         return Words("Pairwise non-winner test", first, other, statistic, finding, ump)
+
+    def _election_words(self, item: int) -> Words:
+        """Where lists abstain, the claim is about ballots, and not about preferences."""
+        name = repr(self.items[item])
+        vote = "if the whole population cast such ballots"
+        caution = "Full rankings might give another result, since short lists abstain"
+        ump = "no; a UMP test would need a known phi"
+        if self.question == "winner":
+            wins = f"{vote}, {name} would win the head-to-head count against each rival"
+            return Words(
+                name="Pairwise winner test of an election",
+                null=f"{vote}, {name} would tie or lose the head-to-head count against some rival",
+                alternative=wins,
+                statistic=f"the margin of {name} over its closest rival",
+                finding=f"{wins}. {caution}",
+                ump=ump,
+            )
+        loses = f"{vote}, {name} would lose the head-to-head count against some rival"
+        return Words(
+            name="Pairwise non-winner test of an election",
+            null=f"{vote}, {name} would win or tie the head-to-head count against each rival",
+            alternative=loses,
+            statistic=f"the margin over {name} of its strongest rival",
+            finding=f"{loses}. {caution}",
+            ump=ump,
+        )

@@ -10,7 +10,8 @@ import xarray as xr
 
 from pymc_mallows.data.items import Label
 from pymc_mallows.frequentist.nulls import boundary_share, is_significant
-from pymc_mallows.frequentist.procedures import Evidence, Procedure, RatioTest, Words
+from pymc_mallows.frequentist.procedures import Evidence, PairwiseTest, Procedure, RatioTest, Words
+from pymc_mallows.frequentist.tally import Unordered
 
 
 def _format_log(log_value: float, digits: int = 3) -> str:
@@ -60,7 +61,7 @@ class WinnerTestResult:
     _procedure: Procedure
     _index: int
     _evidence: Evidence
-    _is_full: bool
+    _unordered: Unordered
     _beta: float = 0.0  # the part of alpha that Berger-Boos spends on bounding phi
     _uniform: float | None = None  # the draw that decides a randomised test
 
@@ -176,8 +177,9 @@ class WinnerTestResult:
     def _account(self) -> dict[str, str]:
         words = self._procedure.words(self._index)
         null, ump = words.null, words.ump
-        if self.phi is None and not self._is_full:
-            null += " (for each pair, the population is those who would order that pair)"
+        if self.phi is None and self._unordered.by_others:
+            listing = " or give a short list" if self._lists_count_against else ""
+            null += f" (for each pair, the population is those who would order that pair{listing})"
         if self._beta:
             ump = "no; phi is bounded from the data"
         elif self._evidence.log_pvalue_lower is not None:
@@ -187,11 +189,25 @@ class WinnerTestResult:
             "H0": null,
             "H1": words.alternative,
             "Assumes": self._assumptions(),
+            **({"Lists": self._lists_line()} if self._unordered.by_lists else {}),
             "UMP": ump,
             "Statistic": self._statistic_line(words),
             "p-value": self._pvalue_line(),
             "Conclusion": self._conclusion(words),
         }
+
+    @property
+    def _lists_count_against(self) -> bool:
+        abstain = isinstance(self._procedure, PairwiseTest) and self._procedure.lists_abstain
+        return self._unordered.by_lists and not abstain
+
+    def _lists_line(self) -> str:
+        if self._lists_count_against:
+            return (
+                "a list that leaves a pair unordered counts against H1, in T too. For an "
+                "election, in which it abstains, pass unlisted='abstain'"
+            )
+        return "a list that leaves a pair unordered abstains"
 
     def _assumptions(self) -> str:
         chosen = "the item was chosen before seeing the data"

@@ -14,6 +14,7 @@ from pymc_mallows.frequentist.nulls import is_significant
 from pymc_mallows.frequentist.procedures import PairwiseTest, Procedure, Question
 from pymc_mallows.frequentist.result import WinnerTestResult
 from pymc_mallows.frequentist.tally import tally
+from pymc_mallows.frequentist.unlisted import Unlisted, check_unlisted
 from pymc_mallows.summaries.questions import check_probability
 
 
@@ -47,11 +48,13 @@ def run(
     alpha: float,
     method: str = "auto",
     above: Any = None,
+    unlisted: Unlisted = "against",
     randomize: bool = False,
     random_seed: Any = None,
 ) -> Any:
     """A result, or with ``item=None`` a table."""
     check_model(model)
+    check_unlisted(unlisted)
     alpha, counted = check_probability(alpha, "alpha"), tally(data, model)
     bounded = isinstance(phi, str) and phi == "berger-boos"
     if bounded and (model != "kendall" or method == "ump"):
@@ -61,6 +64,8 @@ def run(
         )
     procedure = choose(question, counted.items, 0.5 if bounded else phi, model, method, above)
     procedure.check(counted)
+    if isinstance(procedure, PairwiseTest) and counted.unordered.by_lists:
+        procedure = dataclasses.replace(procedure, lists_abstain=unlisted == "abstain")
     indices = tested_items(procedure, item)
     check_randomize(procedure, randomize, bounded)
     if randomize and (random_seed is None or item is None):
@@ -75,7 +80,13 @@ def run(
     uniform = rng.random() if randomize else None
     results = [
         WinnerTestResult(
-            alpha, procedure, index, procedure.weigh(counted, index), counted.is_full, beta, uniform
+            alpha=alpha,
+            _procedure=procedure,
+            _index=index,
+            _evidence=procedure.weigh(counted, index),
+            _unordered=counted.unordered,
+            _beta=beta,
+            _uniform=uniform,
         )
         for index in indices
     ]

@@ -3,7 +3,7 @@
 import functools
 import weakref
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,19 +12,37 @@ from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.items import Label
 from pymc_mallows.distributions.condorcet import as_wins
 from pymc_mallows.errors import RankingError
+from pymc_mallows.frequentist.unlisted import Unlisted, check_unlisted, count_unlisted
 
 MAX_COMPARISONS = 20_000_000
 
+
+class _Counts(NamedTuple):
+    wins: np.ndarray
+    unlisted: np.ndarray
+
+
 # A Rankings cannot change, so a second test of it need not count again.
-_COUNTED: "weakref.WeakKeyDictionary[Rankings, np.ndarray]" = weakref.WeakKeyDictionary()
+_COUNTED: "weakref.WeakKeyDictionary[Rankings, _Counts]" = weakref.WeakKeyDictionary()
+
+
+class Unordered(NamedTuple):
+    """Which kinds of answer leave some pair unordered."""
+
+    by_lists: bool
+    by_others: bool  # ties, subsets and paired comparisons
 
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """``wins[a, b]`` comparisons put a above b. ``rankings`` is None for a table of wins."""
+    """``wins[a, b]`` comparisons put a above b, and ``unlisted[a, b]`` lists do not order them.
+
+    ``rankings`` is None for a table of wins.
+    """
 
     items: tuple[Label, ...]
     wins: np.ndarray
+    unlisted: np.ndarray
     rankings: Rankings | None
 
     @functools.cached_property
@@ -40,8 +58,19 @@ class Tally:
     @functools.cached_property
     def is_full(self) -> bool:
         """Whether every assessor orders every pair."""
-        trials = self.trials if self.rankings is None else len(self.rankings)
-        return bool((self.played == trials).sum() >= len(self.items) * (len(self.items) - 1))
+        return self._covers_everyone(self.played)
+
+    @functools.cached_property
+    def unordered(self) -> Unordered:
+        """Why the tally is not full."""
+        return Unordered(
+            by_lists=bool(self.unlisted.any()),
+            by_others=not self._covers_everyone(self.played + self.unlisted),
+        )
+
+    def _covers_everyone(self, counts: np.ndarray) -> bool:
+        assessors = self.trials if self.rankings is None else len(self.rankings)
+        return bool((counts == assessors).sum() >= len(self.items) * (len(self.items) - 1))
 
     def complete_rankings(self, needer: str) -> Rankings:
         """The rankings, for something that assumes the Kendall model."""
@@ -88,7 +117,8 @@ def tally(data: Any, model: str = "kendall") -> Tally:
         raise RankingError("Mean ranks do not say who beat whom. Pass the rankings themselves.")
     if model == "condorcet" or _is_table_of_wins(data):
         table = as_wins(data)
-        counted = Tally(tuple(table.columns.tolist()), table.to_numpy(), None)
+        wins = table.to_numpy()
+        counted = Tally(tuple(table.columns.tolist()), wins, np.zeros_like(wins), rankings=None)
         if not 0 < counted.trials <= MAX_COMPARISONS:
             raise RankingError(
                 f"The most compared pair met {counted.trials:,} times. The tests take from 1 to "
@@ -97,21 +127,26 @@ def tally(data: Any, model: str = "kendall") -> Tally:
         return counted
     rankings = as_rankings(data)
     if rankings not in _COUNTED:
-        _COUNTED[rankings] = rankings.pairwise_wins().to_numpy()
-    return Tally(rankings.items, _COUNTED[rankings], rankings)
+        _COUNTED[rankings] = _Counts(rankings.pairwise_wins().to_numpy(), count_unlisted(rankings))
+    counts = _COUNTED[rankings]
+    return Tally(rankings.items, counts.wins, counts.unlisted, rankings)
 
 
-def majority_graph(data: Any) -> pd.DataFrame:
+def majority_graph(data: Any, *, unlisted: Unlisted = "against") -> pd.DataFrame:
     """The weighted majority graph: by how many assessors the row's item beats the column's.
 
     Parameters
     ----------
     data : Rankings, table of ranks, or labelled table of pairwise wins
+    unlisted : {"against", "abstain"}
+        What a top-k list does for a pair that it leaves unordered. By default it counts against
+        the item that leads, so each margin is the least that holds however the lists would go
+        on, and is 0 if either item could lead. With ``"abstain"`` it is left out.
 
     Returns
     -------
     pandas.DataFrame
-        Wins less losses. A row with no negative entry is beaten by no majority.
+        Wins less losses. A positive entry shows a majority for the row's item.
 
     Examples
     --------
@@ -119,7 +154,10 @@ def majority_graph(data: Any) -> pd.DataFrame:
     >>> majority_graph([[1, 2, 3], [1, 3, 2], [2, 1, 3]]).loc[1].tolist()
     [0, 1, 3]
     """
+    check_unlisted(unlisted)
     counted = tally(data)
     labels = pd.Index(counted.items)
     margins = counted.wins - counted.wins.T
+    if unlisted == "against":
+        margins = np.sign(margins) * np.maximum(np.abs(margins) - counted.unlisted, 0)
     return pd.DataFrame(margins, labels.rename("winner"), labels.rename("loser"))

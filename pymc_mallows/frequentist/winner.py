@@ -9,6 +9,7 @@ from pymc_mallows.frequentist.choice import check_model, check_option, check_phi
 from pymc_mallows.frequentist.ratio import exact_sum
 from pymc_mallows.frequentist.run import run
 from pymc_mallows.frequentist.tally import tally
+from pymc_mallows.frequentist.unlisted import Unlisted
 
 
 def winner_test(
@@ -19,6 +20,7 @@ def winner_test(
     model: str = "kendall",
     alpha: float = 0.05,
     method: str = "auto",
+    unlisted: Unlisted = "against",
     randomize: bool = False,
     random_seed: Any = None,
 ) -> Any:
@@ -30,8 +32,8 @@ def winner_test(
     Parameters
     ----------
     data : Rankings, table of ranks, or labelled table of pairwise wins
-        Without ``phi`` the answers may be incomplete; each pair then uses those who order it.
-        ``model="condorcet"`` takes only a table of wins.
+        Without ``phi`` the answers may be incomplete. A tie, a subset or a set of comparisons
+        counts only for the pairs that it orders. ``model="condorcet"`` takes only a table of wins.
     item : label, optional
         Chosen before seeing the data. Leave it out to test every item, with Holm's correction.
     phi : float or "berger-boos", optional
@@ -43,6 +45,10 @@ def winner_test(
         The level.
     method : {"auto", "ump", "pairwise"}
         ``"ump"`` insists on a uniformly most powerful test, and fails where there is none.
+    unlisted : {"against", "abstain"}
+        What a top-k list, or a ranking with blank cells, does for a pair that it leaves unordered.
+        By default it counts against H1, so that the test holds for the population's preferences.
+        With ``"abstain"`` it is left out, and the test is of who would win such an election.
     randomize : bool, default False
         Decide a UMP test by a draw when the statistic equals its critical value.
     random_seed : int or numpy.random.Generator, optional
@@ -59,8 +65,19 @@ def winner_test(
     >>> result = pmm.frequentist.winner_test(data, "a")
     >>> result.reject, round(result.pvalue, 4), result.rival
     (True, 0.0207, 'b')
+
+    Here 40% put ``a`` first, and nothing is known of the other preferences.
+
+    >>> lists = pmm.Rankings.from_orderings(
+    ...     [["a"], ["b"], ["c"], ["d"]], counts=[120, 60, 60, 60], unranked="below"
+    ... )
+    >>> pmm.frequentist.winner_test(lists, "a").reject
+    False
+    >>> pmm.frequentist.winner_test(lists, "a", unlisted="abstain").reject
+    True
     """
     options = {"method": method, "randomize": randomize, "random_seed": random_seed}
+    options |= {"unlisted": unlisted}
     return run("winner", data, item, phi=phi, model=model, alpha=alpha, **options)
 
 
@@ -73,6 +90,7 @@ def nonwinner_test(
     model: str = "kendall",
     alpha: float = 0.05,
     method: str = "auto",
+    unlisted: Unlisted = "against",
     randomize: bool = False,
     random_seed: Any = None,
 ) -> Any:
@@ -83,7 +101,7 @@ def nonwinner_test(
 
     Parameters
     ----------
-    data, phi, model, alpha, method, randomize, random_seed
+    data, phi, model, alpha, method, unlisted, randomize, random_seed
         As in :func:`winner_test`.
     item : label, optional
         Leave it out to test every item. Only one is the winner, so no correction is needed.
@@ -104,6 +122,7 @@ def nonwinner_test(
     2
     """
     options = {"method": method, "randomize": randomize, "random_seed": random_seed}
+    options |= {"unlisted": unlisted}
     return run("nonwinner", data, item, above=above, phi=phi, model=model, alpha=alpha, **options)
 
 
@@ -149,6 +168,7 @@ def winner_confidence_set(
     phi: float | str | None = None,
     model: str = "kendall",
     alpha: float = 0.05,
+    unlisted: Unlisted = "against",
     random_seed: Any = None,
 ) -> list[Label]:
     """The items that the pairwise non-winner test cannot rule out.
@@ -158,8 +178,9 @@ def winner_confidence_set(
 
     Parameters
     ----------
-    data, phi, model, alpha, random_seed
-        As in :func:`winner_test`.
+    data, phi, model, alpha, unlisted, random_seed
+        As in :func:`winner_test`. With ``unlisted="abstain"`` the winner is the item that would
+        lose no head-to-head count if the whole population cast such ballots.
 
     Returns
     -------
@@ -173,7 +194,13 @@ def winner_confidence_set(
     ['a', 'b']
     """
     table = nonwinner_test(
-        data, phi=phi, model=model, alpha=alpha, method="pairwise", random_seed=random_seed
+        data,
+        phi=phi,
+        model=model,
+        alpha=alpha,
+        method="pairwise",
+        unlisted=unlisted,
+        random_seed=random_seed,
     )
     return table.index[~table["reject"]].tolist()
 

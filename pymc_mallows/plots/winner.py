@@ -10,6 +10,8 @@ from pymc_mallows.data.items import Label, shorten
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist import majority_graph
 from pymc_mallows.frequentist.planning import Plan
+from pymc_mallows.frequentist.tally import tally
+from pymc_mallows.frequentist.unlisted import Unlisted
 from pymc_mallows.plots.style import (
     item_panel_size,
     name_items,
@@ -23,7 +25,12 @@ MOST_NODES = 5  # beyond that the margins hide each other
 
 
 def plot_majority_graph(
-    data: Any, *, plot_collection: Any = None, backend: str | None = None, **pc_kwargs: Any
+    data: Any,
+    *,
+    unlisted: Unlisted = "against",
+    plot_collection: Any = None,
+    backend: str | None = None,
+    **pc_kwargs: Any,
 ) -> Any:
     """Draw the weighted majority graph: who beats whom, and by how many assessors.
 
@@ -33,6 +40,9 @@ def plot_majority_graph(
     Parameters
     ----------
     data : Rankings, table of ranks, or labelled table of pairwise wins
+    unlisted : {"against", "abstain"}
+        As in :func:`pymc_mallows.frequentist.majority_graph`. By default, a pair that top-k lists
+        do not settle has the margin 0 and no arrow.
     plot_collection, backend, **pc_kwargs
         As in ArviZ.
 
@@ -45,7 +55,10 @@ def plot_majority_graph(
     >>> import pymc_mallows as pmm
     >>> plot = pmm.plot_majority_graph([[1, 2, 3], [1, 3, 2], [2, 1, 3]])
     """
-    margins = majority_graph(data)
+    margins = majority_graph(data, unlisted=unlisted)
+    title = "Majority margins"
+    if tally(data).unordered.by_lists:
+        title += ",\nat the least" if unlisted == "against" else ",\nwhere short lists abstain"
     order = np.argsort(-margins.to_numpy().sum(axis=1), kind="stable")
     margins, items = margins.iloc[order, order], margins.index[order].tolist()
     if len(items) <= MOST_NODES:
@@ -54,7 +67,7 @@ def plot_majority_graph(
         width, height = item_panel_size(items, pair_width(items))
         draw, size = _matrix, (width, height + names_length(items))
     plot_collection, (axis,) = panels(
-        ["Majority margins"], size, plot_collection=plot_collection, backend=backend, **pc_kwargs
+        [title], size, plot_collection=plot_collection, backend=backend, **pc_kwargs
     )
     draw(axis, margins)
     return plot_collection

@@ -50,13 +50,16 @@ def test_selection_sees_terms_that_floats_absorb():
     assert tests.select_winner(wins, **CONDORCET) == [2]
 
 
-def test_incomplete_answers_use_those_who_order_each_pair():
-    result = tests.winner_test(TOP, "a")
+def test_ties_use_those_who_order_each_pair():
+    tied = pmm.Rankings.from_orderings(
+        [["a", {"b", "c"}], ["b", "a", "c"], ["c", {"a", "b"}]], counts=[12, 3, 2]
+    )
+    result = tests.winner_test(tied, "a")
     pvalues = [stats.binomtest(k, n, alternative="greater").pvalue for k, n in [(12, 15), (15, 17)]]
     assert (result.pvalue, result.rival, result.statistic) == (pytest.approx(max(pvalues)), "b", 9)
     assert "those who would order that pair" in " ".join(str(result).split())
-    assert tests.nonwinner_test(TOP, "c").pvalue == pytest.approx(2 * pvalues[1])
-    assert tests.winner_confidence_set(TOP) == ["a"]
+    assert tests.nonwinner_test(tied, "c").pvalue == pytest.approx(2 * pvalues[1])
+    assert tests.winner_confidence_set(tied) == ["a"]
 
 
 def test_an_item_that_nobody_compared_is_neither_ruled_out_nor_beaten():
@@ -122,6 +125,7 @@ def test_printing_states_the_test_and_survives_underflow():
     [
         lambda: tests.nonwinner_test(FRIENDS, "c"),
         lambda: tests.winner_test(TOP, "a"),
+        lambda: tests.winner_test(TOP, "a", unlisted="abstain"),
         lambda: tests.not_last_test(FRIENDS, "a", phi=0.5),
         lambda: tests.winner_test(WINS, "a", **CONDORCET),
         lambda: tests.winner_test(WINS * 200, "a", model="condorcet", phi=0.75),
@@ -222,6 +226,7 @@ UNEQUAL = WINS + np.triu(np.ones((3, 3), int), 2)
         ("winner", WINS, {"phi": 0.5}, "not a table of wins"),
         ("winner", WINS, {"phi": "berger-boos", "model": "condorcet"}, "from rankings"),
         ("winner", TOP, {"phi": 0.5}, "complete rankings"),
+        ("winner", TOP, {"unlisted": "below"}, "'against' or 'abstain'"),
         ("not_last", TOP, {"phi": 0.5}, "complete rankings"),
         ("not_last", FRIENDS, {"phi": 0.5, "randomize": True}, "random_seed"),
         ("winner", FRIENDS, {"randomize": True, "random_seed": 1}, "Only the UMP"),

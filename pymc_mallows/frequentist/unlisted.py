@@ -1,0 +1,54 @@
+"""The pairs that short lists leave unordered.
+
+Which pairs a list orders depends on its assessor's ranking. Those who order a pair are therefore
+no fair sample of the population, and a test cannot simply leave out the others.
+"""
+
+from typing import Any, Literal
+
+import numpy as np
+
+from pymc_mallows.data import Rankings
+from pymc_mallows.data.distinct import blocks
+from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.tallies import count_wins
+from pymc_mallows.errors import RankingError
+
+type Unlisted = Literal["against", "abstain"]
+
+
+def check_unlisted(unlisted: Any) -> None:
+    """Refuse a rule for short lists that the tests do not have."""
+    if not (isinstance(unlisted, str) and unlisted in ("against", "abstain")):
+        raise RankingError(
+            f"unlisted must be 'against' or 'abstain', not {unlisted!r}. A list that leaves a pair "
+            "unordered either counts against the claim, or abstains as in an election."
+        )
+
+
+def count_unlisted(rankings: Rankings) -> np.ndarray:
+    """(a, b): how many top-k lists, and rankings with blank cells, do not order a and b."""
+    kinds = rankings.answer_kinds
+    rows = np.flatnonzero(np.isin(kinds, [Kind.TOP_K, Kind.BLANK_CELLS]))
+    if not rows.size:
+        return np.zeros((rankings.n_items, rankings.n_items), np.int64)
+    weights = rankings.answer_counts[rows]
+    wins = count_wins(rankings.answers.select(rows), kinds[rows], weights)
+    unlisted = weights.sum() - wins - wins.T
+    if (kinds == Kind.TOP_K).any():
+        # A list that holds a tie is stored as a ranking whose unlisted items tie for last.
+        unlisted += _count_tied_last(rankings)
+    np.fill_diagonal(unlisted, 0)
+    return unlisted
+
+
+def _count_tied_last(rankings: Rankings) -> np.ndarray:
+    """(a, b): how many answers with ties have both a and b in their last group."""
+    n_items = rankings.n_items
+    rows = np.flatnonzero(rankings.answer_kinds == Kind.TIES)
+    together = np.zeros((n_items, n_items), np.int64)
+    for block in blocks(len(rows), n_items):
+        is_last = rankings.answers.high[rows[block]] == n_items
+        weights = rankings.answer_counts[rows[block]].astype(float)  # floats multiply faster
+        together += ((is_last.T * weights) @ is_last).astype(np.int64)
+    return together
