@@ -263,7 +263,8 @@ def _check_mixture(
             raise RankingError(
                 f"rho has {n_clusters} clusters, but {name} has {length}. Give one for each."
             )
-    return pt.specify_shape(rho, (n_clusters, None)), theta, w, measure
+    # Both lengths, since PyTensor's rewrite of rho[k] fails when the one that remains is None.
+    return pt.specify_shape(rho, (n_clusters, rho.type.shape[-1])), theta, w, measure
 
 
 def _length(value: TensorVariable, axis: int) -> int:

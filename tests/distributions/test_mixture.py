@@ -1,10 +1,12 @@
 import numpy as np
 import pandas as pd
 import pymc as pm
+import pytensor
 import pytensor.tensor as pt
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from pytensor.compile.mode import Mode
 from scipy import special
 
 import pymc_mallows as pmm
@@ -115,3 +117,19 @@ def test_other_pymc_mixtures_start_where_they_did():
 @given(st.floats(max_value=0, allow_nan=False))
 def test_the_quick_exponential(x):
     assert _exp_of_negative(x) == pytest.approx(np.exp(x), rel=1e-12, abs=1e-13)
+
+
+def test_top_lists_with_regressed_weights_compile_without_a_failed_rewrite():
+    data = pmm.Rankings.from_orderings([[1, 2], [4], [3, 1]], items=[1, 2, 3, 4], unranked="below")
+    covariate = np.array([-1.0, 0.5, 2.0])
+    with pm.Model(coords=data.coords | {"cluster": [1, 2]}) as model:
+        scores = pt.stack([0 * covariate, pm.Normal("slope") * covariate], axis=1)
+        rho = pmm.UniformRanking("rho", 4, dims=("cluster", "item"))
+        w = pm.math.softmax(scores, axis=-1)
+        pmm.MallowsMixture("R", w, rho, THETA[:2], observed=data, dims=("assessor", "item"))
+    with pytensor.config.change_flags(on_opt_error="raise"):
+        logp = model.compile_logp([model["R"]], mode=Mode(linker="py", optimizer="fast_run"))
+    parts = [log_marginal(data.answers, RHO[k], THETA[k], "spearman") for k in range(2)]
+    shares = special.softmax([0 * covariate, 0.7 * covariate], axis=0)
+    expected = np.log((shares * np.exp(parts)).sum(axis=0)).sum()
+    assert logp({"slope": 0.7, "rho": RHO[:2]}) == pytest.approx(expected)
