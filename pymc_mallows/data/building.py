@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.distinct import distinct_answers, distinct_rows, distinct_values
 from pymc_mallows.data.items import Label, check_items, item_indices, listed
 from pymc_mallows.data.kinds import answers_from_ranks, check_unranked
@@ -14,7 +15,7 @@ from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.pairs import answers_from_pairs
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
-from pymc_mallows.data.rows import as_pandas, check_counts, name_row
+from pymc_mallows.data.rows import as_pandas, check_counts, is_numbered, name_row
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.answers import Answers
 
@@ -92,15 +93,22 @@ def from_matrix(
     )
     if answers.low is not answers.high:  # different rows can say the same thing
         answers, kinds, index = _merge_equal(answers, kinds, index)
+    assessors: pd.Index | None = rows if len(kept) == len(rows) else rows[kept]
+    if covariates is not None:
+        covariates = None if covariates.columns.empty else covariates.take(kept)
     if counts.max() > 1:
-        index, kept = np.repeat(index, counts), np.repeat(kept, counts)
+        index = np.repeat(narrow(index, len(kinds)), counts)
+        assessors = None  # a row's label would stand for several of them
+        if covariates is not None:
+            sources = np.repeat(narrow(np.arange(len(kept)), len(kept)), counts)
+            covariates = covariates.take(sources)
     return {
         "items": items,
         "answers": answers,
         "kinds": kinds,
         "answer_index": index,
-        "assessors": rows if len(kept) == len(rows) and counts.max() == 1 else rows[kept],
-        "covariates": None if covariates is None else covariates.take(kept),
+        "assessors": assessors,
+        "covariates": covariates,
         "notes": notes,
     }
 
@@ -113,10 +121,14 @@ def concat(sets: list[Parts]) -> Parts:
     low, high, pairs, starts = zip(*joined("answers"), strict=True)
     start = np.append(0, np.cumsum(np.concatenate([np.diff(each) for each in starts])))
     answers = Answers(np.concatenate(low), np.concatenate(high), np.concatenate(pairs), start)
-    offsets = np.cumsum([0, *map(len, low[:-1])])
-    index = np.concatenate([i + k for i, k in zip(joined("answer_index"), offsets, strict=True)])
-    answers, kinds, index = _merge_equal(answers, np.concatenate(joined("kinds")), index)
-    covariates = pd.concat(joined("covariates"))
+    kinds = np.concatenate(joined("kinds"))
+    answers, kinds, merged = _merge_equal(answers, kinds, np.arange(len(kinds)))
+    recodings = np.split(narrow(merged, len(kinds)), np.cumsum([len(each) for each in low[:-1]]))
+    old_codes = joined("answer_index")
+    index = np.concatenate([new[old] for new, old in zip(recodings, old_codes, strict=True)])
+    # Labels that repeat give way to positions, and here that is known without listing them.
+    repeated = sum(map(is_numbered, joined("assessors"))) > 1
+    covariates = pd.concat(joined("covariates"), ignore_index=repeated)
     return {
         "items": sets[0]["items"],
         "answers": answers,

@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from pymc_mallows.data import building, storage, tallies
+from pymc_mallows.data.codes import count_codes, narrow
 from pymc_mallows.data.distinct import distinct_values
 from pymc_mallows.data.items import Label, check_items, listed, match_items
 from pymc_mallows.data.kinds import Kind
@@ -34,8 +35,8 @@ class Rankings:
         A distinct label for each assessor.
     answers : Answers
         The distinct answers, in order of first appearance.
-    answer_index : numpy.ndarray
-        Which of those each assessor gave.
+    answer_codes : numpy.ndarray
+        Which of those each assessor gave, in the smallest integer type that holds them.
 
     Examples
     --------
@@ -50,7 +51,7 @@ class Rankings:
     assessors: pd.Index
     answers: Answers
     answer_kinds: np.ndarray
-    answer_index: np.ndarray
+    answer_codes: np.ndarray
     _covariates: pd.DataFrame
     _notes: dict[str, int]
 
@@ -75,7 +76,7 @@ class Rankings:
             assessors=assessors,
             answers=answers,
             answer_kinds=kinds,
-            answer_index=answer_index,
+            answer_codes=narrow(answer_index, len(kinds)),
             _covariates=covariates.set_axis(assessors),
             _notes={note: count for note, count in (notes or {}).items() if count},
         )
@@ -197,7 +198,7 @@ class Rankings:
     @property
     def n_assessors(self) -> int:
         """The number of assessors, with counts expanded."""
-        return len(self.answer_index)
+        return len(self.answer_codes)
 
     @property
     def coords(self) -> dict[str, Any]:
@@ -215,9 +216,14 @@ class Rankings:
         return dict(self._notes)
 
     @cached_property
+    def answer_index(self) -> np.ndarray:
+        """``answer_codes`` as int64, which is safe in arithmetic."""
+        return self.answer_codes.astype(np.int64)
+
+    @cached_property
     def answer_counts(self) -> np.ndarray:
         """How many assessors gave each distinct answer."""
-        return np.bincount(self.answer_index)
+        return count_codes(self.answer_codes, len(self.answer_kinds))
 
     @cached_property
     def is_complete(self) -> bool:
@@ -233,15 +239,17 @@ class Rankings:
     def mean_ranks(self) -> pd.Series:
         """Each item's mean rank. The answers must be complete."""
         self._require_complete("mean_ranks", "See .describe() for what the answers do say.")
-        ranks = tallies.fixed_ranks(self.answers, self.answer_kinds)
-        sums = np.einsum("a,ai->i", self.answer_counts, ranks)
+        sums = np.einsum("a,ai->i", self.answer_counts, self.distinct_ranks())
         return pd.Series(sums / len(self), self._labels("item"), name="mean_rank")
+
+    def distinct_ranks(self) -> np.ndarray:
+        """(distinct answer, item) ranks where the answer fixes them, and 0 elsewhere."""
+        return tallies.fixed_ranks(self.answers, self.answer_kinds).copy()
 
     def stated_ranks(self) -> np.ndarray:
         """(assessor, item) ranks where the answer fixes them, and 0 elsewhere."""
         check_size(len(self), self.n_items)
-        ranks = tallies.fixed_ranks(self.answers, self.answer_kinds)
-        return ranks[self.answer_index].astype(np.int64)
+        return self.distinct_ranks().astype(np.int64)[self.answer_codes]
 
     def to_numpy(self, items: Iterable[Any] | None = None) -> np.ndarray:
         """(assessor, item) ranks of complete answers, with the columns in the order ``items``."""
@@ -257,7 +265,7 @@ class Rankings:
         """
         if (self.answer_kinds >= Kind.PAIRWISE).any():
             raise RankingError("Pairwise answers do not fit in a table of ranks. Use .to_pairs().")
-        ranks = rank_table(self.answers, self.answer_kinds)[self.answer_index]
+        ranks = rank_table(self.answers, self.answer_kinds)[self.answer_codes]
         cells = ranks.astype(np.int64) if ranks.all() else np.where(ranks > 0, ranks, np.nan)
         return pd.DataFrame(cells, self.assessors, self._labels("item"), copy=False)
 
@@ -279,8 +287,7 @@ class Rankings:
 
     def rank_frequencies(self) -> pd.DataFrame:
         """How many assessors' answers fix each item (row) at each rank (column)."""
-        ranks = tallies.fixed_ranks(self.answers, self.answer_kinds)
-        counts = tallies.count_ranks(ranks, self.answer_counts)
+        counts = tallies.count_ranks(self.distinct_ranks(), self.answer_counts)
         places = pd.RangeIndex(1, self.n_items + 1, name="rank")
         return pd.DataFrame(counts, self._labels("item"), places)
 
@@ -318,15 +325,16 @@ class Rankings:
     def select(self, rows: Any) -> "Rankings":
         """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""
         try:
-            rows = np.arange(len(self))[rows if isinstance(rows, slice) else np.ravel(rows)]
+            positions = np.arange(len(self), dtype=np.int32)
+            rows = positions[rows if isinstance(rows, slice) else np.ravel(rows)]
         except IndexError as error:
             raise RankingError(
                 f"Select from {len(self):,} assessors by position or with a mask ({error})."
             ) from None
         if not rows.size:
             raise RankingError("No assessor is selected. Select at least one.")
-        first, index = distinct_values(self.answer_index[rows])
-        used = self.answer_index[rows[first]]
+        first, index = distinct_values(self.answer_codes[rows])
+        used = self.answer_codes[rows[first]]
         return Rankings(
             items=self.items,
             answers=self.answers.select(used),
@@ -341,7 +349,7 @@ class Rankings:
             "items": self.items,
             "answers": self.answers,
             "kinds": self.answer_kinds,
-            "answer_index": self.answer_index,
+            "answer_index": self.answer_codes,
             "assessors": self.assessors,
             "covariates": self._covariates,
             "notes": self._notes,
@@ -352,7 +360,7 @@ class Rankings:
 
     def _require_complete(self, what: str, way_out: str) -> None:
         if not self.is_complete:
-            kinds = self.answer_kinds[self.answer_index]
+            kinds = self.answer_kinds[self.answer_codes]
             row = np.flatnonzero(kinds)[0]
             raise RankingError(
                 f"{what} needs complete answers, but {np.count_nonzero(kinds):,} are incomplete, "

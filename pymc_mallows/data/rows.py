@@ -18,6 +18,11 @@ def as_pandas(table: Any) -> pd.DataFrame | None:
     return None
 
 
+def is_numbered(assessors: pd.Index) -> bool:
+    """Whether the labels are only the positions 0, 1, 2, ..."""
+    return assessors.equals(pd.RangeIndex(len(assessors)))
+
+
 def name_row(rows: pd.Index, position: Any) -> str:
     """Such as "row 2 (counting from 0)" or "assessor 'a7'"."""
     label = rows[[int(position)]].tolist()[0]

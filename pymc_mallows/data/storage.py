@@ -7,6 +7,9 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pymc_mallows.data.codes import narrow
+from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.answers import Answers
 
@@ -14,6 +17,23 @@ if TYPE_CHECKING:
     from pymc_mallows.data.rankings import Rankings
 
 FORMAT_VERSION = 1
+
+_MOST_PLAIN_CELLS = 4_000_000  # of an observed table that is laid out as PyMC would
+_COMPRESSED = {"zlib": True, "complevel": 1}
+
+
+def observed_table(data: "Rankings") -> xr.Dataset:
+    """The ``observed_data`` of a fit: ``R``, with the stated ranks of each assessor."""
+    dims = ("assessor", "item")
+    coords = data.coords
+    if len(data) * data.n_items <= _MOST_PLAIN_CELLS:
+        return xr.Dataset({"R": (dims, data.stated_ranks())}, coords)
+    check_size(len(data), data.n_items)
+    if is_numbered(data.assessors):
+        del coords["assessor"]  # xarray selects by position then, and writes no labels
+    # The type holds a squared rank, so that a distance between two rows does not overflow.
+    ranks = narrow(data.distinct_ranks(), data.n_items**2 + 1)[data.answer_codes]
+    return xr.Dataset({"R": xr.Variable(dims, ranks, encoding=_COMPRESSED)}, coords)
 
 
 def to_dataset(data: "Rankings") -> xr.Dataset:
@@ -25,11 +45,11 @@ def to_dataset(data: "Rankings") -> xr.Dataset:
         "kind": ("answer", data.answer_kinds),
         "n_pairs": ("answer", np.diff(answers.pair_start)),
         "pairs": (("pair", "side"), answers.pairs),
-        "answer_index": ("assessor", data.answer_index),
+        "answer_index": ("assessor", data.answer_codes),
     }
     assessors = data.assessors
     columns = {f"covariate_{i}": cells for i, (_, cells) in enumerate(data.covariates.items())}
-    if not assessors.equals(pd.RangeIndex(len(data))):
+    if not is_numbered(assessors):
         columns["assessor_label"] = assessors.to_series(name="assessor")
     for key, cells in columns.items():
         variables |= _encode(key, cells)
@@ -92,7 +112,7 @@ def _encode(key: str, cells: pd.Series) -> dict[str, Any]:
         codes, values = pd.factorize(cells.map(_hashable) if cells.dtype == object else cells)
     text = json.dumps(values.tolist(), default=str).encode()
     return {
-        key: ("assessor", codes.astype(np.int32), {"about": json.dumps(about, default=str)}),
+        key: ("assessor", narrow(codes, len(values)), {"about": json.dumps(about, default=str)}),
         f"{key}_values": (f"{key}_byte", np.frombuffer(text, np.uint8)),
     }
 

@@ -1,0 +1,18 @@
+"""A small whole number for each assessor, held in as few bytes as it needs."""
+
+import numpy as np
+
+from pymc_mallows.data.distinct import blocks
+
+
+def narrow(codes: np.ndarray, n_values: int) -> np.ndarray:
+    """Codes from -1 to below ``n_values``, in the smallest signed type that holds them."""
+    return codes.astype(np.min_scalar_type(-max(n_values, 1)), copy=False)
+
+
+def count_codes(codes: np.ndarray, n_values: int) -> np.ndarray:
+    """``np.bincount``, which would first widen all of the codes to eight bytes."""
+    counts = np.zeros(n_values, np.int64)
+    for block in blocks(len(codes), 1, cells=max(1 << 20, n_values)):
+        counts += np.bincount(codes[block], minlength=n_values)
+    return counts
