@@ -1,5 +1,6 @@
 """What ``Mallows`` makes of incomplete answers: their probability is a sum over rankings."""
 
+import functools
 import hashlib
 import warnings
 from typing import Any
@@ -12,11 +13,12 @@ from pytensor.graph import Apply, Constant
 from pytensor.tensor import TensorVariable
 
 from pymc_mallows.data import Rankings
+from pymc_mallows.data.limits import check_size
 from pymc_mallows.distributions.array_op import ArrayOp
 from pymc_mallows.distributions.mallows import MallowsRV
 from pymc_mallows.distributions.ops import is_ranking
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
-from pymc_mallows.distributions.ranking import NumPyRV
+from pymc_mallows.distributions.ranking import Counts, NumPyRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.distances import Distance
 from pymc_mallows.permutations.incomplete import Marginal
@@ -27,20 +29,44 @@ _BLOCK = 2**18  # log likelihoods summed at once
 
 
 class Observed:
-    """The answers that an op carries, since an array cannot hold them."""
+    """The answers that an op carries, since an array cannot hold them.
 
-    def __init__(self, data: Rankings, distance: Distance, mistakes: bool, method: str) -> None:
+    The op's value has a row for each assessor, or with ``counts`` for each distinct answer.
+    """
+
+    def __init__(
+        self,
+        data: Rankings,
+        distance: Distance,
+        mistakes: bool,
+        method: str,
+        counts: Counts | None = None,
+    ) -> None:
         self.marginal = Marginal(data.answers, distance, mistakes)
-        self.answer_index, self.method = data.answer_index, method
-        self.stated = data.stated_ranks().astype(np.int16)
+        self.answer_codes = data.answer_codes
+        self.answer_counts = data.answer_counts
+        self.method = method
+        self.counts = counts
+        check_size(data.n_assessors, data.n_items)
+        self.stated = data.distinct_ranks()[self.row_answers]
         self.shape = data.n_assessors, data.n_items
-        arrays = (*data.answers, data.answer_index)
+        arrays = (*data.answers, data.answer_codes)
         digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-        self._key = digest, self.shape, distance, mistakes, method
+        self._key = digest, self.shape, distance, mistakes, method, counts
         self._last: tuple[Any, Any] = None, None
 
+    @functools.cached_property
+    def answer_index(self) -> np.ndarray:
+        """Which answer each assessor gave. It is made only for what follows the assessors."""
+        return self.answer_codes.astype(np.int64)
+
+    @property
+    def row_answers(self) -> np.ndarray:
+        """Which answer each row of the value holds."""
+        return self.answer_index if self.counts is None else np.arange(len(self.answer_counts))
+
     def probabilities(self, *params: np.ndarray) -> Probabilities:
-        """For each assessor. A logp and its gradient ask for the same thing in turn."""
+        """For each row. A logp and its gradient ask for the same thing in turn."""
         key = [(value.shape, value.tobytes()) for value in params]
         if key != self._last[0]:
             self._last = key, self._probabilities(*params)
@@ -50,13 +76,13 @@ class Observed:
         valid = is_ranking.compute(rho) & (theta >= 0) & (theta < np.inf)
         valid = valid & (mistake >= 0) & (mistake <= 0.5)
         if not valid.all():
-            invalid = np.full(len(self.answer_index), -np.inf)
+            invalid = np.full(len(self.stated), -np.inf)
             return Probabilities(invalid, *np.zeros((3, len(invalid))))
         if valid.size > 1:
-            found = self.marginal.probabilities(rho, theta, mistake, self.answer_index)
+            found = self.marginal.probabilities(rho, theta, mistake, self.row_answers)
         else:
             distinct = self.marginal.probabilities(rho, theta, mistake)
-            found = Probabilities._make(column[self.answer_index] for column in distinct)
+            found = Probabilities._make(column[self.row_answers] for column in distinct)
         _warn_if_rough(found)
         return found
 
@@ -84,7 +110,7 @@ def _warn_if_rough(found: Probabilities) -> None:
 
 
 class AnswerColumn(ArrayOp):
-    """One field of each assessor's ``Probabilities``, given rho, theta and the mistake rate."""
+    """One field of each row's ``Probabilities``, given rho, theta and the mistake rate."""
 
     __props__ = ("observed", "column")
     observed: Observed
@@ -92,11 +118,11 @@ class AnswerColumn(ArrayOp):
 
     def make_node(self, *inputs: Any) -> Apply:
         return Apply(
-            self, list(inputs), [pt.vector(dtype=self.dtype, shape=self.observed.shape[:1])]
+            self, list(inputs), [pt.vector(dtype=self.dtype, shape=self.observed.stated.shape[:1])]
         )
 
     def infer_shape(self, node: Apply, shapes: Any) -> list[tuple]:
-        return [self.observed.shape[:1]]
+        return [self.observed.stated.shape[:1]]
 
     def compute(self, *params: np.ndarray) -> np.ndarray:
         return getattr(self.observed.probabilities(*params), self.column)
@@ -120,6 +146,7 @@ class AnswersRV(NumPyRV):
     def __init__(self, observed: Observed, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.observed, self.distance = observed, observed.marginal.distance
+        self.counts = observed.counts
 
 
 @print_name("Mallows")
@@ -150,7 +177,7 @@ class IncompleteMallowsRV(AnswersRV):
 @register_logp(IncompleteMallowsRV)
 def _logp(op: IncompleteMallowsRV, values: Any, rng: Any, size: Any, *params: Any, **_: Any) -> Any:
     check_unchanged(op, *values)
-    return AnswerColumn(op.observed, "log")(*params)
+    return op.row_counts * AnswerColumn(op.observed, "log")(*params)
 
 
 def check_unchanged(op: AnswersRV, value: TensorVariable) -> None:
@@ -165,9 +192,9 @@ class AnswersDistribution(pm.Discrete):
     """Registers a variable of a given op with a model."""
 
     @classmethod
-    def dist(cls, op: AnswersRV, *params: TensorVariable, **kwargs: Any) -> TensorVariable:
+    def dist(cls, op: NumPyRV, *params: TensorVariable, **kwargs: Any) -> TensorVariable:
         return super().dist(list(params), op=op, **kwargs)
 
     @classmethod
-    def rv_op(cls, *params: Any, op: AnswersRV, **kwargs: Any) -> Any:
+    def rv_op(cls, *params: Any, op: NumPyRV, **kwargs: Any) -> Any:
         return op.variable(*params, **kwargs)

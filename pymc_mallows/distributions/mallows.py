@@ -14,6 +14,7 @@ from pymc_mallows.distributions import parameters
 from pymc_mallows.distributions.ops import is_ranking, uncast
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
 from pymc_mallows.distributions.ranking import (
+    Counts,
     RankingRV,
     draw_by_group,
     random_ranking,
@@ -26,13 +27,14 @@ from pymc_mallows.permutations.distances import Distance, get_distance
 
 @print_name("Mallows")
 class MallowsRV(RankingRV):
-    __props__ = (*RankingRV.__props__, "distance")
+    __props__ = (*RankingRV.__props__, "distance", "counts")
     name = "mallows"
     centre_is_ranking = True
 
-    def __init__(self, distance: Distance, **kwargs: Any) -> None:
+    def __init__(self, distance: Distance, counts: Counts | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.distance = distance
+        self.counts = counts
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
         rho, theta = params
@@ -169,7 +171,7 @@ class Mallows(pm.Discrete):
 def _logp(op: MallowsRV, values: Any, rng: Any, size: Any, *params: Any, **kwargs: Any) -> Any:
     [value], (rho, theta) = values, params
     rho, theta = checked_in_graph(rho, theta)
-    logp = mallows_logp(uncast(value), rho, theta, op.distance)
+    logp = mallows_logp(uncast(value), rho, theta, op.distance, op.row_counts)
     # One row given to `pm.observe` is one assessor, however many the model had.
     return logp if value.ndim >= rho.ndim else resize_terms(logp, size)
 

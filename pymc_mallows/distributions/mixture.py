@@ -36,7 +36,13 @@ from pymc_mallows.distributions.pymc_internals import (
     register_logp,
     register_support_point,
 )
-from pymc_mallows.distributions.ranking import NumPyRV, RankingRV, random_ranking, resize_terms
+from pymc_mallows.distributions.ranking import (
+    Counts,
+    NumPyRV,
+    RankingRV,
+    random_ranking,
+    resize_terms,
+)
 from pymc_mallows.distributions.sufficient import mallows_logp
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.distances import Distance
@@ -77,13 +83,14 @@ class MixtureRV(NumPyRV):
 
 @print_name("MallowsMixture")
 class MallowsMixtureRV(MixtureRV):
-    __props__ = (*NumPyRV.__props__, "distance")
+    __props__ = (*NumPyRV.__props__, "distance", "counts")
     name = "mallows_mixture"
     signature = "(k,n),(k),(k)->(n)"
 
-    def __init__(self, distance: Distance, **kwargs: Any) -> None:
+    def __init__(self, distance: Distance, counts: Counts | None = None, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.distance, self.component = distance, MallowsRV(distance)
+        self.counts = counts
 
 
 @print_name("MallowsMixture")
@@ -157,7 +164,7 @@ class MallowsMixture(pm.Discrete):
         parameters.name_items(rho, items)
         rho = parameters.in_item_order(rho, items, "rho")
         if isinstance(observed, Rankings) and (mistake is not None or not observed.is_complete):
-            *params, weights, measure = _check_mixture(w, rho, theta, distance, kwargs)
+            *params, weights, measure = check_mixture(w, rho, theta, distance, kwargs)
             parameters.check_length(params[0].type.shape[-1], observed.n_items, "rho")
             answers = Observed(observed, measure, mistake is not None, method)
             _check_rows(answers.stated, dims, weights)
@@ -174,15 +181,15 @@ class MallowsMixture(pm.Discrete):
                 cls, name, w, rho, theta, distance, observed=observed, dims=dims, **kwargs
             )
         parameters.name_items(rv, items)
-        if is_fixed_dirichlet(w) and observed is not None:
-            w.tag.mixture_weights = True  # a step's competence sees only the variable
+        if observed is not None:
+            mark_weights(w)
         return rv
 
     @classmethod
     def dist(
         cls, w: Any, rho: Any, theta: Any, distance: str = "spearman", **kwargs: Any
     ) -> TensorVariable:
-        *params, measure = _check_mixture(w, rho, theta, distance, kwargs)
+        *params, measure = check_mixture(w, rho, theta, distance, kwargs)
         return super().dist(params, distance=measure, **kwargs)
 
     @classmethod
@@ -196,7 +203,7 @@ class MallowsMixture(pm.Discrete):
 def _logp(op: MallowsMixtureRV, values: Any, rng: Any, size: Any, *params: Any, **_: Any) -> Any:
     [value], (rho, theta, w) = values, params
     terms = mallows_logp(uncast(value)[..., None, :], *checked_in_graph(rho, theta), op.distance)
-    return resize_terms(_mix(w, terms), size)
+    return resize_terms(op.row_counts * _mix(w, terms), size)
 
 
 @register_logp(IncompleteMixtureRV)
@@ -206,7 +213,8 @@ def _incomplete_logp(
     check_unchanged(op, *values)
     rho, theta, mistake, w = params
     column, clusters = AnswerColumn(op.observed, "log"), range(rho.type.shape[-2])
-    return _mix(w, pt.stack([column(rho[:, k], theta[:, k], mistake) for k in clusters], axis=-1))
+    terms = pt.stack([column(rho[:, k], theta[:, k], mistake) for k in clusters], axis=-1)
+    return op.row_counts * _mix(w, terms)
 
 
 def mixes_rankings(variable: TensorVariable) -> bool:
@@ -243,7 +251,13 @@ def is_fixed_dirichlet(w: Any) -> bool:
     return not any(isinstance(x.owner_op, RNGConsumerOp) for x in ancestors(w.owner.inputs[-1:]))
 
 
-def _check_mixture(
+def mark_weights(w: Any) -> None:
+    """Tell our step that it can sample them, since its competence sees only the variable."""
+    if is_fixed_dirichlet(w):
+        w.tag.mixture_weights = True
+
+
+def check_mixture(
     w: Any, rho: Any, theta: Any, distance: str, kwargs: dict[str, Any]
 ) -> tuple[TensorVariable, TensorVariable, TensorVariable, Distance]:
     parameters.check_keywords(kwargs, "w, rho, theta and distance")

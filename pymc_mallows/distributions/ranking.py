@@ -1,6 +1,7 @@
 """What the random variables over rankings share."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,8 +18,22 @@ from pymc_mallows.distributions.array_op import ArrayOp
 from pymc_mallows.permutations.distances import Distance
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class Counts:
+    """How many assessors gave each row of an observed value. An op needs it to be hashable."""
+
+    values: np.ndarray
+
+
 class NumPyRV(RandomVariable):
     """A random variable that draws a whole batch in Python, whatever the backend."""
+
+    counts: Counts | None = None
+
+    @property
+    def row_counts(self) -> np.ndarray:
+        """What multiplies the logp of each row of the value."""
+        return np.ones(()) if self.counts is None else self.counts.values.astype(float)
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
         """Draws with the batch shape ``size``, to which the parameters broadcast."""

@@ -12,11 +12,13 @@ from pymc_mallows.distributions import (
     MistakeProbability,
     UniformRanking,
 )
+from pymc_mallows.distributions.counted import Counted, observe_counted
 from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.clusters import add_consensuses, add_precision, cluster_priors
 from pymc_mallows.models.inputs import (
+    Data,
     ThetaPrior,
     as_data,
     check_posterior,
@@ -68,7 +70,9 @@ def build_model(
     >>> pmm.build_model([[1, 2, 3], [2, 1, 3]]).free_RVs
     [theta, rho]
     """
-    data, measure = as_data(data), get_distance(distance)
+    counted = isinstance(data, Counted)
+    data = data.data if counted else as_data(data)
+    measure = get_distance(distance)
     priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)
     for each in priors:
         _check_conjugate(measure, each.consensus, each.theta)
@@ -76,7 +80,8 @@ def build_model(
     if len(priors) > 1 and keep_latent:
         raise RankingError("A mixture does not keep its latent rankings. Leave keep_latent out.")
 
-    with pm.Model(coords=data.coords, model=None) as model:
+    with pm.Model(coords={"item": data.items} if counted else data.coords, model=None) as model:
+        weights = None
         if len(priors) > 1:
             model.add_coord("cluster", range(1, len(priors) + 1))
             weights = pm.Dirichlet("weights", [x.concentration for x in priors], dims="cluster")
@@ -88,18 +93,32 @@ def build_model(
         else:
             rho = priors[0].consensus.to_pymc("rho", theta=theta, dims="item")
         dims = "item" if isinstance(data, MeanRanks) else ("assessor", "item")
-        mistake = MistakeProbability("mistake") if mistakes else None
-        options: dict[str, Any] = {
-            "mistake": mistake,
+        law: dict[str, Any] = {
+            "rho": rho,
+            "theta": theta,
+            "distance": measure.name,
+            "mistake": MistakeProbability("mistake") if mistakes else None,
             "method": method,
-            "observed": data,
-            "dims": dims,
         }
-        if len(priors) > 1:
-            MallowsMixture("R", weights, rho, theta, measure.name, **options)
+        if counted:
+            model.add_coord("answer", length=len(data.answer_counts))
+            observe_counted("R", data, weights=weights, **law)
+        elif weights is not None:
+            MallowsMixture("R", weights, observed=data, dims=dims, **law)
         else:
-            Mallows("R", rho, theta, measure.name, keep_latent=keep_latent, **options)
+            Mallows("R", keep_latent=keep_latent, observed=data, dims=dims, **law)
     return model
+
+
+def data_to_sample(data: Data, keep_latent: bool, sample_kwargs: dict[str, Any]) -> Data | Counted:
+    """The answers with their counts, unless PyMC is to store something for each assessor."""
+    converter_options = set(sample_kwargs.get("idata_kwargs") or ())
+    by_assessor = (
+        keep_latent
+        or sample_kwargs.get("trace") is not None
+        or converter_options & {"log_likelihood", "coords", "dims"}
+    )
+    return data if by_assessor or isinstance(data, MeanRanks) else Counted(data)
 
 
 def _check_conjugate(

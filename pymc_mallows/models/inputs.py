@@ -16,6 +16,7 @@ from pytensor.tensor.random.op import RNGConsumerOp
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.items import Label
+from pymc_mallows.data.storage import observed_table
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.extended import is_vertex
 from pymc_mallows.summaries.fits import FIT_FORMAT
@@ -129,6 +130,11 @@ def record_inputs(idata: xr.DataTree, data: Data, prior: StatedPrior | None, dis
         stored = xr.Dataset({"mean_ranks": data.mean_ranks, "n_assessors": data.n_assessors})
     else:
         stored = data.to_dataset()
+        # PyMC's own table has a row for each distinct answer if that is what it sampled from.
+        own = idata.children.get("observed_data")
+        if own is None or "answer" in own.dims:
+            attrs = {} if own is None else own.attrs
+            idata["observed_data"] = xr.DataTree(observed_table(data).assign_attrs(attrs))
     idata["rankings"] = xr.DataTree(stored)
     idata.attrs["fit_format"], idata.attrs["distance"] = FIT_FORMAT, distance
     if prior is not None:

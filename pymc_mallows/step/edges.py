@@ -3,6 +3,7 @@
 import numpy as np
 
 from pymc_mallows.data import check_rankings
+from pymc_mallows.distributions.mean_ranks import MallowsMeanRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.extended import check_centre
 from pymc_mallows.permutations.sampling.field import fill_field
@@ -40,9 +41,11 @@ class Edges:
 
         self._edge = self._keys().ravel() if self.rows.varies else self._edge.ravel()
         precision = np.array(1.0) if self._held else self.precision.value
-        self._weights = precision.ravel() * float(self.term.weight)
+        self._counts = self.term.counts
+        weights = precision * self._counts
+        self._weights = weights.ravel()
 
-        shapes = self._keys().shape, self.other.value.shape[:-1], precision.shape
+        shapes = self._keys().shape, self.other.value.shape[:-1], weights.shape
         indices = [np.arange(np.prod(shape, dtype=int)).reshape(shape) for shape in shapes]
         self._places = np.stack(np.broadcast_arrays(*indices), axis=-1).reshape(-1, 3)
 
@@ -75,7 +78,7 @@ class Edges:
         if self.rows.varies:
             self._edge = self._keys().ravel()
         if self.precision.varies and not self._held:
-            self._weights = self.precision.value.ravel() * float(self.term.weight)
+            self._weights = (self.precision.value * self._counts).ravel()
 
     def _check(self) -> None:
         """The chain never evaluates logp, so it would not notice a value that makes it -inf."""
@@ -84,7 +87,7 @@ class Edges:
             raise RankingError(f"{name!r} has {other.shape[-1]} items, not {self._n_items}.")
         if not (self.precision.value >= 0).all():
             raise RankingError(f"The precision of {name!r} must be at least 0 at the start.")
-        if self._of_rankings and self.term.weight == 1:
+        if self._of_rankings and not isinstance(self.term.op, MallowsMeanRV):
             check_rankings(other, f"the {'centre' if self.term.is_prior else 'value'} of {name!r}")
         else:
             for point in np.unique(other.reshape(-1, other.shape[-1]), axis=0):

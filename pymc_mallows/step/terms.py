@@ -33,9 +33,14 @@ class Term:
         return core_op(self.variable)
 
     @property
-    def weight(self) -> int:
-        """How many rankings each entry stands for."""
-        return getattr(self.op, "n_assessors", 1)
+    def counts(self) -> np.ndarray:
+        """How many rankings each entry stands for. It broadcasts with the batch axes."""
+        return self.op.row_counts * getattr(self.op, "n_assessors", 1)
+
+    @property
+    def weight(self) -> float:
+        """The mean of ``counts``. Entries whose counts differ share their parameters."""
+        return float(self.counts.mean())
 
 
 def is_consensus(variable: Variable) -> bool:
