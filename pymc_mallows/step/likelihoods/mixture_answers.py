@@ -50,9 +50,8 @@ class Answers(Plugin):
         """The likelihood when ``shares[cluster, answer]`` assessors are in each cluster."""
         raise NotImplementedError
 
-    def _count(self, answer_index: np.ndarray) -> np.ndarray:
+    def _count(self, answer_index: np.ndarray, counts: np.ndarray) -> np.ndarray:
         """Set the counts, in rising order, and return the answers that they count."""
-        counts = np.bincount(answer_index)
         answers = np.argsort(counts, kind="stable") if self._merge else answer_index
         self.counts = counts[answers].astype(float) if self._merge else np.ones(len(answers))
         return answers
@@ -69,7 +68,7 @@ def mixture_answers(
     """With ``merge``, assessors who gave the same answer need not be told apart."""
     if (observed := getattr(term.op, "observed", None)) is None:
         return Complete(inputs, term, clusters, merge)
-    marginal, counts = observed.marginal, np.bincount(observed.answer_index)
+    marginal, counts = observed.marginal, observed.answer_counts
     if choose_route(marginal, counts, 1, observed.method) is not Route.LATENT and (
         observed.method == "exact" or marginal.work < _SUMS_PREFERRED * max(observed.shape[0], 40)
     ):
@@ -81,12 +80,14 @@ class Complete(Answers):
     def __init__(self, inputs: Inputs, term: Term, clusters: Clusters, merge: bool) -> None:
         super().__init__(term, clusters, merge)
         self._name, self._value = term.variable.name, inputs.add(term.other)
+        self._row_counts = term.counts
 
     def start(self, point: Point, state: State, rng: np.random.Generator) -> None:
         n_items = state.ranks.shape[1]
         ranks = check_rankings(self._value.value, f"the value of {self._name!r}")
         data, self.batch = Rankings.from_ranks(ranks.reshape(-1, n_items)), ranks.shape[:-1]
-        self.rankings = data.answers.low[self._count(data.answer_index)].astype(np.int64)
+        counts = np.bincount(data.answer_index, np.broadcast_to(self._row_counts, len(data)))
+        self.rankings = data.answers.low[self._count(data.answer_index, counts)].astype(np.int64)
         self.components = CompleteComponents(self._distance.kernels(n_items), self.rankings)
         self.weigh_cost = float(self.rankings.size)
         self.proposal_cost = self._distance.move_cost(
@@ -121,7 +122,8 @@ class Summed(Answers):
 
     def start(self, point: Point, state: State, rng: np.random.Generator) -> None:
         marginal: Marginal = self._observed.marginal
-        answers, (sums, index) = self._count(self._observed.answer_index), marginal.in_one_part
+        answers = self._count(self._observed.row_answers, self._observed.answer_counts)
+        sums, index = marginal.in_one_part
         index = np.where(is_complete(marginal.answers), -1, index)[answers]
         self.rankings = _scattered(marginal, answers, rng)
         kernels = self._distance.kernels(marginal.n_items)
