@@ -104,4 +104,5 @@ class Sampler:
         seats, observed = self._step._blocks[0].plugin._seats, self._model["R"].owner.op.observed
         seats.marginal = observed.marginal = self.family.marginal(data)
         seats.answer = observed.answer_index = data.answer_index
+        observed.answer_counts = data.answer_counts
         observed._last = None, None

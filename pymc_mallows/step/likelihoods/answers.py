@@ -1,5 +1,6 @@
 """Incomplete answers, summed out where that is cheap and otherwise completed in the chain."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -31,8 +32,10 @@ def answers_plugin(inputs: Inputs, term: Term, slots: Slots, offered: Sequence[V
     seats, observed = Seats(inputs, term, slots), term.op.observed
     route = Route.LATENT
     if observed.method == "exact" or not seats.rows.varies:
-        counts = np.bincount(observed.answer_index)
-        route = choose_route(observed.marginal, counts, len(seats.groups().row), observed.method)
+        counts = observed.answer_counts
+        route = choose_route(
+            observed.marginal, counts, len(seats.answer_groups().row), observed.method
+        )
     if route is Route.LATENT:
         return LatentPlugin(seats, inputs, term, offered)
     return ExactPlugin(seats, route)
@@ -42,12 +45,17 @@ class Seats:
     """Each assessor's answer, consensus row and precision, as the model has them now."""
 
     def __init__(self, inputs: Inputs, term: Term, slots: Slots) -> None:
-        self.name, self.answer = term.variable.name, term.op.observed.answer_index
+        self.name = term.variable.name
+        self.observed = term.op.observed
         self.marginal: Marginal = term.op.observed.marginal
         self.rows, self.mistake = inputs.add(term.rows), inputs.add(term.extra[0])
         self._use = slots.uses.get(term)
         self._precision = self._use.scale if self._use else inputs.add(term.precision)
         self._held = np.zeros(0) if self._use else slots.hold(self._precision)
+
+    @functools.cached_property
+    def answer(self) -> np.ndarray:
+        return self.observed.answer_index
 
     @property
     def vary(self) -> bool:
@@ -63,15 +71,28 @@ class Seats:
 
     def places(self) -> list[np.ndarray]:
         """The row, slot and scale of each assessor."""
+        return self._places(self.answer.shape)
+
+    def _places(self, shape: tuple[int, ...]) -> list[np.ndarray]:
         slot, scale = (self._use.slots, self._use.scale.value) if self._use else (self._held, 1.0)
-        return [np.broadcast_to(x, self.answer.shape) for x in (self.rows.value, slot, scale)]
+        return [np.broadcast_to(x, shape) for x in (self.rows.value, slot, scale)]
 
     def groups(self, who: Any = slice(None)) -> Groups:
         return group_answers(self.answer[who], *(x[who] for x in self.places()))
 
-    def tables(self, who: np.ndarray, n_rows: int) -> tuple[Tables, float]:
+    def answer_groups(self, wanted: np.ndarray | None = None) -> Groups:
+        """The groups of those who gave the wanted answers, by default all."""
+        wanted = np.ones(self.marginal.n_answers, bool) if wanted is None else wanted
+        if self.observed.counts is None:
+            return self.groups(wanted[self.answer])
+        # Counted answers share their parameters, so no array need follow the assessors.
+        answers = np.flatnonzero(wanted)
+        groups = group_answers(answers, *self._places(answers.shape))
+        return groups._replace(weight=self.observed.answer_counts[groups.entry].astype(float))
+
+    def tables(self, groups: Groups, n_rows: int) -> tuple[Tables, float]:
         """Tabulate some complete answers, and say what a proposal in every row costs."""
-        groups, marginal = self.groups(who), self.marginal
+        marginal = self.marginal
         distance, ranks = marginal.distance, marginal.answers.low[groups.entry].astype(np.int64)
         spans = map(slice, groups.start[:-1], groups.start[1:])
         tables = [
@@ -116,17 +137,17 @@ class ExactPlugin(Plugin):
         self._rows, table_cost = seats.rows.value.copy(), 0.0
         compiled: Any
         if self._route is Route.TOP_LISTS:
-            groups, costs = seats.groups(), step_costs(marginal.distance, marginal.n_items)
+            groups, costs = seats.answer_groups(), step_costs(marginal.distance, marginal.n_items)
             assert costs is not None
             compiled = top_lists(marginal.answers, groups, costs)
         else:
-            complete = is_complete(marginal.answers)[seats.answer]
-            tables, table_cost = seats.tables(complete, self._n_rows)
-            groups, (sums, index) = seats.groups(~complete), marginal.in_one_part
+            complete = is_complete(marginal.answers)
+            tables, table_cost = seats.tables(seats.answer_groups(complete), self._n_rows)
+            groups, (sums, index) = seats.answer_groups(~complete), marginal.in_one_part
             groups = groups._replace(entry=index[groups.entry])
             caches = *np.zeros((2, len(groups.row))), np.zeros(marginal.n_items, np.int64)
             compiled = Summed(sums, groups, tables, self._mistake, *caches)
-        self.compiled, counts = compiled, np.bincount(seats.answer)
+        self.compiled, counts = compiled, seats.observed.answer_counts
         proposal, self.round_cost = route_costs(self._route, marginal, counts, len(groups.row))
         self.proposal_cost = (proposal + table_cost) / self._n_rows
 
@@ -184,7 +205,7 @@ class LatentPlugin(Plugin):
             ranks = valid_rankings(marginal, answer, near)
         row, slot, scale = (x[self._who] for x in seats.places())
         self._people = people = new_assessors(answer, row, slot, scale, ranks, n_rows)
-        tables, table_cost = seats.tables(tabled, n_rows)
+        tables, table_cost = seats.tables(seats.groups(tabled), n_rows)
         self._mistake, plan = np.zeros(1), plan_latent(marginal, np.bincount(seats.answer))
         prior = [float(x.value) for x in self._prior] if self._mistake_name else [0.0, 0.0]
         self.compiled = Latent(  # type: ignore[assignment]
