@@ -13,7 +13,7 @@ from pymc_mallows.data import MeanRanks
 from pymc_mallows.data.items import suggest
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
-from pymc_mallows.models.build import build_model
+from pymc_mallows.models.build import build_model, data_to_sample
 from pymc_mallows.models.clusters import cluster_priors, prior_kinds
 from pymc_mallows.models.inputs import ThetaPrior, as_data, record_inputs
 from pymc_mallows.permutations.distances import get_distance
@@ -69,7 +69,7 @@ def fit(
     check_sample_keywords(sample_kwargs)
     data = as_data(data)
     model = build_model(
-        data,
+        data_to_sample(data, keep_latent, sample_kwargs),
         prior=prior,
         theta_prior=theta_prior,
         distance=distance,
