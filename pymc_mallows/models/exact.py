@@ -214,13 +214,7 @@ class ExactPosterior(RankingLaw):
             "theta": (("chain", "draw"), theta.reshape(chains, draws)),
         }
         coords = {"chain": np.arange(chains), "draw": np.arange(draws), **items}
-        groups = {"posterior": xr.Dataset(variables, coords)}
-        if isinstance(self.data, Rankings):
-            observed = {"R": (("assessor", "item"), self.data.stated_ranks())}
-            groups["observed_data"] = xr.Dataset(
-                observed, {"assessor": self.data.assessors, **items}
-            )
-        idata = xr.DataTree.from_dict(groups)
+        idata = xr.DataTree.from_dict({"posterior": xr.Dataset(variables, coords)})
         inputs.record_inputs(idata, self.data, self.prior, _SPEARMAN.name)
         return idata
 
