@@ -7,7 +7,10 @@ import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
 from pymc.distributions.dist_math import check_parameters
+from pymc.distributions.mixture import MixtureRV as PyMCMixtureRV
 from pymc.distributions.mixture import mixture_support_point
+from pytensor.graph import Apply, FunctionGraph, node_rewriter
+from pytensor.graph.rewriting.basic import dfs_rewriter
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor import TensorVariable
 from pytensor.tensor.random.op import RNGConsumerOp
@@ -33,6 +36,7 @@ from pymc_mallows.distributions.observing import check_method, check_mistake
 from pymc_mallows.distributions.ops import uncast
 from pymc_mallows.distributions.pymc_internals import (
     print_name,
+    register_initial_point_rewrite,
     register_logp,
     register_support_point,
 )
@@ -225,11 +229,32 @@ def mixes_rankings(variable: TensorVariable) -> bool:
     return isinstance(variable.owner_op, MixtureRV)
 
 
-@register_support_point(pm.Mixture.rv_type)
-def _support_point(op: Any, rv: TensorVariable, rng: Any, w: Any, *components: Any) -> Any:
+class RankingMixtureRV(PyMCMixtureRV):
+    """Stands in for a ``pymc.Mixture`` of rankings while PyMC finds the initial point."""
+
+
+@register_support_point(RankingMixtureRV)
+def _support_point(op: RankingMixtureRV, rv: TensorVariable, *inputs: Any) -> Any:
     """PyMC starts a mixture at the mean of its components, which is no ranking."""
-    mean = mixture_support_point(op, rv, rng, w, *components)
-    return pt.argsort(pt.argsort(mean, axis=-1), axis=-1) + 1 if mixes_rankings(rv) else mean
+    mean = mixture_support_point(op, rv, *inputs)
+    return pt.argsort(pt.argsort(mean, axis=-1), axis=-1) + 1
+
+
+@node_rewriter([PyMCMixtureRV])
+def start_at_a_ranking(fgraph: FunctionGraph, node: Apply) -> list[TensorVariable] | None:
+    """Support points go by the type of the op, and PyMC's type belongs to everyone's mixtures."""
+    op = node.op
+    if isinstance(op, RankingMixtureRV) or not mixes_rankings(node.default_output()):
+        return None
+    ours = RankingMixtureRV(
+        inputs=op.inner_inputs, outputs=op.inner_outputs, extended_signature=op.extended_signature
+    )
+    return ours.make_node(*node.inputs).outputs
+
+
+register_initial_point_rewrite(
+    "mallows_start_at_a_ranking", dfs_rewriter(start_at_a_ranking), "basic"
+)
 
 
 def _mix(w: TensorVariable, terms: TensorVariable) -> TensorVariable:

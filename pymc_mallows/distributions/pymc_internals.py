@@ -5,6 +5,7 @@ from typing import Any, ClassVar
 
 from pymc.distributions.distribution import _support_point
 from pymc.distributions.transforms import _default_transform
+from pymc.initial_point import initial_point_rewrites_db
 from pymc.logprob.abstract import _logprob
 from rich.progress import TextColumn
 from rich.table import Column
@@ -12,6 +13,7 @@ from rich.table import Column
 register_logp = _logprob.register
 register_support_point = _support_point.register
 register_transform = _default_transform.register
+register_initial_point_rewrite = initial_point_rewrites_db.register
 
 
 def print_name(name: str) -> Callable[[type], type]:
