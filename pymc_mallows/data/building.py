@@ -95,11 +95,11 @@ def from_matrix(
         answers, kinds, index = _merge_equal(answers, kinds, index)
     assessors: pd.Index | None = rows if len(kept) == len(rows) else rows[kept]
     if covariates is not None:
-        covariates = None if covariates.columns.empty else covariates.take(kept)
+        covariates = covariates.take(kept)
     if counts.max() > 1:
         index = np.repeat(narrow(index, len(kinds)), counts)
         assessors = None  # a row's label would stand for several of them
-        if covariates is not None:
+        if covariates is not None and not covariates.columns.empty:
             sources = np.repeat(narrow(np.arange(len(kept)), len(kept)), counts)
             covariates = covariates.take(sources)
     return {
