@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import pymc_mallows as pmm
+from tests.benchmarks import memory
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the caps are Linux resource limits")
@@ -26,8 +27,6 @@ def test_every_limit_gives_a_clear_refusal_under_a_cap():
 @pytest.mark.skipif(sys.platform != "linux", reason="the figures are those of Linux")
 @pytest.mark.parametrize("case", ["10 items", "4 items, top 2", "4 items, 2 clusters"])
 def test_twenty_million_assessors_with_two_answers_take_under_a_gigabyte(case):
-    from tests.benchmarks import memory
-
     # Numba's compiler takes memory of its own, so fill its cache first.
     options = dict(memory.CASES[case])
     data = memory.two_answers(options.pop("n_items"), options.pop("top", None))

@@ -100,8 +100,7 @@ def from_matrix(
         index = np.repeat(narrow(index, len(kinds)), counts)
         assessors = None  # a row's label would stand for several of them
         if covariates is not None and not covariates.columns.empty:
-            sources = np.repeat(narrow(np.arange(len(kept)), len(kept)), counts)
-            covariates = covariates.take(sources)
+            covariates = _repeat_rows(covariates, counts)
     return {
         "items": items,
         "answers": answers,
@@ -111,6 +110,15 @@ def from_matrix(
         "covariates": covariates,
         "notes": notes,
     }
+
+
+def _repeat_rows(frame: pd.DataFrame, counts: np.ndarray) -> pd.DataFrame:
+    """A column at a time, since ``take`` would list every row's number and label besides."""
+    columns = [
+        pd.Series(cells.array.repeat(counts), dtype=cells.dtype, copy=False)
+        for _, cells in frame.items()
+    ]
+    return pd.concat(columns, axis=1).set_axis(frame.columns, axis=1)
 
 
 def concat(sets: list[Parts]) -> Parts:

@@ -4,7 +4,7 @@ Each case has a process of its own, which fits, summarises, saves and opens the 
 """
 
 import json
-import resource
+import re
 import subprocess
 import sys
 import tempfile
@@ -39,8 +39,9 @@ def two_answers(n_items, top):
 
 
 def peak_megabytes():
-    unit = 1 if sys.platform == "darwin" else 1024
-    return round(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6)
+    """From Linux. ``getrusage`` would count the peak of the parent process too."""
+    kibibytes = re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]
+    return round(int(kibibytes) * 1024 / 1e6)
 
 
 def run(n_items, top=None, **options):
