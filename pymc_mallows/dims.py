@@ -57,7 +57,10 @@ class _RankingDistribution(_Wrapper, VectorDimDistribution):
             for dim, length in zip(observed.dims, ranks.shape, strict=True):
                 if dim not in model.dim_lengths:
                     model.add_coord(dim, length=length)
-        return super().__new__(cls, name, *args, core_dims=item, observed=observed, **kwargs)
+        rv = super().__new__(cls, name, *args, core_dims=item, observed=observed, **kwargs)
+        if observed is not None:
+            rv.tag.item_names = _dim_items(item)  # to notice if the coords change under the data
+        return rv
 
 
 class Mallows(_RankingDistribution):
@@ -176,8 +179,9 @@ def _items_last(value: Any, core_dims: Any) -> tuple[Any, tuple[str, ...]]:
     """A centre without its dims, and those dims. One plain ranking needs none."""
     item = _item_dim(core_dims)
     if isinstance(value, xr.DataArray):
-        value = _in_model_order(value, item)
-    if isinstance(value, xr.DataArray | XTensorVariable):
+        value = _in_model_order(value, item).transpose(..., item)
+        return value, tuple(map(str, value.dims))
+    if isinstance(value, XTensorVariable):
         value = value.transpose(..., item)
         return value.values, tuple(map(str, value.dims))
     if pm.Model.get_context(error_if_none=False):

@@ -16,6 +16,7 @@ from pytensor.tensor.random.utils import normalize_size_param
 
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.data.items import check_items, match_items
+from pymc_mallows.distributions.parameters import NamedOrder, check_same_order, own_items
 from pymc_mallows.distributions.pymc_internals import print_name
 from pymc_mallows.errors import RankingError
 
@@ -212,7 +213,12 @@ class Condorcet(pm.Discrete):
         model = pm.modelcontext(None)
         axes = tuple(dims or ())[-2:]
         known = [model.coords[axis] for axis in (*axes, "item") if model.coords.get(axis)]
-        items = known[0] if known else None
+        variables = [x for x in (observed, truth, n) if isinstance(x, Variable)]
+        orders = [NamedOrder("the model", check_items(coords)) for coords in known[:1]]
+        orders += [NamedOrder(repr(x.name), own_items(x)) for x in variables]
+        check_same_order(orders)
+        named = [order.items for order in orders if order.items]
+        items: Any = (known or named or [None])[0]
         if observed is not None and not isinstance(observed, Variable):
             wins, labelled = as_wins(observed), is_labelled(observed)
             items = wins.columns.tolist() if items is None and labelled else items

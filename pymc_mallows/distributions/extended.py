@@ -55,7 +55,7 @@ class _ConsensusDistribution(pm.Discrete):
         cls, name: str, *args: Any, observed: Any = None, dims: Any = None, **kwargs: Any
     ) -> TensorVariable:
         rho0 = args[0] if args else kwargs.get("rho0")
-        observed, items = read_observed(observed, parameters.model_items(dims, rho0))
+        observed, items = read_observed(observed, parameters.model_items(dims, rho0, observed))
         rho0 = parameters.in_item_order(rho0, items, "rho0")
         if args:
             args = (rho0, *args[1:])
@@ -150,6 +150,7 @@ def as_centre(rho0: Any) -> TensorVariable:
         rho0 = np.atleast_1d(parameters.as_numbers(rho0, "rho0"))
         for row in rho0.reshape(-1, rho0.shape[-1] or 1):
             check_centre(row, items)
+        rho0 = parameters.named_constant(rho0, items)
     rho0 = parameters.with_static_items(rho0, "rho0")
     SPEARMAN.check_size(rho0.type.shape[-1])
     return rho0

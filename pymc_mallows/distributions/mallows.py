@@ -10,8 +10,10 @@ from pytensor.graph import Variable
 from pytensor.tensor import TensorVariable
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings, check_rankings
+from pymc_mallows.data.items import match_items
 from pymc_mallows.distributions import parameters
 from pymc_mallows.distributions.ops import is_ranking, uncast
+from pymc_mallows.distributions.parameters import NamedOrder
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
 from pymc_mallows.distributions.ranking import (
     Counts,
@@ -91,7 +93,7 @@ class Mallows(pm.Discrete):
         ``<name>_latent``. By default only if they are sampled and another step needs them.
     observed : Rankings, MeanRanks, data frame or array, optional
         Labelled items are matched by name to the last of ``dims``, or else to ``rho``.
-        Arrays and ``pm.Data`` go by position: use ``data.to_numpy(items=...)``.
+        Arrays go by position, and ``pm.Data`` must have the model's order of the items.
 
     Examples
     --------
@@ -125,7 +127,7 @@ class Mallows(pm.Discrete):
         from pymc_mallows.distributions.observing import check_method, observe_answers
 
         check_method(method)
-        observed, items = read_observed(observed, parameters.model_items(dims, rho))
+        observed, items = read_observed(observed, parameters.model_items(dims, rho, observed))
         parameters.name_items(rho, items)
         rho = parameters.in_item_order(rho, items, "rho")
         if mistake is not None and not isinstance(observed, Rankings):
@@ -192,7 +194,8 @@ def check_mallows(
     measure = get_distance(distance)
     parameters.check_keywords(kwargs, "rho, theta and distance")
     if not parameters.holds_variables(rho):
-        rho = check_rankings(parameters.as_numbers(rho, "rho"), "rho")
+        ranks = check_rankings(parameters.as_numbers(rho, "rho"), "rho")
+        rho = parameters.named_constant(ranks, parameters.own_items(rho))
     rho = parameters.with_static_items(rho, "rho")
     measure.check_size(rho.type.shape[-1])
     parameters.check_length(rho.type.shape[-1], kwargs.get("shape"), "rho")
@@ -201,8 +204,16 @@ def check_mallows(
 
 def read_observed(observed: Any, items: parameters.Items | None) -> tuple[Any, Any]:
     """Checked data, in the order of ``items`` where both have names, and the resulting items."""
-    if observed is None or isinstance(observed, Variable):
-        return observed, items
+    if observed is None:
+        return None, items
+    if isinstance(observed, Variable):
+        own = parameters.own_items(observed)
+        if own is not None and items is not None and parameters.by_name(own, items):
+            match_items(own, items)  # refuses other names
+        parameters.check_same_order(
+            [NamedOrder(repr(observed.name), own), NamedOrder("the model", items)]
+        )
+        return observed, parameters.first_names(items, own)
     observed = parameters.align_rows(observed)
     if isinstance(observed, np.ndarray | list | tuple):
         if np.ma.is_masked(observed):

@@ -160,7 +160,7 @@ class MallowsMixture(pm.Discrete):
         **kwargs: Any,
     ) -> TensorVariable:
         check_method(method)
-        observed, items = read_observed(observed, parameters.model_items(dims, rho))
+        observed, items = read_observed(observed, parameters.model_items(dims, rho, observed))
         if isinstance(observed, MeanRanks):
             raise RankingError("Mean ranks cannot show clusters. Pass the assessors' own answers.")
         if mistake is not None and not isinstance(observed, Rankings):

@@ -1,8 +1,8 @@
 """Checking parameters, and lining up their items by name, before PyMC casts anything."""
 
 import functools
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,11 +17,18 @@ from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
 from pytensor.xtensor.indexing import Index
 from pytensor.xtensor.type import XTensorVariable
 
-from pymc_mallows.data.items import Label, check_items, match_items
+from pymc_mallows.data import Rankings
+from pymc_mallows.data.items import Label, check_items, listed, match_items
 from pymc_mallows.data.ranks import as_table
+from pymc_mallows.distributions.ranking import NumPyRV
 from pymc_mallows.errors import RankingError
 
 type Items = tuple[Label, ...]
+
+
+class NamedOrder(NamedTuple):
+    owner: str  # what a message calls it
+    items: Items | None
 
 
 def is_symbolic(value: Any) -> bool:
@@ -41,6 +48,8 @@ def as_numbers(value: Any, name: str) -> np.ndarray:
     value = align_rows(value)
     if isinstance(value, dict):
         value = list(value.values())
+    elif isinstance(value, Rankings):
+        value = value.to_numpy()
     try:
         return np.asarray(value.data if isinstance(value, Constant) else value, dtype=float)
     except (TypeError, ValueError) as error:
@@ -99,18 +108,33 @@ def own_items(value: Any) -> Items | None:
     value = align_rows(value)
     if isinstance(value, dict):
         return check_items(value)
+    if isinstance(value, Rankings):
+        return value.items
     if isinstance(value, xr.DataArray) and value.ndim and value.dims[-1] in value.coords:
         return check_items(value.indexes[value.dims[-1]])
     if isinstance(value, pd.Series | pd.DataFrame):
         index = value.axes[-1]
         return None if index.equals(pd.RangeIndex(len(index))) else check_items(index)
+    if isinstance(value, Constant) and tagged_items(value):
+        return tagged_items(value)
     if isinstance(value, Variable) and pm.Model.get_context(error_if_none=False):
-        tagged = (getattr(v.tag, "item_names", None) for v in _ranking_sources(value))
-        return first_names(_declared_items(value), *tagged)
+        # Data further up may be covariates, whose last axis is not that of the items.
+        parts = [x for x in aligned_with(value) if isinstance(x, Constant) or is_over_rankings(x)]
+        return first_names(declared_items(value), *map(current_items, parts))
     return None
 
 
-def _declared_items(variable: Variable) -> Items | None:
+def current_items(variable: Variable) -> Items | None:
+    """A variable's coords, or if they name nothing, the names that it has met."""
+    return first_names(declared_items(variable), tagged_items(variable))
+
+
+def tagged_items(variable: Variable) -> Items | None:
+    """The order of the items that a variable had when it entered the model."""
+    return getattr(variable.tag, "item_names", None)
+
+
+def declared_items(variable: Variable) -> Items | None:
     """The coords along the last axis of a named variable, such as ``pm.Data``, or of its rows."""
     model = pm.modelcontext(None)
     while _is_indexed(variable) and not _picks_items(variable) and variable.name is None:
@@ -125,9 +149,13 @@ def _coords(dims: Any) -> Items | None:
     return None if coords is None else check_items(coords)
 
 
-def model_items(dims: Any, *others: Any) -> Items | None:
-    """The order of the items in a model: that of the last dim, or else of ``others``."""
-    return first_names(_coords(dims), *map(own_items, others))
+def model_items(dims: Any, centre: Any = None, observed: Any = None) -> Items | None:
+    """The order of the items in a model: that of the last dim, or else of the centre.
+
+    ``pm.Data`` cannot be rearranged, so its order comes before that of a fixed centre.
+    """
+    shared = own_items(observed) if is_symbolic(observed) and not is_symbolic(centre) else None
+    return first_names(_coords(dims), shared, own_items(centre))
 
 
 def first_names(*orders: Items | None) -> Items | None:
@@ -146,7 +174,28 @@ def name_items(variable: Any, items: Items | None) -> None:
     if items is not None and isinstance(variable, Variable):
         items = first_names(own_items(variable), items)
         for source in _ranking_sources(variable):
-            source.tag.item_names = first_names(getattr(source.tag, "item_names", None), items)
+            source.tag.item_names = first_names(tagged_items(source), items)
+
+
+def named_constant(numbers: np.ndarray, items: Items | None) -> TensorVariable:
+    """A constant that remembers its items, for what is matched to it or mixed with it later."""
+    constant = pt.constant(numbers)
+    constant.tag.item_names = items
+    return constant
+
+
+def check_same_order(orders: Iterable[NamedOrder]) -> None:
+    """Refuse variables that meet by position, but list the same items in different orders."""
+    first: dict[frozenset[str], NamedOrder] = {}
+    for order in orders:
+        names = list(map(str, order.items or ()))
+        earlier = first.setdefault(frozenset(names), order)
+        if names != list(map(str, earlier.items or ())):
+            raise RankingError(
+                f"The items are in the order {listed(earlier.items or ())} in {earlier.owner}, but "
+                f"{listed(order.items or ())} in {order.owner}, and PyMC would match them by "
+                "position. Give both one order, as with data.to_numpy(items=...) or frame[items]."
+            )
 
 
 def _is_numbering(items: Items) -> bool:
@@ -162,32 +211,59 @@ def by_name(own: Items | None, wanted: Items | None) -> bool:
 
 
 def in_item_order(value: Any, wanted: Items | None, name: str) -> Any:
-    """A labelled parameter as an array in the model's order, and anything else as it is."""
+    """A labelled parameter in the model's order, and anything else as it is."""
     own = own_items(value)
     if own is None or wanted is None or not by_name(own, wanted):
         return value
     order = match_items(own, wanted)
-    if not isinstance(value, Variable):
-        return as_numbers(value, name)[..., order]
+    if not is_symbolic(value):
+        return named_constant(as_numbers(value, name)[..., order], wanted)
     return value if own == wanted else value[..., order]
 
 
-def _ranking_sources(variable: Variable) -> Iterator[Variable]:
-    """The ranking variables that share an expression's item order, nearest first."""
-    basic = set(pm.modelcontext(None).basic_RVs)
+def is_over_rankings(variable: Variable) -> bool:
+    """Whether it is one of our random variables with items, or a ``pm.Mixture`` of them."""
+    return bool(_centres(variable))
 
-    def is_ranking(node: Variable) -> bool:
-        return node in basic and hasattr(node.owner.op, "centre_is_ranking")
+
+def _centres(variable: Variable) -> list[Variable]:
+    """The inputs of a random variable over rankings that list its items, in its order."""
+    op = getattr(variable.owner_op, "core_op", variable.owner_op)
+    if isinstance(op, pm.Mixture.rv_type):
+        components = variable.owner.inputs[2:]
+        return components if all(map(is_over_rankings, components)) else []
+    if isinstance(op, NumPyRV) and op.ndim_supp > 0:
+        return [variable.owner.inputs[-len(op.ndims_params)]]
+    return []
+
+
+def aligned_with(variable: Variable) -> Iterator[Variable]:
+    """The ranking variables, data and constants that share an expression's item order."""
+    model = pm.modelcontext(None)
+    basic = set(model.basic_RVs)
+    length = variable.type.shape[-1:]
 
     def same_order(node: Variable) -> list[Variable]:
-        if is_ranking(node):
-            return [node.owner.op.dist_params(node.owner)[0]]
+        if is_over_rankings(node):
+            return _centres(node)
         if node in basic or node.owner is None or _picks_items(node):
             return []
         return node.owner.inputs[:1] if _is_indexed(node) else node.owner.inputs
 
-    sources = filter(is_ranking, walk([variable], same_order, bfs=True))
-    return (rv for rv in sources if variable.type.shape[-1:] in ((None,), rv.type.shape[-1:]))
+    def lists_items(node: Variable) -> bool:
+        if node in model.data_vars:
+            shape = node.get_value(borrow=True).shape if is_symbolic(node) else node.data.shape
+            return shape[-1:] == length and length != (1,)
+        is_ranking = node in basic and is_over_rankings(node)
+        is_named = node.owner is None and tagged_items(node) is not None
+        return (is_ranking or is_named) and length in ((None,), node.type.shape[-1:])
+
+    return filter(lists_items, walk([variable], same_order, bfs=True))
+
+
+def _ranking_sources(variable: Variable) -> Iterator[Variable]:
+    """The ranking variables that share an expression's item order, nearest first."""
+    return filter(is_over_rankings, aligned_with(variable))
 
 
 def _is_indexed(variable: Variable) -> bool:

@@ -20,6 +20,7 @@ from pytensor.xtensor.indexing import Index
 from pytensor.xtensor.shape import Transpose
 from pytensor.xtensor.type import XTensorVariable
 
+from pymc_mallows.distributions.item_orders import check_item_orders
 from pymc_mallows.distributions.latent import LatentRankingsRV
 
 _INDEXING = (Subtensor, AdvancedSubtensor, Index)
@@ -45,6 +46,7 @@ def plain(expression: Variable, dims: Iterable[str] | None = None) -> Variable:
 
 class ModelGraph:
     def __init__(self, model: pm.Model, point: dict[str, np.ndarray]) -> None:
+        check_item_orders(model)  # since every step reads its variables by position
         self.model, self.point = model, point
         self._basic, self._free = set(model.basic_RVs), set(model.free_RVs)
 
