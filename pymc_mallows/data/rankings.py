@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -202,8 +202,11 @@ class Rankings:
 
     @property
     def coords(self) -> dict[str, Any]:
-        """The ``assessor`` and ``item`` coordinates, for ``pm.Model(coords=...)``."""
-        return {"assessor": self.assessors, "item": list(self.items)}
+        """The ``assessor`` and ``item`` coordinates, for ``pm.Model(coords=...)``.
+
+        Labels that netCDF cannot hold, such as periods and times with a zone, are text here.
+        """
+        return {"assessor": storage.storable_labels(self.assessors), "item": list(self.items)}
 
     @property
     def covariates(self) -> pd.DataFrame:
@@ -283,7 +286,7 @@ class Rankings:
 
     def to_dataset(self) -> xr.Dataset:
         """Everything in this object, in a form that netCDF can hold."""
-        return storage.to_dataset(self)
+        return storage.to_dataset(self, self._covariates)
 
     def rank_frequencies(self) -> pd.DataFrame:
         """How many assessors' answers fix each item (row) at each rank (column)."""
@@ -370,8 +373,13 @@ class Rankings:
     def __len__(self) -> int:
         return self.n_assessors
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
-        return np.asarray(self.to_numpy(), dtype)
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+        self._require_complete("An array of ranks", "Pass the Rankings itself as observed=.")
+        # pm.Data, pm.set_data and pm.observe come this way, and do not say what order they need.
+        raise RankingError(
+            "As a plain array these rankings would lose their item names, and be matched by "
+            'position. Use data.to_numpy(items=...); for PyMC, items=model.coords["item"].'
+        )
 
     def __setattr__(self, name: str, value: Any) -> None:
         raise AttributeError("A Rankings cannot be changed. Make a new one.")

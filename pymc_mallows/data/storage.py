@@ -1,5 +1,6 @@
 """Rankings as an xarray data set that netCDF can hold."""
 
+import contextlib
 import json
 from typing import TYPE_CHECKING, Any
 
@@ -36,7 +37,23 @@ def observed_table(data: "Rankings") -> xr.Dataset:
     return xr.Dataset({"R": xr.Variable(dims, ranks, encoding=_COMPRESSED)}, coords)
 
 
-def to_dataset(data: "Rankings") -> xr.Dataset:
+def storable_labels(labels: pd.Index) -> pd.Index:
+    """Distinct labels that netCDF can hold as a coordinate: numbers, plain times or text."""
+    if not _is_storable(labels):  # categories and nullable numbers may be of a plain type
+        labels = pd.Index(labels.tolist(), name=labels.name, tupleize_cols=False)
+    if not _is_storable(labels):
+        labels = pd.Index([str(label) for label in labels], name=labels.name)
+    return labels if labels.is_unique else pd.RangeIndex(len(labels), name=labels.name)
+
+
+def _is_storable(labels: pd.Index) -> bool:
+    if isinstance(labels.dtype, np.dtype):
+        return labels.dtype.kind in "biufmM" or labels.inferred_type == "string"
+    return labels.dtype == "str"
+
+
+def to_dataset(data: "Rankings", covariates: pd.DataFrame) -> xr.Dataset:
+    """The covariates are passed in, since ``data.covariates`` would copy every column."""
     answers = data.answers
     variables: dict[str, Any] = {
         "low": (("answer", "item"), answers.low),
@@ -48,7 +65,7 @@ def to_dataset(data: "Rankings") -> xr.Dataset:
         "answer_index": ("assessor", data.answer_codes),
     }
     assessors = data.assessors
-    columns = {f"covariate_{i}": cells for i, (_, cells) in enumerate(data.covariates.items())}
+    columns = {f"covariate_{i}": cells for i, (_, cells) in enumerate(covariates.items())}
     if not is_numbered(assessors):
         columns["assessor_label"] = assessors.to_series(name="assessor")
     for key, cells in columns.items():
@@ -123,13 +140,23 @@ def _hashable(value: Any) -> Any:
 
 def _decode(dataset: Any, key: str) -> pd.Series:
     about, codes = json.loads(dataset[key].attrs["about"]), dataset[key].values
-    name = tuple(about["name"]) if isinstance(about["name"], list) else about["name"]
+    name = _with_tuples(about["name"])
     if f"{key}_values" not in dataset:
         return pd.Series(codes, name=name)
-    values = json.loads(dataset[f"{key}_values"].values.tobytes())
+    listed = json.loads(dataset[f"{key}_values"].values.tobytes())
+    values = pd.Series([_with_tuples(value) for value in listed], dtype=object)
     if "ordered" in about:
-        cells: Any = pd.Categorical.from_codes(codes, values, ordered=about["ordered"])
+        cells: Any = pd.Categorical.from_codes(
+            codes, values.infer_objects(), ordered=about["ordered"]
+        )
     else:
-        cells = pd.Series(values, dtype=object).astype(about["dtype"]).array
-        cells = cells.take(codes, allow_fill=True)
+        # Pandas cannot read every type back from its text, such as intervals. Those stay text.
+        with contextlib.suppress(TypeError):
+            values = values.astype(about["dtype"])
+        cells = values.array.take(codes, allow_fill=True)
     return pd.Series(cells, name=name)
+
+
+def _with_tuples(value: Any) -> Any:
+    """JSON has turned tuples into lists, which cannot be labels."""
+    return tuple(map(_with_tuples, value)) if isinstance(value, list) else value

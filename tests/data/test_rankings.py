@@ -36,7 +36,7 @@ _ = None
 def test_every_source_gives_the_same_table(make):
     data = make()
     assert data.items == tuple(ITEMS)
-    assert np.asarray(data).tolist() == data.to_frame().to_numpy().tolist() == RANKS
+    assert data.to_numpy().tolist() == data.to_frame().to_numpy().tolist() == RANKS
     assert (data.answer_index.tolist(), data.answer_counts.tolist()) == ([0, 1, 0], [2, 1])
     assert data.to_numpy(items=ITEMS[::-1]).tolist() == [row[::-1] for row in RANKS]
     assert data.mean_ranks.to_dict() == pytest.approx({"tea": 5 / 3, "milk": 8 / 3, "juice": 5 / 3})

@@ -96,7 +96,7 @@ def test_shared_real_data(shared):
     assert len(read_rankings(folder / "preflib/00028-00000001.soi", unranked="below")) == 18723
     for name in ("sushi", "potato_visual", "potato_true", "sim_n200"):
         path = folder / f"{name}.csv"
-        np.testing.assert_array_equal(read_rankings(path), pd.read_csv(path))
+        np.testing.assert_array_equal(read_rankings(path).to_numpy(), pd.read_csv(path))
 
 
 TWO = "Id,Food [a],Food [b],Food [c],Drink [x],Drink [y],Like [p],Like [q],Like [r]\n"
