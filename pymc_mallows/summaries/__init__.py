@@ -1,8 +1,9 @@
 """Questions about a law over rankings: a prior, an exact posterior or a fit."""
 
-from pymc_mallows.summaries.clusters import align_clusters, membership
+from pymc_mallows.summaries.clusters import align_clusters
 from pymc_mallows.summaries.conflict import prior_conflict
 from pymc_mallows.summaries.distances import expected_distance, rank_distance
+from pymc_mallows.summaries.memberships import membership
 from pymc_mallows.summaries.prediction import next_favourites, predict_ranks
 from pymc_mallows.summaries.questions import (
     consensus,

@@ -1,25 +1,30 @@
-"""The clusters of a mixture: giving them steady labels, and who belongs to which."""
+"""Giving the clusters of a mixture steady labels."""
 
 from collections.abc import Hashable, Sequence
-from typing import Any
 
 import numpy as np
+import pymc as pm
 import xarray as xr
-from scipy import optimize, special
+from scipy import optimize
 
-from pymc_mallows.data import Rankings, as_rankings
+from pymc_mallows.data.items import listed
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.incomplete import Marginal
-from pymc_mallows.summaries.fits import SAMPLE_DIMS, SampledLaw, draws_of, find_consensus
+from pymc_mallows.summaries.fits import SAMPLE_DIMS, SampledLaw, draws_of
+from pymc_mallows.summaries.fitted_answers import from_model, observed_mixtures
+from pymc_mallows.summaries.relabelled_fits import computed_variables, relabel_fit
+from pymc_mallows.summaries.relabelling import Permute, Rule, SimplexCoordinates
+from pymc_mallows.summaries.subsets import find_model, in_model_order, is_result_of_fit
+from pymc_mallows.summaries.symmetry import find_symmetry
 
 _MOST_PASSES = 30
-_FEWEST_DRAWS, _MOST_NANOSECONDS, _BLOCK = 100, 3e9, 2**20
+_DRAWS_FOR_WEIGHTS = 100
+_KINDS = "cluster_kinds"  # the attribute of the consensus that lets a later call keep them apart
 
 
 def align_clusters(
     idata: xr.DataTree,
     *,
+    model: pm.Model | None = None,
     var_name: str | None = None,
     others: Sequence[str] | None = None,
     kinds: Sequence[Hashable] | None = None,
@@ -29,61 +34,82 @@ def align_clusters(
     Each draw takes the labels that bring its consensuses, precisions and weights closest to the
     clusters' means (Celeux 1998). The heaviest cluster comes first. ``fit`` does this itself.
 
+    Given the model, clusters exchange labels only if that leaves the prior and the likelihood of
+    every draw as they were. Coefficients of the weights, deterministics, transformed values and
+    the warm-up follow.
+
     Parameters
     ----------
     idata : xarray.DataTree
+    model : pymc.Model, optional
+        By default that of the context. It is needed unless the fit holds just the consensuses,
+        one set of weights, the precisions and ``mistake``.
     var_name : str, optional
         The consensuses, of shape (cluster, item). By default ``rho``.
     others : list of str, optional
-        The other variables that have a value for each cluster. By default those that share the
-        consensuses' dim. In a model without dims, their last axis is taken for the clusters.
+        Variables that have a value for each cluster along their last axis, though neither their
+        dims nor the model say so.
     kinds : sequence, optional
-        A value for each cluster. Only clusters with equal values exchange labels, so give
-        different ones to clusters with different priors.
+        A value for each cluster. Only clusters with equal values exchange labels. Without the
+        model, give different ones to clusters with different priors. By default those of an
+        earlier call.
 
     Returns
     -------
     xarray.DataTree
-        A copy with the posterior relabelled.
+        A relabelled copy.
+
+    Raises
+    ------
+    RankingError
+        If the fit holds something that cannot be relabelled, or the chains have exchanged clusters
+        that the model tells apart.
 
     Examples
     --------
     >>> import numpy as np, xarray as xr, pymc_mallows as pmm
     >>> rho = np.array([[[[2, 1], [1, 2]], [[1, 2], [2, 1]]]])
     >>> draws = xr.Dataset({"rho": (("chain", "draw", "cluster", "item"), rho)})
+    >>> draws["weights"] = ("chain", "draw", "cluster"), [[[0.2, 0.8], [0.7, 0.3]]]
     >>> aligned = pmm.align_clusters(xr.DataTree.from_dict({"posterior": draws}))
     >>> aligned.posterior["rho"].values[0, :, 0]
     array([[1, 2],
            [1, 2]])
     """
-    if not isinstance(idata, xr.DataTree) or "posterior" not in idata.children:
+    if not isinstance(idata, xr.DataTree) or "posterior" not in (*idata.children, idata.name):
         raise RankingError("Expected the result of fit or pm.sample, with posterior draws.")
+    law = SampledLaw(idata, var_name)
+    name = law.var_name
+    dim = cluster_ranks(law).dims[2]
     draws = draws_of(idata)
-    name = find_consensus(draws, var_name)
-    rho = cluster_ranks(SampledLaw(draws, name))
-    dims = {name: rho.dims[2]} | _cluster_dims(draws, name, rho.dims[2], others)
-    n_clusters = rho.shape[2]
-    listed: list[Hashable] = [0] * n_clusters if kinds is None else list(kinds)
-    if len(listed) != n_clusters:
-        raise RankingError(f"kinds needs a value for each of the {n_clusters} clusters.")
-    kind = np.array([listed.index(value) for value in listed])
+    stated = _stated_kinds(draws[name], draws.sizes[dim], kinds)
+    rules = _rules_by_dims(draws, dim, others)
+    model = find_model(idata, model)
+    if model is None:
+        rules = _plain_mixture_rules(draws, name, rules, is_result_of_fit(idata))
+        allowed = stated
+    else:
+        if name not in [rv.name for rv in model.free_RVs]:
+            raise RankingError(
+                f"{name!r} is not a free variable of the model. Pass the model that was sampled, "
+                "with all its consensuses in one variable of shape (cluster, item)."
+            )
+        draws = in_model_order(draws, model, model.free_RVs)
+        symmetry = find_symmetry(model, draws, name, stated)
+        rules |= symmetry.rules
+        allowed = symmetry.kinds
 
-    scalars = [draws[x].values for x in dims if draws[x].ndim == 3 and draws[x].dtype.kind == "f"]
-    weights = next((x for x in scalars if np.allclose(x.sum(axis=-1), 1)), None)
+    rho = draws[name].transpose(*SAMPLE_DIMS, dim, ...).values
+    scalars = _cluster_scalars(draws, rules, model)
     logs = [np.log(x.clip(min=1e-6 * x.mean())) if x.min() >= 0 < x.max() else x for x in scalars]
-    order = _steady_order(rho.values, logs, kind)
+    order = _steady_order(rho, logs, allowed)
+    _check_chains_agree(np.take_along_axis(rho, order[..., None], axis=2), stated, allowed)
+    weights = _mean_weights(draws, scalars, order, model)
     if weights is not None:
-        heaviest = np.lexsort((-np.take_along_axis(weights, order, -1).mean(axis=(0, 1)), kind))
-        order[..., np.argsort(kind, kind="stable")] = order[..., heaviest]
-
-    for variable, dim in dims.items():
-        moved = draws[variable].transpose(*SAMPLE_DIMS, dim, ...)
-        index = order.reshape(*order.shape, *[1] * (moved.ndim - 3))
-        moved = moved.copy(data=np.take_along_axis(moved.values, index, axis=2))
-        draws = draws.assign({variable: moved.transpose(*draws[variable].dims)})
-    aligned = idata.copy()
-    aligned["posterior"] = xr.DataTree(draws)
-    return aligned
+        order[..., np.argsort(allowed, kind="stable")] = order[..., np.lexsort((-weights, allowed))]
+    if allowed.any():
+        draws = draws.assign({name: draws[name].assign_attrs({_KINDS: allowed.tolist()})})
+    return relabel_fit(idata, draws, order, rules, model)
 
 
 def cluster_ranks(law: SampledLaw) -> xr.DataArray:
@@ -96,28 +122,140 @@ def cluster_ranks(law: SampledLaw) -> xr.DataArray:
     return law.rho
 
 
-def _cluster_dims(
-    draws: xr.Dataset, name: str, dim: Hashable, others: Sequence[str] | None
-) -> dict[str, Hashable]:
-    size, rest = draws.sizes[dim], [str(x) for x in draws if x != name]
-    if others is None:
-        others = [x for x in rest if dim in draws[x].dims]
-        unnamed = [x for x in rest if f"{x}_dim_{draws[x].ndim - 3}" == draws[x].dims[-1]]
-        alike = [x for x in unnamed if draws[x].shape[-1] == size]
-        if unclear := [x for x in alike if x not in ("theta", "weights", "w")]:
+def _stated_kinds(
+    rho: xr.DataArray, n_clusters: int, kinds: Sequence[Hashable] | None
+) -> np.ndarray:
+    """For each cluster, the first one of its kind."""
+    values = list(rho.attrs.get(_KINDS, [0] * n_clusters) if kinds is None else kinds)
+    if len(values) != n_clusters:
+        raise RankingError(f"kinds needs a value for each of the {n_clusters} clusters.")
+    return np.array([values.index(value) for value in values])
+
+
+def _rules_by_dims(
+    draws: xr.Dataset, dim: Hashable, others: Sequence[str] | None
+) -> dict[str, Rule]:
+    """Permute the variables that have the clusters' dim, and the last axis of the ``others``."""
+    rules: dict[str, Rule] = {
+        str(name): Permute(variable.get_axis_num(dim) - 1)
+        for name, variable in draws.items()
+        if dim in variable.dims and variable.dims[:2] == SAMPLE_DIMS
+    }
+    for other in [others] if isinstance(others, str) else others or []:
+        if other not in draws:
+            raise RankingError(f"The fit has no variable {other!r}. Choose from {list(draws)}.")
+        if other in rules:
+            continue
+        if draws[other].shape[2:][-1:] != (draws.sizes[dim],):
             raise RankingError(
-                f"{unclear} may or may not have a value for each cluster. Give the model dims, or "
-                "list the variables that do in others=."
+                f"{other!r} does not have a value for each of {draws.sizes[dim]} clusters."
             )
-        others += alike
-    dims = {}
-    for other in [others] if isinstance(others, str) else others:
-        if other not in rest:
-            raise RankingError(f"The fit has no other variable {other!r}. Choose from {rest}.")
-        dims[other] = dim if dim in draws[other].dims else draws[other].dims[-1]
-        if dims[other] in SAMPLE_DIMS or draws.sizes[dims[other]] != size:
-            raise RankingError(f"{other!r} does not have a value for each of {size} clusters.")
-    return dims
+        rules[other] = Permute(draws[other].ndim - 2)
+    return rules
+
+
+def _plain_mixture_rules(
+    draws: xr.Dataset, consensus: str, known: dict[str, Rule], from_fit: bool
+) -> dict[str, Rule]:
+    """The rules for a fit without its model, which must hold only the usual parameters.
+
+    Any other variable may feed the weights in a way that its dims do not show. Weights that are
+    not stored may be fixed and unequal.
+    """
+    names = [str(name) for name in draws]
+    n_clusters = draws[consensus].shape[2]
+    rules = dict(known)
+    for name in {"theta", "weights", "w"}.intersection(names):
+        if draws[name].dims[2:] == (f"{name}_dim_0",) and draws[name].shape[2] == n_clusters:
+            rules[name] = Permute(1)
+    scalars = [name for name in names if name in rules and draws[name].ndim == 3]
+    weights = [name for name in scalars if _are_weights(draws[name].values)][:1]
+    precisions = [name for name in scalars if name not in weights][:1]
+    if "theta" in scalars or ("theta" in draws and draws["theta"].ndim == 2):
+        precisions = ["theta"]
+    usual = [consensus, *weights, *precisions, "mistake"]
+
+    unexplained = []
+    for name in names:
+        base, _, transform = name.removesuffix("__").rpartition("_")
+        if not name.endswith("__") or base not in usual:
+            if name not in usual:
+                unexplained.append(name)
+        elif transform == "simplex":
+            rules[name] = SimplexCoordinates()
+        elif base in rules and draws[name].shape == draws[base].shape:
+            rules[name] = rules[base]
+        elif base in rules:
+            unexplained.append(name)
+    if from_fit:  # its model is known, and takes nothing from what was added later
+        return rules
+    if unexplained:
+        raise RankingError(
+            f"Only the model shows how {listed(unexplained)} must change when the clusters change "
+            "labels. Pass model=, or call inside `with model:`."
+        )
+    if not weights or not np.ptp(draws[weights[0]].values, axis=1).any():
+        raise RankingError(
+            "The fit has no sampled weights, so only the model shows whether its clusters can "
+            "exchange labels. Pass model=, or call inside `with model:`."
+        )
+    return rules
+
+
+def _are_weights(values: np.ndarray) -> bool:
+    return bool(values.min() >= 0) and np.allclose(values.sum(axis=-1), 1)
+
+
+def _cluster_scalars(
+    draws: xr.Dataset, rules: dict[str, Rule], model: pm.Model | None
+) -> list[np.ndarray]:
+    """The variables with one number for each cluster, which help to tell the clusters apart."""
+    computed = {} if model is None else computed_variables(model)
+    return [
+        draws[name].values
+        for name, rule in rules.items()
+        if rule == Permute(1)
+        and draws[name].ndim == 3
+        and draws[name].dtype.kind == "f"
+        and name not in computed
+        and not name.endswith("__")
+    ]
+
+
+def _check_chains_agree(rho: np.ndarray, stated: np.ndarray, allowed: np.ndarray) -> None:
+    """Refuse aligned draws whose chains match only if clusters that cannot exchange labels do."""
+    if np.array_equal(stated, allowed):
+        return
+    order = _steady_order(rho.mean(axis=1, keepdims=True), [], stated)[:, 0]
+    if (allowed[order] != allowed[order[0]]).any():
+        raise RankingError(
+            "The chains number the clusters differently, but relabelling them would change the "
+            "prior or the likelihood, as with a reference cluster among three or more, unequal "
+            "fixed weights or unequal priors. Give all the clusters the same prior, as with "
+            "ZeroSumNormal coefficients, or start every chain at the same consensuses with "
+            f"initvals=. To leave those labels as they are, pass kinds={allowed.tolist()}."
+        )
+
+
+def _mean_weights(
+    draws: xr.Dataset, scalars: list[np.ndarray], order: np.ndarray, model: pm.Model | None
+) -> np.ndarray | None:
+    """The mean weight of each new label, if the fit or its model has weights."""
+    order = order.reshape(-1, order.shape[-1])
+    for values in scalars:
+        if _are_weights(values):
+            return np.take_along_axis(values.reshape(order.shape), order, axis=1).mean(axis=0)
+    if model is None or len(observed_mixtures(model)) != 1:
+        return None
+    fitted = from_model(draws, model, observed_mixtures(model)[0])
+    if len(fitted.clusters) != order.shape[1]:
+        return None
+    rows = np.arange(len(fitted.assessors))
+    used = np.linspace(0, len(order) - 1, _DRAWS_FOR_WEIGHTS, dtype=int)
+    weights = np.concatenate(
+        [fitted.parameters(x, rows).weights.mean(axis=1) for x in used[:, None]]
+    )
+    return np.take_along_axis(weights, order[used], axis=1).mean(axis=0)
 
 
 def _steady_order(rho: np.ndarray, scalars: list[np.ndarray], kind: np.ndarray) -> np.ndarray:
@@ -137,76 +275,3 @@ def _steady_order(rho: np.ndarray, scalars: list[np.ndarray], kind: np.ndarray) 
         order, labelled = found, np.take_along_axis(features, found[..., None], axis=1)
         mean, variance = labelled.mean(axis=0), labelled.var(axis=0) + floor
     return order.reshape(rho.shape[:3])
-
-
-def membership(
-    idata: xr.DataTree,
-    data: Any = None,
-    *,
-    distance: str | None = None,
-    var_names: tuple[str, str, str] = ("weights", "rho", "theta"),
-) -> xr.DataArray:
-    """The probability that each assessor belongs to each cluster.
-
-    Parameters
-    ----------
-    idata : xarray.DataTree
-        The result of ``fit``, or of ``align_clusters``.
-    data : Rankings, data frame or array, optional
-        New assessors, whose answers may be incomplete. By default those of the fit.
-    distance : str, optional
-        Needed for a hand-written model.
-    var_names : tuple of str
-        What the model calls the weights, the consensuses and the precisions.
-
-    Returns
-    -------
-    xarray.DataArray
-        With dims (assessor, cluster).
-
-    Examples
-    --------
-    >>> import pymc_mallows as pmm
-    >>> data = pmm.Rankings.from_ranks([[1, 2, 3], [3, 2, 1], [2, 1, 3]], counts=[60, 30, 5])
-    >>> idata = pmm.fit(data, clusters=2, random_seed=1, quiet=True)
-    >>> pmm.membership(idata, [[3, 2, 1]]).values.round(1)
-    array([[0., 1.]])
-    """
-    law, is_new = SampledLaw(idata, var_names[1]), data is not None
-    rho, draws = cluster_ranks(law), law.variables
-    data = as_rankings(data).reorder(rho.indexes["item"]) if is_new else law.data
-    if not isinstance(data, Rankings):
-        raise RankingError("This fit does not hold its assessors' answers. Pass them as data.")
-    if (distance := distance or idata.attrs.get("distance")) is None:
-        raise RankingError("A hand-written model's fit does not name its distance. Pass distance=.")
-    if missing := [name for name in var_names if name not in draws]:
-        raise RankingError(f"The fit has no {missing[0]!r}. Name its variables in var_names=.")
-    n_draws, n_clusters = rho.shape[0] * rho.shape[1], rho.shape[2]
-    theta = draws[var_names[2]].values.reshape(n_draws, -1, 1)
-    weights = draws[var_names[0]].values.reshape(n_draws, -1, n_clusters).transpose(0, 2, 1)
-    if weights.shape[-1] > 1 and (is_new or weights.shape[-1] != len(data)):
-        raise RankingError("Weights for each assessor apply only to the assessors of the fit.")
-    mistakes = "mistake" in draws and len(data.answers.pairs) > 0
-    mistake = draws["mistake"].values.ravel() if mistakes else np.zeros(n_draws)
-    if data.has_cycles and not mistakes:
-        raise RankingError("Some answers have cycles. Use a fit with mistakes=True.")
-
-    marginal = Marginal(data.answers, get_distance(distance), mistakes)
-    ranks, spread = rho.values.reshape(n_draws, n_clusters, 1, -1), weights.shape[-1] > 1
-    affordable = _MOST_NANOSECONDS / n_clusters / (marginal.work + 150 * marginal.n_answers)
-    used = np.linspace(0, n_draws - 1, int(min(max(affordable, _FEWEST_DRAWS), n_draws)), dtype=int)
-    total: Any = -np.inf
-    size = n_clusters * (len(data) if spread else marginal.n_answers)
-    for block in np.array_split(used, min(-(-len(used) * size // _BLOCK), len(used))):
-        terms = marginal.probabilities(ranks[block], theta[block], mistake[block, None, None]).log
-        with np.errstate(divide="ignore"):
-            terms = (terms[..., data.answer_index] if spread else terms) + np.log(weights[block])
-        if not is_new:  # the draws already know these answers, while a new one reweighs them
-            terms = special.log_softmax(terms, axis=1)
-        total = np.logaddexp(total, special.logsumexp(terms, axis=0))
-    shares = special.softmax(total, axis=0).T
-    return xr.DataArray(
-        shares if spread else shares[data.answer_index],
-        {"assessor": np.asarray(data.coords["assessor"]), "cluster": rho[rho.dims[2]].values},
-        name="probability",
-    )

@@ -33,7 +33,7 @@ def predict_ranks(
     model : pymc.Model, optional
         Needed, or taken from the context, unless ``idata`` came from ``fit``.
     var_name : str, optional
-        The model's variable of incomplete answers, if there are several.
+        The model's ``Mallows`` or ``MallowsMixture`` variable, if there are several.
     draws : int, default 1000
         Rankings drawn for each assessor. The standard error is about 0.5 / sqrt(draws) at most.
     random_seed : int or numpy.random.Generator, optional

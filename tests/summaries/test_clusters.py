@@ -19,7 +19,7 @@ def steady(seed=0, draws=100):
         "rho": ((*dims, "item"), np.tile(RHO, (2, draws, 1, 1))),
         "theta": (dims, [0.1, 0.3, 2.0] * rng.lognormal(0, 0.1, (2, draws, 3))),
         "weights": (dims, rng.dirichlet([500, 300, 200], (2, draws))),
-        "other": (dims[:2], rng.normal(size=(2, draws))),
+        "mistake": (dims[:2], rng.uniform(0, 0.5, (2, draws))),
     }
     return xr.Dataset(variables, {"cluster": [1, 2, 3], "item": ITEMS})
 
@@ -56,7 +56,7 @@ def test_a_model_without_dims():
     np.testing.assert_array_equal(aligned.posterior["theta"], steady()["theta"])
 
     bare["slope"] = ("chain", "draw", "slope_dim_0"), np.ones((2, 100, 3))
-    with pytest.raises(pmm.RankingError, match=r"slope.*others="):
+    with pytest.raises(pmm.RankingError, match=r"slope.*model="):
         pmm.align_clusters(xr.DataTree.from_dict({"posterior": xr.Dataset(bare)}))
 
 
@@ -96,7 +96,7 @@ def test_bad_arguments():
     for call, message in [
         (lambda: pmm.align_clusters(one), "for each cluster"),
         (lambda: pmm.align_clusters(idata, kinds=[1, 2]), "each of the 3"),
-        (lambda: pmm.align_clusters(idata, others=["other"]), "each of 3"),
+        (lambda: pmm.align_clusters(idata, others=["mistake"]), "each of 3"),
         (lambda: pmm.membership(idata), "Pass them as data"),
         (lambda: pmm.membership(idata, pmm.Rankings.from_ranks(RHO, items=ITEMS)), "distance="),
         (lambda: pmm.membership(idata, pmm.Rankings.from_ranks(RHO, items=list("abcx"))), "'x'"),
