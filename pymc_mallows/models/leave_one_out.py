@@ -18,6 +18,15 @@ from pymc_mallows.distributions.ops import uncast
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import likelihood_model
 from pymc_mallows.step.graph import core_op
+from pymc_mallows.summaries.fits import draws_of
+from pymc_mallows.summaries.subsets import (
+    check_all_parameters,
+    find_model,
+    free_parents,
+    in_model_order,
+    is_result_of_fit,
+    missing_model,
+)
 
 _CHUNK = 4_000_000  # log likelihoods in memory at once
 _SHORTEST_TAIL = 5  # draws to which ArviZ fits a Pareto law
@@ -35,13 +44,15 @@ def loo(
 
     The result equals ``arviz.loo`` after ``pymc.compute_log_likelihood``, and goes into
     ``arviz.compare``. But where all assessors share their parameters, each distinct answer is
-    handled once, and the array of draws by assessors never exists.
+    handled once, and the array of draws by assessors never exists. ``arviz.compare`` gives
+    these results their right weights even where an answer's probability is too small for a float.
 
     Parameters
     ----------
     idata : xarray.DataTree
     model : pymc.Model, optional
-        Needed, or taken from the context, unless ``idata`` came from ``fit``.
+        Needed, or taken from the context, unless ``idata`` is a whole result of ``fit``.
+        ``arviz.thin`` returns only its draws.
     var_name : str, optional
         The observed variable, if there are several.
     pointwise : bool, default True
@@ -62,22 +73,29 @@ def loo(
     """
     import arviz_stats as azs
 
-    if model is None and ("rankings" in idata.children or not pm.Model.get_context(False)):
+    from pymc_mallows.models.stacking import StackableLOO  # it loads ArviZ, which is slow
+
+    model = find_model(idata, model)
+    if model is None:
+        if not is_result_of_fit(idata):
+            raise missing_model()
+        check_all_parameters(idata)
         model = likelihood_model(idata)
-    model = pm.modelcontext(model)
     observed = _observed_variable(model, var_name)
-    op, posterior = core_op(observed), idata["posterior"].to_dataset()
+    op = core_op(observed)
+    posterior = in_model_order(draws_of(idata), model, free_parents(model, [observed]))
     params = _shared_parameters(model, observed, posterior)
     if params is None:
+        posterior = in_model_order(posterior, model, model.free_RVs)  # PyMC reads them all
         terms = pm.compute_log_likelihood(
-            idata,
+            xr.DataTree.from_dict({"posterior": posterior}),
             var_names=[observed.name],
             model=model,
             extend_inferencedata=False,
             progressbar=progressbar,
         )
         both = xr.DataTree.from_dict({"posterior": posterior, "log_likelihood": terms})
-        return azs.loo(both, pointwise=pointwise)
+        return StackableLOO.from_arviz(azs.loo(both, pointwise=pointwise))
 
     ranks = uncast(model.rvs_to_values[observed]).eval(mode="FAST_COMPILE")
     _, rows, answer = np.unique(op.answer_index(ranks), return_index=True, return_inverse=True)
@@ -97,6 +115,7 @@ def loo(
     labels = model.coords.get(dim)
     coords = {dim: np.arange(len(answer)) if labels is None else np.asarray(labels)}
     result = _summarise(xr.DataArray(elpd_i, coords), xr.DataArray(pareto_k, coords), p_i, shape)
+    result = StackableLOO.from_arviz(result)
     return result if pointwise else dataclasses.replace(result, elpd_i=None, pareto_k=None)
 
 
