@@ -1,5 +1,7 @@
 """What ArviZ's power-scaling checks need from a fit."""
 
+import itertools
+from collections.abc import Container
 from typing import Any
 
 import numpy as np
@@ -7,11 +9,16 @@ import pymc as pm
 import xarray as xr
 from pymc.model.transform.conditioning import remove_value_transforms
 
-from pymc_mallows.data.items import listed
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import likelihood_model
 from pymc_mallows.summaries.fits import SAMPLE_DIMS, SampledLaw, scalar_names
+from pymc_mallows.summaries.subsets import (
+    THINNING_ADVICE,
+    check_all_parameters,
+    in_model_order,
+    is_result_of_fit,
+)
 
 _SETTLED = 0.95  # the share of draws at one value that makes a rank as good as certain
 _JITTER = 1e-5
@@ -34,7 +41,7 @@ def prepare_psense(idata: xr.DataTree, model: pm.Model | None = None) -> xr.Data
     -------
     xarray.DataTree
         Each rank is a variable of its own, such as ``rho[tuna]``. ``attrs["settled"]`` names
-        those that were left out.
+        those that were left out. xarray allows no ``/`` in such a name, so it becomes ``|``.
 
     Examples
     --------
@@ -47,28 +54,38 @@ def prepare_psense(idata: xr.DataTree, model: pm.Model | None = None) -> xr.Data
     """
     law = SampledLaw(idata)
     if model is None:
-        if law.prior is None or law.rho.ndim > 3:
+        if is_result_of_fit(idata):
+            check_all_parameters(idata)
+        if not is_result_of_fit(idata) or law.prior is None or law.rho.ndim > 3:
             raise RankingError(
                 "This fit does not hold one ConsensusPrior to scale. Pass its model too. For a "
-                "result of fit, build_model with the same arguments gives it."
+                "result of fit, build_model with the same arguments gives it. " + THINNING_ADVICE
             )
         prior, model = _consensus_log_prior(law), likelihood_model(idata)
     else:
         prior = _log_densities(law.variables, model, model.free_RVs)
     likelihood = _log_densities(law.variables, model, model.observed_RVs)
 
-    moving, settled = {}, []
+    moving: dict[str, xr.DataArray] = {}
+    settled = []
     for variable in law.variables.values():
         for at, label in scalar_names(variable).items():
             entry = variable[:, :, *at].reset_coords(drop=True)
             if np.unique(entry, return_counts=True)[1].max() > _SETTLED * entry.size:
                 settled.append(label)
             else:
-                moving[label] = entry
+                moving[_variable_name(label, moving)] = entry
     groups = {"posterior": xr.Dataset(moving), "log_prior": prior, "log_likelihood": likelihood}
     prepared = xr.DataTree.from_dict(groups)
     prepared.attrs["settled"] = settled
     return prepared
+
+
+def _variable_name(label: str, taken: Container[str]) -> str:
+    """A name that a DataTree accepts, and that no other entry has."""
+    name = label.replace("/", "|")
+    numbered = (f"{name} ({number})" for number in itertools.count(2))
+    return next(x for x in itertools.chain([name], numbered) if x not in taken)
 
 
 def _consensus_log_prior(law: SampledLaw) -> xr.Dataset:
@@ -83,8 +100,7 @@ def _log_densities(draws: xr.Dataset, model: pm.Model, variables: list[Any]) -> 
     """Each variable's total at each draw. That of every draw and assessor might not fit memory."""
     model = remove_value_transforms(model)
     names = [value.name for value in model.value_vars]
-    if missing := [name for name in names if name not in draws]:
-        raise RankingError(f"The fit has no draws of {listed(missing)}. Sample with them kept.")
+    draws = in_model_order(draws, model, model.free_RVs)
     terms = model.logp([model[variable.name] for variable in variables], sum=False)
     function = model.compile_fn(
         [term.sum() for term in terms], inputs=model.value_vars, on_unused_input="ignore"

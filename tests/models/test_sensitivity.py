@@ -2,6 +2,7 @@ import arviz as az
 import numpy as np
 import pymc as pm
 import pytest
+import xarray as xr
 
 import pymc_mallows as pmm
 from tests.summaries.fits import noisy_ranks
@@ -62,3 +63,18 @@ def test_psense_scales_every_prior_of_a_given_model():
     prepared = pmm.prepare_psense(idata, pmm.build_model(DATA, theta_prior=theta_prior))
     expected = np.log(4) - 4 * idata.posterior["theta"]
     np.testing.assert_allclose(prepared.log_prior["theta"], expected, atol=1e-4)
+
+
+def test_psense_takes_any_item_names(tmp_path):
+    items = ["R&B/Soul", "R&B|Soul", "/", "..", "a, b", "[x]", "~y", "$5 or $_", "thé\n", "draw"]
+    rows = noisy_ranks(np.random.default_rng(0), (3,), len(items), 20)
+    data = pmm.Rankings.from_ranks(rows, items=items)
+    prior = pmm.elicit.from_top(items[:1], items=items, eta=0.001)
+    idata = pmm.exact_posterior(data, prior=prior).sample(100, random_seed=1)
+    pmm.prepare_psense(idata).to_netcdf(tmp_path / "prepared.nc")
+    prepared = xr.load_datatree(tmp_path / "prepared.nc")
+    names = [name for name in prepared.posterior.data_vars if name != "theta"]
+    assert names[:2] == ["rho[R&B|Soul]", "rho[R&B|Soul] (2)"]
+    ranks = np.stack([prepared.posterior[name] for name in names], axis=-1)
+    np.testing.assert_array_equal(ranks, idata.posterior["rho"])
+    assert len(az.psense_summary(prepared)) == len(items) + 1
