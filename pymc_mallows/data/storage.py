@@ -106,11 +106,13 @@ def _parts(dataset: Any) -> dict[str, Any]:
     while (key := f"covariate_{len(columns)}") in dataset:
         columns.append(_decode(dataset, key))
     labelled = "assessor_label" in dataset
+    # Selecting some assessors of a fit leaves answers that none of them gave.
+    given, answer_index = np.unique(dataset["answer_index"].values, return_inverse=True)
     return {
         "items": tuple(dataset["item"].values.tolist()),
-        "answers": Answers(low, high, pairs, start),
-        "kinds": np.array(dataset["kind"], np.int8),
-        "answer_index": np.array(dataset["answer_index"]),
+        "answers": Answers(low, high, pairs, start).select(given),
+        "kinds": np.array(dataset["kind"], np.int8)[given],
+        "answer_index": answer_index.astype(dataset["answer_index"].dtype),
         "assessors": pd.Index(_decode(dataset, "assessor_label")) if labelled else None,
         "covariates": pd.concat(columns, axis=1) if columns else None,
         "notes": json.loads(dataset.attrs["notes"]),

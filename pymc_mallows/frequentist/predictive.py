@@ -1,5 +1,6 @@
 """The tests' statistics as predictive checks of any model of rankings."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -167,6 +168,8 @@ def add_test_statistics(
 def _mistake_rates(idata: xr.DataTree, mistake: Any, predicted: xr.DataArray) -> np.ndarray:
     """The chance of a mistake at each predictive draw."""
     posterior = group(idata, "posterior", "") if "posterior" in idata.children else xr.Dataset()
+    if mistake is None and json.loads(idata.attrs.get("fit_arguments", "{}")).get("mistakes"):
+        mistake = "mistake"  # so that a fit which did not keep it is refused
     if mistake is None and "mistake" not in posterior:
         return np.zeros(())
     if not isinstance(mistake, str | None):
