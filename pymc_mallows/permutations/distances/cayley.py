@@ -61,7 +61,7 @@ class CayleyKernels(NamedTuple):
         for position in range(self.n_items):
             reached = _follow(self.block, ranks_of(table, row, order[position]), position)
             lanes.store(self.block, position, 0, reached)
-            fewer = distances - lanes.spread(1)  # a cycle is counted at its last position
+            fewer = lanes.subtract(distances, lanes.spread(1))  # a cycle counts where it ends
             distances = lanes.if_equal(reached, lanes.spread(position), fewer, distances)
         return distances
 
@@ -115,7 +115,7 @@ def _follow(block: np.ndarray, reached: np.ndarray, stop: int) -> np.ndarray:
     here, one = lanes.spread(0), lanes.spread(1)
     for position in range(stop):
         reached = lanes.if_equal(reached, here, lanes.load(block, position, 0), reached)
-        here = here + one
+        here = lanes.add(here, one)
     return reached
 
 

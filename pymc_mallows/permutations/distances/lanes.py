@@ -2,9 +2,9 @@
 
 Numba's own vectoriser gives up on short loops, so these name LLVM's vector types directly, and
 LLVM fits them to whatever the processor has. In Python each is the NumPy code that defines it.
+Arithmetic has names too, because overloading an operator would add to it for the whole process.
 """
 
-import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -184,12 +184,31 @@ def if_equal(
     return np.where(first == second, equal, unequal)
 
 
-for _operator, _emit in {
-    operator.add: ir.IRBuilder.add,
-    operator.sub: ir.IRBuilder.sub,
-    operator.and_: ir.IRBuilder.and_,
-    operator.or_: ir.IRBuilder.or_,
-    operator.xor: ir.IRBuilder.xor,
-    operator.lshift: ir.IRBuilder.shl,
-}.items():
-    _instruction(None, (_Lanes, _Lanes), _emit)(_operator)
+@_instruction(None, (_Lanes, _Lanes), ir.IRBuilder.add)
+def add(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The sum in each lane, which wraps round."""
+    return first + second
+
+
+@_instruction(None, (_Lanes, _Lanes), ir.IRBuilder.sub)
+def subtract(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The difference in each lane, which wraps round."""
+    return first - second
+
+
+@_instruction(None, (_Lanes, _Lanes), ir.IRBuilder.or_)
+def bitwise_or(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The bits that are set in either."""
+    return first | second
+
+
+@_instruction(None, (_Lanes, _Lanes), ir.IRBuilder.xor)
+def bitwise_xor(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The bits that are set in just one."""
+    return first ^ second
+
+
+@_instruction(None, (_Lanes, _Lanes), ir.IRBuilder.shl)
+def left_shift(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Each lane of the first, shifted by that lane of the second."""
+    return first << second

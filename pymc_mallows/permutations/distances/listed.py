@@ -9,7 +9,14 @@ from typing import Protocol
 import numpy as np
 
 from pymc_mallows.permutations.distances.base import Distance
-from pymc_mallows.permutations.distances.lanes import LANES, WORDS, aligned_zeros, dot, load
+from pymc_mallows.permutations.distances.lanes import (
+    LANES,
+    WORDS,
+    aligned_zeros,
+    dot,
+    load,
+    subtract,
+)
 from pymc_mallows.permutations.distances.rows import weighted_batches
 from pymc_mallows.permutations.jit import jitable, kernel
 
@@ -57,7 +64,7 @@ def listed_change(
     change = 0.0
     for row in range(len(table)):
         after = kernels.block_distances(table, row, moved)
-        change += dot(table, row, 0, after - kernels.block_distances(table, row, order))
+        change += dot(table, row, 0, subtract(after, kernels.block_distances(table, row, order)))
     return change
 
 

@@ -4,10 +4,11 @@ It is n less the length of the longest increasing subsequence of one ranking, re
 the other. Patience sorting finds that length, with its piles in the bits of one word.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.permutations.distances import lanes
 from pymc_mallows.permutations.distances.counts import cumulants_from_counts, cumulative_shares
 from pymc_mallows.permutations.distances.lanes import count_bits, count_lane_bits, spread, widen
 from pymc_mallows.permutations.distances.listed import (
@@ -26,12 +27,18 @@ _ALL = np.uint64(2**64 - 1)
 
 
 @jitable
-def _deal(free: Any, card: Any) -> Any:
+def _deal(free: np.uint64, card: np.uint64) -> np.uint64:
     """Deal the card whose bit is set. The zeros of ``free`` are the tops of the piles.
 
     The carry of the sum runs up to the next top, which the card then covers.
     """
     return (free + card) | (free ^ card)
+
+
+@jitable
+def _deal_lanes(free: np.ndarray, card: np.ndarray) -> np.ndarray:
+    """``_deal`` in every lane."""
+    return lanes.bitwise_or(lanes.add(free, card), lanes.bitwise_xor(free, card))
 
 
 @jit_methods
@@ -74,12 +81,14 @@ class UlamKernels(NamedTuple):
         if n <= 16:
             free = spread(-1)
             for position in range(n):
-                free = _deal(free, one << ranks_of(table, row, order[position]))
-            return count_lane_bits(free) + spread(n - 16)
-        wide = widen(spread(0)) - widen(one)
+                ranks = ranks_of(table, row, order[position])
+                free = _deal_lanes(free, lanes.left_shift(one, ranks))
+            return lanes.add(count_lane_bits(free), spread(n - 16))
+        wide = lanes.subtract(widen(spread(0)), widen(one))
         for position in range(n):
-            wide = _deal(wide, widen(one) << widen(ranks_of(table, row, order[position])))
-        return count_lane_bits(wide) + spread(n - 64)
+            ranks = ranks_of(table, row, order[position])
+            wide = _deal_lanes(wide, lanes.left_shift(widen(one), widen(ranks)))
+        return lanes.add(count_lane_bits(wide), spread(n - 64))
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
         return listed_total(self, table, order)
