@@ -20,7 +20,9 @@ with pm.Model(coords=data.coords):
 
     log_theta = pm.Normal("level", -3, 1) + pm.Normal("training_effect", 0, 1) * training
     pmm.Mallows("R", rho, pm.math.exp(log_theta), observed=data, dims=("assessor", "item"))
-    idata = pm.sample(500, tune=500, chains=2, random_seed=rng, compute_convergence_checks=False)
+    idata = pm.sample(
+        500, tune=500, chains=2, cores=1, random_seed=rng, compute_convergence_checks=False
+    )
 
 print(az.summary(idata, var_names=["price_weight", "training_effect"]))
 print(pmm.consensus(idata))

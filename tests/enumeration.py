@@ -62,11 +62,21 @@ def assert_independent_draws_follow(draws, probabilities):
 
 
 def assert_chain_mean(values, expected, sigmas=4.5):
-    """The means of (chain, draw, ...) values are right to Monte Carlo error, by batch means."""
+    """The means of (chain, draw, ...) values are right to Monte Carlo error, by batch means.
+
+    Chains that mix badly have a large error, which would excuse any mean. So each batch must be
+    worth four independent draws.
+    """
     values = np.asarray(values, dtype=float)
     chains, draws = values.shape[:2]
     batches = values[:, : draws // 25 * 25].reshape(chains * 25, draws // 25, *values.shape[2:])
     error = batches.mean(axis=1).std(axis=0, ddof=1) / np.sqrt(len(batches))
+
+    # The floor is for an event that is too rare for its ESS to be estimated.
+    variance = values.var(axis=(0, 1)) + (np.ptp(values, axis=(0, 1)) / 20) ** 2
+    ess = (variance + 1e-20) / (error**2 + 1e-30)
+    assert (ess >= 4 * len(batches)).all(), f"the ESS is only {ess.min():.0f}"
+
     unseen = 12 / (chains * draws) * np.ptp(values)  # events too rare to show in the batches
     gap = np.abs(values.mean(axis=(0, 1)) - expected)
     assert (gap <= sigmas * error + unseen + 1e-12).all(), (gap.max(), error.max())

@@ -16,6 +16,7 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import build_model, data_to_sample
 from pymc_mallows.models.clusters import cluster_priors, prior_kinds
 from pymc_mallows.models.inputs import ThetaPrior, as_data, record_inputs
+from pymc_mallows.models.running import sample_or_stop, workers_rerun_script
 from pymc_mallows.permutations.distances import get_distance
 from pymc_mallows.step.metropolis import SingleRun
 from pymc_mallows.summaries.clusters import align_clusters
@@ -45,6 +46,8 @@ def fit(
         Whether to store ``R_latent``, the complete rankings behind incomplete answers.
     **sample_kwargs
         For ``pymc.sample``, such as ``draws`` and ``random_seed``. There are 4 chains by default.
+        In a script on Windows or macOS they run one after another. To pass ``cores`` there, put
+        the script's work under ``if __name__ == "__main__":``.
 
     Returns
     -------
@@ -80,14 +83,16 @@ def fit(
         keep_latent=keep_latent,
     )
     options = {"chains": 4} | sample_kwargs
-    if isinstance(data, MeanRanks) or (data.is_complete and data.n_items <= 100):
-        options.setdefault("cores", 1)  # such a draw costs less than passing it between processes
+    # Such a draw costs less than passing it between processes.
+    is_cheap = isinstance(data, MeanRanks) or (data.is_complete and data.n_items <= 100)
+    if is_cheap or workers_rerun_script(sample_kwargs.get("mp_ctx")):
+        options.setdefault("cores", 1)
     # PyMC's own checks take a rank that is certain for a chain that is stuck.
     check = options.pop("compute_convergence_checks", True)
     with model:
         if "step" not in options:
             options["step"] = SingleRun(model.free_RVs, anneal="initvals" not in options)
-        idata = pm.sample(compute_convergence_checks=False, **options)
+        idata = sample_or_stop(compute_convergence_checks=False, **options)
 
     priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)
     shared = priors[0].consensus if len({each.consensus for each in priors}) == 1 else None

@@ -15,10 +15,11 @@ from pymc_mallows.summaries.fits import SampledLaw
 
 
 def refit(idata: xr.DataTree, new_data: Any, **fit_kwargs: Any) -> xr.DataTree:
-    """Fit the data of an earlier ``fit`` together with new answers, starting where it stopped.
+    """Fit the data of an earlier ``fit`` together with new answers.
 
-    The posterior is that of one fit to all the data. Warm-up is shorter, but the cost of a draw is
-    the same. For complete Spearman data, ``ConsensusPrior.update`` avoids sampling altogether.
+    This is one fit to all the data. Its chains start afresh, since new answers can favour a
+    consensus far from the old one. For complete Spearman data, ``ConsensusPrior.update``
+    avoids sampling altogether.
 
     Parameters
     ----------
@@ -43,8 +44,7 @@ def refit(idata: xr.DataTree, new_data: Any, **fit_kwargs: Any) -> xr.DataTree:
     """
     if "fit_arguments" not in getattr(idata, "attrs", {}):
         raise RankingError(
-            "refit continues a result of fit. For a model of your own, build it with all the data "
-            "and pass the last draws to pm.sample as initvals."
+            "refit continues a result of fit. For a model of your own, build it with all the data."
         )
     law, arguments = SampledLaw(idata, "rho"), json.loads(idata.attrs["fit_arguments"])
     if lost := [name for name in arguments.pop("not_stored") if name not in fit_kwargs]:
@@ -52,11 +52,7 @@ def refit(idata: xr.DataTree, new_data: Any, **fit_kwargs: Any) -> xr.DataTree:
     if text := idata.attrs.get("consensus_prior"):
         arguments["prior"] = ConsensusPrior.from_json(text)
 
-    options = arguments | {"tune": 300, "chains": law.variables.sizes["chain"]} | fit_kwargs
-    if options["clusters"] == arguments["clusters"]:
-        last = law.variables.isel(draw=-1).drop_vars("R_latent", errors="ignore")
-        starts = [last.isel(chain=c % last.sizes["chain"]) for c in range(options["chains"])]
-        options.setdefault("initvals", [{k: v.values for k, v in s.items()} for s in starts])
+    options = arguments | {"chains": law.variables.sizes["chain"]} | fit_kwargs
     assert law.data is not None
     return fit(_join(law.data, as_data(new_data)), **options)
 

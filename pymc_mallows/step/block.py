@@ -19,21 +19,25 @@ from pymc_mallows.permutations.sampling.chain import (
 )
 from pymc_mallows.permutations.sampling.state import TAKEN, Field, Precisions, State
 from pymc_mallows.permutations.stream import new_stream
-from pymc_mallows.step.budget import round_cost, round_limits
+from pymc_mallows.step.budget import DRAW, USUAL_TUNE, round_cost, round_limits, search_budget
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.graph import ModelGraph
 from pymc_mallows.step.inputs import Inputs, Point
-from pymc_mallows.step.likelihoods import PLUGINS
 from pymc_mallows.step.likelihoods.base import Plugin
 from pymc_mallows.step.likelihoods.tables import TablesPlugin
+from pymc_mallows.step.mixture.plugin import MixturePlugin
+from pymc_mallows.step.modes.schedule import Schedule
+from pymc_mallows.step.modes.survey import survey
+from pymc_mallows.step.modes.target import Target
+from pymc_mallows.step.plugins import PLUGINS
 from pymc_mallows.step.precisions import SampledPrecision, Slots
 from pymc_mallows.step.propriety import check_escape, check_proper
 from pymc_mallows.step.remainder import Remainder
 from pymc_mallows.step.terms import Term, read_term
 from pymc_mallows.step.tuning import Tuner
 
-_MOST_EXPLORING_RUNS = 300
+_LONGEST_TRIAL = 400  # draws of warm-up that show which jumps are needed
 
 
 class Block:
@@ -85,13 +89,16 @@ class Block:
             edges.lay_out()
         check_proper(self._slots, self._edges)
         self._start_field()
-        x, self._curve = np.zeros(self._slots.n_sampled), self._slots.new_curve(self._n_items)
+        self._slots.tabulate(self._n_items)
+        self._curve = self._slots.curve
+        x = np.zeros(self._slots.n_sampled)
         self._precisions = Precisions(x, np.ones(len(x)), np.zeros(len(theta)), self._curve.table)
         self._known_x = b""
         self._read(point)
         self._known_x = x.tobytes()
         self.plugin.start(point, self.state, rng)
-        self._start_tuner(tune, anneal and self.plugin.annealed)
+        self._start_tuner(tune, anneal and self.plugin.rugged)
+        self._start_target()
 
     def enter_support(self, point: Point, rng: np.random.Generator) -> None:
         """Replace a starting ranking that the remainder rules out."""
@@ -111,11 +118,31 @@ class Block:
     def _start_tuner(self, tune: int, annealed: bool) -> None:
         plugin, shape = self.plugin, self.state.ranks.shape
         cost = round_cost(plugin, shape, self._slots.n_sampled, bool(self._remainder))
+        self._round_cost = cost
         coupled = self._inputs.varies or bool(self._remainder)
         rounds = round_limits(cost, self._n_items, plugin.patience, coupled)
         self.tuner = Tuner(self._n_items, plugin.shifts, annealed, tune, rounds)
         self.tuner.autocorrelation = plugin.autocorrelation
         self.run_length = 1.0  # proposals between two tests of the remainder
+
+    def _start_target(self) -> None:
+        chain = Chain(
+            state=self.state,
+            x=self._precisions.x,
+            field=self._field,
+            curve=self._curve,
+            prior_draws=self._slots.prior_draws,
+            run=functools.partial(self._run, EVERYTHING, proposals=2 * self._n_items),
+            run_consensus=self._run_consensus,
+            remainder=self._remainder_at if self._remainder else None,
+        )
+        self._target: Target
+        if isinstance(self.plugin, MixturePlugin):
+            self._target = self.plugin.attach(chain)
+        else:
+            cost = round_cost(self.plugin, self.state.ranks.shape, self._slots.n_sampled, False)
+            self._target = Target(chain, self.plugin, cost, self.tuner.most_rounds)
+        self.schedule = Schedule([], trial=0)
 
     def update(self, point: Point, rng: np.random.Generator, tuning: bool) -> list[int]:
         """Put new values in the point, and return the numbers of proposals made and accepted."""
@@ -130,19 +157,23 @@ class Block:
         self.plugin.read(point)
 
         tuner = self.tuner
+        self._point = point
+        if tuning and tuner.draw == tuner.settling > 0:
+            self._survey(rng)
         if self._remainder:
             self._update_with_remainder(point, rng, tuning)
-        elif self.plugin.steers:
-            run = functools.partial(self._run, EVERYTHING, proposals=2 * self._n_items)
-            chain = Chain(self.state, self._precisions.x, self._field, self._curve, run)
-            self.plugin.steer(chain, tuner.rounds, tuner.draw - tuner.settling if tuning else -1)
+        elif isinstance(self.plugin, MixturePlugin):
+            self.plugin.steer(tuner.rounds)
         elif tuning and tuner.draw < tuner.settling:
             # Beside a random consensus the precision would drop to zero, and be slow to return.
-            self._run(ALL_BUT_PRECISIONS, tuner.rounds, 2 * self._n_items, tuner.power)
+            self._run_consensus(tuner.rounds, tuner.power)
         else:
-            if tuning and tuner.draw == tuner.settling > 0:
-                self._explore()
             self._run(EVERYTHING, tuner.rounds, 2 * self._n_items)
+        if self.schedule.jumps or self.plugin.has_latent:
+            draw_cost = DRAW + tuner.rounds * self._round_cost
+            if tuning and tuner.draw > tuner.settling:
+                self.schedule.adapt(self._target, draw_cost)
+            self.schedule.after_draw(self._target, draw_cost, rng)
 
         x = self._precisions.x
         point[self.name], self._known_x = ranks.copy(), x.tobytes()
@@ -153,11 +184,23 @@ class Block:
             tuner.observe(watched, self._precisions.width)
         return self.state.tally.tolist()
 
-    def _explore(self) -> None:
-        rounds = min(self._n_items, 2 * self.tuner.most_rounds)  # each pair is tried a few times
-        runs = min(_MOST_EXPLORING_RUNS, 50 * self.tuner.most_rounds // rounds, self.tuner.tune)
-        run = functools.partial(self._run, EVERYTHING, rounds, 2 * self._n_items)
-        self.plugin.explore(self.state, self._field.pull, run, runs)
+    def _survey(self, rng: np.random.Generator) -> None:
+        tuner = self.tuner
+        effort = tuner.tune / USUAL_TUNE
+        if isinstance(self.plugin, MixturePlugin):
+            # Draws whose labels switch cannot show which jumps are needed.
+            self.schedule = Schedule(self.plugin.survey(effort), trial=0)
+            return
+        budget = effort * search_budget(self._target.round_cost, self.plugin.patience)
+        trial = min((tuner.tune - tuner.draw) // 2, _LONGEST_TRIAL)
+        self.schedule = Schedule(survey(self._target, budget, rng), trial)
+
+    def _run_consensus(self, rounds: int, power: float) -> None:
+        self._run(ALL_BUT_PRECISIONS, rounds, 2 * self._n_items, power)
+
+    def _remainder_at(self, ranks: np.ndarray) -> float:
+        assert self._remainder is not None
+        return self._remainder.logp(self._point | {self.name: ranks.reshape(self._shape)})
 
     def _read(self, point: Point) -> None:
         x, theta = self._precisions.x, self.state.theta
@@ -216,13 +259,19 @@ class Block:
         """All that the next draws depend on, apart from the point."""
         arrays = {"stream": self.state.stream, "width": self._precisions.width}
         arrays |= {"theta": self.state.theta} | self.plugin.private
-        return {"arrays": arrays, "tuner": vars(self.tuner), "run_length": self.run_length}
+        return {
+            "arrays": arrays,
+            "tuner": vars(self.tuner),
+            "schedule": self.schedule,
+            "run_length": self.run_length,
+        }
 
     @memory.setter
     def memory(self, memory: dict[str, Any]) -> None:
         for name, array in self.memory["arrays"].items():
             array[...] = memory["arrays"][name]
         vars(self.tuner).update(copy.deepcopy(memory["tuner"]))
+        self.schedule = copy.deepcopy(memory["schedule"])
         self.run_length = memory["run_length"]
 
 

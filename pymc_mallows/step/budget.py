@@ -7,6 +7,14 @@ from pymc_mallows.step.likelihoods.base import Plugin
 _PROPOSAL, _SLICE, _OUTER_TEST = 15, 300, 15_000
 _FREE, _CHEAP = 3_000, 25_000  # beside PyMC's own cost of a draw
 _MOST = 3_000_000
+PYTHON_CALL = 50_000  # a small piece of work in NumPy
+DRAW = 20_000  # PyMC's own cost
+
+# A chain's search for modes after a warm-up of the usual length, in rounds and in nanoseconds.
+USUAL_TUNE = 1000
+_SEARCH_ROUNDS = 800
+_SHORTEST_SEARCH = 4e7
+_LONGEST_SEARCH = 3e9
 
 
 def round_cost(plugin: Plugin, shape: tuple[int, ...], n_sampled: int, remainder: bool) -> float:
@@ -25,3 +33,10 @@ def round_limits(cost: float, n_items: int, patience: float, coupled: bool) -> t
         return math.ceil(_FREE / 3 / cost), math.ceil(most)
     # Warm-up can miss ranks that move rarely, so a few rounds are made wherever they are cheap.
     return math.ceil(max(_FREE / cost, min(_CHEAP / cost, 4))), math.ceil(most)
+
+
+def search_budget(cost: float, patience: float) -> float:
+    """For the search for modes, where a round has this cost."""
+    usual = patience * max(_SEARCH_ROUNDS * cost, _SHORTEST_SEARCH)
+    limit = max(_SEARCH_ROUNDS / 2 * cost, _LONGEST_SEARCH)
+    return min(usual, limit)

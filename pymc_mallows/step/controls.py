@@ -1,4 +1,4 @@
-"""What a plug-in that steers the chain itself can see and do."""
+"""What a move that is made in Python can see of the compiled chain, and do with it."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -15,24 +15,34 @@ class Chain:
     x: np.ndarray  # the sampled slots, unconstrained
     field: Field
     curve: Curve
+    prior_draws: np.ndarray  # of x, where the user chose the prior
     run: Callable[[int], None]  # so many rounds, with the plug-in's ``compiled``
+    run_consensus: Callable[[int, float], None]  # with the precisions held, at a power
+    remainder: Callable[[np.ndarray], float] | None  # the logp that the rounds cannot see
 
     def place(self, ranks: np.ndarray, x: np.ndarray) -> None:
         """Move the consensuses and the sampled precisions."""
         self.state.ranks[...] = ranks
         if (x != self.x).any():
-            self.x[:], self.state.theta[: len(x)] = x, self._columns(x[None])[0, :, 0].clip(min=0)
+            self.x[:] = x
+            self.state.theta[: len(x)] = self._thetas(x[None])[0]
 
-    def other_terms(self, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each row of x and each slot: theta, and its terms of logp outside the plug-in."""
-        theta = np.tile(self.state.theta, (len(x), 1))
+    def other_terms(self, ranks: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Theta, and each slot's terms of logp outside the plug-in, both with axes (m, slot).
+
+        ``ranks`` has the axes (m, row, item), and ``x`` the axes (m, sampled slot).
+        """
+        n_sampled = len(self.x)
+        theta = np.repeat(self.state.theta[None], len(x), axis=0)
         logp = np.zeros(theta.shape)
-        if len(self.x):
-            theta[:, : len(self.x)], logp[:, : len(self.x)] = self._columns(x).transpose(2, 0, 1)
-        (rows, slots), tables = self.field.edges.T, self.field.tables
-        energy = (tables[:, :-1] * self.state.ranks[rows]).sum(axis=1) + tables[:, -1]
-        return theta, logp - theta * np.bincount(slots, energy, theta.shape[1])
+        if n_sampled:
+            theta[:, :n_sampled] = self._thetas(x)
+            logp[:, :n_sampled] = self.curve.at(x, np.arange(1, 2 * n_sampled, 2))
+        rows, slots = self.field.edges.T
+        tables = self.field.tables
+        energy = (tables[:, :-1] * ranks[:, rows]).sum(axis=2) + tables[:, -1]
+        np.subtract.at(logp.T, slots, (theta[:, slots] * energy).T)
+        return theta, logp
 
-    def _columns(self, x: np.ndarray) -> np.ndarray:
-        slots = np.arange(len(self.x))
-        return self.curve(x.ravel()).reshape(*x.shape, len(slots), 2)[:, slots, slots]
+    def _thetas(self, x: np.ndarray) -> np.ndarray:
+        return np.maximum(self.curve.at(x, np.arange(0, 2 * len(self.x), 2)), 0.0)

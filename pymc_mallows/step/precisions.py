@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pymc as pm
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform
+from pytensor.compile import SharedVariable
 from pytensor.graph import Variable
+from pytensor.graph.traversal import ancestors
 
 from pymc_mallows.distributions.precision import PrecisionRV, ZStarPrecisionRV, is_improper_zstar
 from pymc_mallows.errors import RankingError
@@ -17,6 +20,7 @@ from pymc_mallows.step.inputs import UNCOMPILED, Input, Inputs, Point, PointFunc
 from pymc_mallows.step.terms import Term, is_consensus
 
 _TRANSFORMS = (LogTransform, IntervalTransform, LogOddsTransform)
+_PRIOR_DRAWS = 64
 
 
 class Use:
@@ -74,6 +78,9 @@ class SampledPrecision:
         else:
             [log_prior] = model.logp([variable], sum=False)
         self._prior = PointFunction([plain(theta), plain(log_prior)], UNCOMPILED)
+        transform = model.rvs_to_transforms[variable]
+        self._unconstrained = plain(transform.forward(variable, *variable.owner.inputs))
+        self._data = [x for x in ancestors([log_prior, theta]) if isinstance(x, SharedVariable)]
         self.dtype = model.rvs_to_values[variable].dtype
 
     @classmethod
@@ -107,14 +114,23 @@ class SampledPrecision:
                 return None
             replays.append((term, scale, numbered))
         found = cls(inputs, variable, [Use(inputs, *replay) for replay in replays])
-        return found if isinstance(op, PrecisionRV) or found._is_smooth() else None
+        return found if isinstance(op, PrecisionRV) or found._is_positive() else None
 
-    def _is_smooth(self) -> bool:
-        """Whether the prior keeps theta positive, and has no kink or jump to spoil a curve."""
-        curve = Curve(self._prior_columns, 2 * self.size, rtol=1e-7, atol=1e-7, most_pieces=8)
-        curve.cover(np.arange(-12, 6))
+    def _is_positive(self) -> bool:
         ends = self._prior_columns(np.array([-700.0, 700.0]))[:, ::2]
-        return curve.converged and bool((ends >= 0).all())
+        return bool((ends >= 0).all())
+
+    def prior_draws(self) -> np.ndarray:
+        """Values of x that show where a user's prior has its peaks. Ours each have one."""
+        if isinstance(core_op(self.variable), PrecisionRV):
+            return np.zeros(0)
+        count = -(-_PRIOR_DRAWS // self.size)
+        try:
+            with np.errstate(all="ignore"):
+                x = np.ravel(pm.draw(self._unconstrained, count, random_seed=0, **UNCOMPILED))
+        except NotImplementedError:  # an improper prior, or one that has only a density
+            return np.zeros(0)
+        return x[np.isfinite(x)][:_PRIOR_DRAWS]
 
     def _prior_columns(self, x: np.ndarray) -> np.ndarray:
         with np.errstate(all="ignore"):
@@ -157,6 +173,12 @@ class SampledPrecision:
             rho0, n0 = (x.value for x in self.zstar)
             self._count_zstar(self.shape, np.arange(self.size).reshape(self.shape), n0, rho0, -1)
 
+    def fingerprint(self) -> list[Any]:
+        """All that ``columns`` depends on and that new data can change, once they are counted."""
+        data = [np.asarray(x.get_value()).tolist() for x in self._data]
+        counts = [[array.tolist() for array in arrays] for _, *arrays in self._z]
+        return [data, counts, dict(self._zstar)]
+
     def _count_zstar(
         self, batch: tuple, entries: np.ndarray, scales: np.ndarray, centres: np.ndarray, sign: int
     ) -> None:
@@ -188,6 +210,7 @@ class Slots:
         self.uses: dict[Term, Use] = {}
         self._spans: list[tuple[SampledPrecision, slice]] = []
         self._held: list[tuple[Input, slice]] = []
+        self._fingerprint: list[Any] | None = None
         self.n_sampled = 0
         for precision in sampled:
             for use in precision.uses:
@@ -203,10 +226,18 @@ class Slots:
         self.size = span.stop
         return np.arange(span.start, span.stop).reshape(precision.value.shape)
 
-    def new_curve(self, n_items: int) -> Curve:
+    def tabulate(self, n_items: int) -> None:
+        """Set ``curve`` and ``prior_draws``. Chains share them until the model's data change."""
         for precision in self.sampled:
             precision.count_normalisers(n_items)
-        return Curve(self._columns, 2 * self.n_sampled, most_pieces=256)
+        fingerprint = [precision.fingerprint() for precision in self.sampled]
+        if fingerprint == self._fingerprint:
+            return
+        self._fingerprint = fingerprint
+        self.prior_draws = np.concatenate([np.zeros(0), *(p.prior_draws() for p in self.sampled)])
+        self.curve = Curve(
+            self._columns, 2 * self.n_sampled, most_pieces=256, checkpoints=self.prior_draws
+        )
 
     def _columns(self, x: np.ndarray) -> np.ndarray:
         return np.hstack([precision.columns(x) for precision in self.sampled])

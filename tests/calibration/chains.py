@@ -1,6 +1,5 @@
 """Simulating data from a family's prior, and sampling each posterior with the package's step."""
 
-import functools
 from unittest import mock
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import special
 
 import pymc_mallows as pmm
 from pymc_mallows.permutations.incomplete import valid_rankings
-from pymc_mallows.step.likelihoods import mixture
+from pymc_mallows.step.mixture import plugin as mixture
 from tests.calibration.answers import HIDE
 
 # A variable's name in a point, and the maps to that scale and back.
@@ -59,7 +58,7 @@ class Sampler:
         step = self._step_for(data, point)
         step.setup_chain(self.rng.spawn(1)[0], tune, draws * thin)
         # A mixture makes its shortest search for modes. The usual one takes about a second.
-        with mock.patch.object(mixture, "_SEARCH", 0):
+        with mock.patch.multiple(mixture, _SEARCH=0, _LATENT_SEARCH=0):
             for _ in range(tune):
                 point, _ = step.step(point)
         step.stop_tuning()
@@ -94,9 +93,6 @@ class Sampler:
             model = self._model = self.family.model(data)
             options = {"initial_point": point, "compile_kwargs": {"mode": "FAST_COMPILE"}}
             self._step = pmm.PermutationMetropolis(model.free_RVs, model=model, **options)
-            # The table of theta's prior depends on the size of the data, not on their values.
-            for block in self._step._blocks:
-                block._slots.new_curve = functools.cache(block._slots.new_curve)
         return self._step
 
     def _replace_answers(self, data):

@@ -7,8 +7,8 @@ import pytest
 from scipy import special, stats
 
 import pymc_mallows as pmm
-from pymc_mallows.step.likelihoods import mixture as plugin
-from pymc_mallows.step.likelihoods.mixture_modes import Jumps
+from pymc_mallows.step.mixture import plugin
+from pymc_mallows.step.modes.jumps import ModeJumps
 from tests.enumeration import DISTANCES, assert_chain_mean
 from tests.mixtures import (
     RANKINGS,
@@ -45,6 +45,7 @@ def as_if_large(monkeypatch):
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
+    monkeypatch.setattr(plugin, "_LATENT_SEARCH", 0)
     monkeypatch.setattr(plugin, "_SEARCH", 0)
 
 
@@ -61,15 +62,14 @@ def test_fit_matches_enumeration(distance, large, request):
 
 def test_jumps_weigh_modes_that_swaps_cannot_connect(monkeypatch):
     data = pmm.Rankings.from_ranks(RANKINGS[[0, 3, 4]], counts=[32, 30, 29])
-    monkeypatch.setattr(plugin, "_SEARCH", 1e9)
-    jump, moved = Jumps.jump, []
+    monkeypatch.setattr(plugin, "_SEARCH", 16e9)
+    jump = ModeJumps.jump
+    moved = []
 
-    def counted(self, surface, rng):
-        before = surface.here().ranks
-        jump(self, surface, rng)
-        moved.append((before != surface.here().ranks).any())
+    def counted(self, target, rng):
+        moved.append(jump(self, target, rng))
 
-    monkeypatch.setattr(Jumps, "jump", counted)
+    monkeypatch.setattr(ModeJumps, "jump", counted)
     idata = pmm.fit(data, clusters=2, draws=1000, **QUIET)
     assert np.mean(moved) > 0.1
     assert_posterior(idata.posterior, posterior(data))

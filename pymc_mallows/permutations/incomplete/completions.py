@@ -20,27 +20,50 @@ class ListedSums(NamedTuple):
     start: np.ndarray  # (m + 1,)
     member: np.ndarray
     broken: np.ndarray  # the stated pairs that each member contradicts
-    measured: np.ndarray  # (distinct, 2): the distance, and the setting that it was measured for
+    far: np.ndarray  # (distinct,): the distance to the consensus
+    decay: np.ndarray  # (distinct,): exp(-theta * far)
+    measured_for: np.ndarray  # (distinct,): the setting that those two belong to
+    odds: np.ndarray  # exp(-penalty * contradictions)
     settings: np.ndarray  # (1,): how many have begun
-    weights: np.ndarray  # of the last answer's members, relative to the largest
+    weights: np.ndarray  # of the last answer's members, up to a common factor
 
     def begin_setting(self, at: Setting) -> None:
         self.settings[0] += 1
+        for broken in range(len(self.odds)):
+            self.odds[broken] = math.exp(-at.penalty * broken)
 
     def sum_answer(self, answer: int, at: Setting, seed: int) -> tuple[float, float, float, float]:
-        first, last, scale = self.start[answer], self.start[answer + 1], -math.inf
+        first = self.start[answer]
+        total = distance = contradictions = 0.0
+        for entry in range(first, self.start[answer + 1]):
+            member = np.uint64(self.member[entry])
+            if self.measured_for[member] != self.settings[0]:
+                self.measured_for[member] = self.settings[0]
+                self.far[member] = self.distance.between(at.rho, self.rankings[member])
+                self.decay[member] = math.exp(-at.theta * self.far[member])
+            weight = self.decay[member] * self.odds[np.uint64(self.broken[entry])]
+            self.weights[np.uint64(entry - first)] = weight
+            total += weight
+            distance += weight * self.far[member]
+            contradictions += weight * self.broken[entry]
+        if total < 1e-150:
+            return self.sum_in_logs(answer, at)
+        return math.log(total), distance / total, contradictions / total, 0.0
+
+    def sum_in_logs(self, answer: int, at: Setting) -> tuple[float, float, float, float]:
+        """The same sums, for members that have been measured and whose weights underflow."""
+        first = self.start[answer]
+        last = self.start[answer + 1]
+        scale = -math.inf
         for entry in range(first, last):
-            member = self.member[entry]
-            if self.measured[member, 1] != self.settings[0]:
-                self.measured[member, 0] = self.distance.between(at.rho, self.rankings[member])
-                self.measured[member, 1] = self.settings[0]
-            log_weight = -at.theta * self.measured[member, 0] - at.penalty * self.broken[entry]
-            self.weights[entry - first], scale = log_weight, max(scale, log_weight)
+            log_weight = -at.theta * self.far[self.member[entry]] - at.penalty * self.broken[entry]
+            self.weights[entry - first] = log_weight
+            scale = max(scale, log_weight)
         total = distance = contradictions = 0.0
         for entry in range(first, last):
             weight = self.weights[entry - first] = math.exp(self.weights[entry - first] - scale)
             total += weight
-            distance += weight * self.measured[self.member[entry], 0]
+            distance += weight * self.far[self.member[entry]]
             contradictions += weight * self.broken[entry]
         return scale + math.log(total), distance / total, contradictions / total, 0.0
 
@@ -63,12 +86,15 @@ def listed_sums(
     _, first, member = np.unique(codes, return_index=True, return_inverse=True)
     start = np.searchsorted(owner, np.arange(m + 1))
     return ListedSums(
-        distance.kernels(ranks.shape[1]),
-        ranks[first].astype(np.int64),
-        start,
-        member,
-        broken,
-        np.zeros((len(first), 2), np.int64),
-        np.zeros(1, np.int64),
-        np.zeros(np.diff(start).max()),
+        distance=distance.kernels(ranks.shape[1]),
+        rankings=ranks[first].astype(np.int64),
+        start=start,
+        member=member,
+        broken=broken,
+        far=np.zeros(len(first)),
+        decay=np.zeros(len(first)),
+        measured_for=np.zeros(len(first), np.int64),
+        odds=np.zeros(broken.max(initial=0) + 1),
+        settings=np.zeros(1, np.int64),
+        weights=np.zeros(np.diff(start).max()),
     )

@@ -56,14 +56,16 @@ class Constraints(NamedTuple):
             change -= self.links[link, 1] * ((first < rank) & (rank < last))
         return change
 
-    def is_indifferent(self, answer: int, ranks: np.ndarray, a: int, b: int) -> bool:
-        """Whether the answer is as likely from a ranking after two of its items swap."""
-        if not self.allows(answer, a, ranks[b]) & self.allows(answer, b, ranks[a]):
-            return False
+    def allows_swap(self, answer: int, ranks: np.ndarray, a: int, b: int) -> bool:
+        """Whether each of two items may take the other's rank."""
+        return self.allows(answer, a, ranks[b]) & self.allows(answer, b, ranks[a])
+
+    def swap_contradictions(self, answer: int, ranks: np.ndarray, a: int, b: int) -> int:
+        """As ``contradiction_change``, for two items in either order."""
         if not len(self.links):
-            return True
+            return 0
         upper, lower = (a, b) if ranks[a] < ranks[b] else (b, a)
-        return self.contradiction_change(answer, ranks, upper, lower) == 0
+        return self.contradiction_change(answer, ranks, upper, lower)
 
 
 def index_answers(answers: Answers) -> Constraints:

@@ -25,7 +25,7 @@ from pymc_mallows.permutations.stream import uniform
 
 TARGET_ERROR = 0.1  # the standard error of a log probability
 _FEWEST_DRAWS, _MOST_DRAWS = 48, 4096
-_MOST_SWEEPS = 4096
+MOST_SWEEPS = 4096
 
 
 @jit_methods
@@ -36,6 +36,7 @@ class EstimatedSums(NamedTuple):
     constraints: Constraints
     guide: Guide
     guided: bool  # whether the guide knows the distance
+    most_sweeps: int  # for one annealed draw
     swap_costs: np.ndarray
     seeds: np.ndarray  # (m,)
     stream: np.ndarray
@@ -52,7 +53,7 @@ class EstimatedSums(NamedTuple):
         sweeps, count, enough = 0 if self.guided and strict else 8, _FEWEST_DRAWS, TARGET_ERROR / 4
         while True:
             results = self.estimate(answer, at, strict, sweeps, count)
-            if results[3] <= enough or sweeps >= _MOST_SWEEPS:
+            if results[3] <= enough or sweeps >= self.most_sweeps:
                 return results
             # Start afresh: to draw on until the error looks small would bias the estimate down.
             growth, enough = (
@@ -62,7 +63,7 @@ class EstimatedSums(NamedTuple):
             if sweeps == 0 and count < _MOST_DRAWS:
                 count = int(count * growth)
             else:
-                sweeps = min(int(max(sweeps, 8) * growth * 0.75), _MOST_SWEEPS)
+                sweeps = min(int(max(sweeps, 8) * growth * 0.75), self.most_sweeps)
                 count = 2 * _FEWEST_DRAWS
 
     def draw_answer(self, answer: int, at: Setting, stream: np.ndarray, ranks: np.ndarray) -> None:
@@ -121,7 +122,7 @@ class EstimatedSums(NamedTuple):
         return log_weight, far, broken
 
 
-def estimated_sums(answers: Answers, distance: Distance) -> EstimatedSums:
+def estimated_sums(answers: Answers, distance: Distance, most_sweeps: int) -> EstimatedSums:
     n = answers.low.shape[1]
     pairs = np.split(answers.pairs, answers.pair_start[1:-1])
     seeds = [
@@ -135,6 +136,7 @@ def estimated_sums(answers: Answers, distance: Distance) -> EstimatedSums:
         index_answers(answers),
         guide,
         guided,
+        most_sweeps,
         swap_costs(distance, n),
         np.array(seeds),
         np.zeros(1, np.uint64),

@@ -19,7 +19,7 @@ from pymc_mallows.permutations.incomplete.constraints import (
     index_answers,
     pair_penalty,
 )
-from pymc_mallows.permutations.incomplete.estimates import estimated_sums
+from pymc_mallows.permutations.incomplete.estimates import MOST_SWEEPS, estimated_sums
 from pymc_mallows.permutations.incomplete.lattice import (
     MOST_CHOICES,
     MOST_NODES,
@@ -58,10 +58,18 @@ class Part(NamedTuple):
 class Marginal:
     """Sums over the rankings that agree with each of some answers.
 
-    With ``mistakes``, each stated pair contradicts the ranking with a given probability.
+    With ``mistakes``, each stated pair contradicts the ranking with a given probability. Where a
+    sum must be estimated by annealing, ``most_sweeps`` limits the effort.
     """
 
-    def __init__(self, answers: Answers, distance: Distance, mistakes: bool = False) -> None:
+    def __init__(
+        self,
+        answers: Answers,
+        distance: Distance,
+        mistakes: bool = False,
+        most_sweeps: int = MOST_SWEEPS,
+    ) -> None:
+        self.most_sweeps = most_sweeps
         self.answers, self.distance, self.mistakes = answers, distance, mistakes
         self.n_answers, self.n_items = answers.low.shape
 
@@ -193,7 +201,9 @@ class Marginal:
                 todo[part.members] = False
                 room -= _size(part.sums)
         if len(members := np.flatnonzero(todo)):
-            estimates = estimated_sums(self.answers.select(members), self.distance)
+            estimates = estimated_sums(
+                self.answers.select(members), self.distance, self.most_sweeps
+            )
             parts.append(Part(members, np.arange(len(members)), estimates, np.inf, np.inf))
         return parts
 
@@ -224,13 +234,13 @@ class Marginal:
 
     def _listed_part(self, members: np.ndarray, *paths: np.ndarray) -> Part:
         sums = listed_sums(self.distance, len(members), *paths)
-        own_work = 12.0 * len(sums.member)
+        own_work = 2.5 * len(sums.member)
         return Part(
             members, np.arange(len(members)), sums, own_work + 3 * sums.rankings.size, own_work
         )
 
     def __reduce__(self) -> tuple:
-        return Marginal, (self.answers, self.distance, self.mistakes)
+        return Marginal, (self.answers, self.distance, self.mistakes, self.most_sweeps)
 
 
 def valid_rankings(marginal: Marginal, which: np.ndarray, near: np.ndarray) -> np.ndarray:

@@ -59,11 +59,12 @@ def _run(
             likelihood.refresh(state)
         if resume < 0 and scope != ALL_BUT_CONSENSUS:
             gather_pull(state, field)
-            if scope == EVERYTHING:
-                likelihood.jump(state, field.pull)
             for row in range(first, last):
                 move_consensus(state, field.pull[row], likelihood, row, menu, proposals, power)
-        if len(precisions.x) and (scope == EVERYTHING or scope == ALL_BUT_CONSENSUS):  # noqa: SIM109
+        moves_parameters = (scope == EVERYTHING) | (scope == ALL_BUT_CONSENSUS)
+        if moves_parameters and resume < 0:
+            likelihood.move_mistake(state)
+        if moves_parameters and len(precisions.x):
             gather_energy(state, field, precisions, likelihood)
             for slot in range(max(resume, 0), len(precisions.x)):
                 missing = move_precision(state, precisions, likelihood, slot)

@@ -12,8 +12,9 @@ from pymc_mallows.permutations.incomplete.constraints import (
 )
 from pymc_mallows.permutations.incomplete.sums import Setting
 from pymc_mallows.permutations.incomplete.sweeps import sweep, useful_reach
-from pymc_mallows.permutations.jit import jit_methods, jitable
+from pymc_mallows.permutations.jit import jit_methods
 from pymc_mallows.permutations.sampling.likelihood import likelihood
+from pymc_mallows.permutations.sampling.mistake import Mistake
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.permutations.sampling.summed import moved
 from pymc_mallows.permutations.sampling.tables import Tables
@@ -77,6 +78,9 @@ class Latent(NamedTuple):
 
     That move is its own inverse and leaves those distances as they were, so assessors who said
     nothing about the two items do not hold them in place.
+
+    With mistakes, half of these swaps also take along the rankings that then contradict more or
+    fewer stated pairs. Otherwise rankings that a high theta ties to the consensus could never move.
     """
 
     distance: DistanceKernels
@@ -88,8 +92,7 @@ class Latent(NamedTuple):
     following_share: float  # of the swaps. Below 1 only under Spearman's distance
     pull: np.ndarray  # (row, item): the sum of theta times the latent rank
     following: np.ndarray  # (1,): whether any ranking may follow the last proposal
-    mistake: np.ndarray  # (1,): the probability that a stated pair contradicts the ranking
-    mistake_prior: np.ndarray  # (2,): its Beta parameters, or 0 if the chain does not sample it
+    mistake: Mistake
     spare: np.ndarray  # (item,)
 
     def prepare(self, state: State) -> None:
@@ -98,7 +101,9 @@ class Latent(NamedTuple):
 
     def refresh(self, state: State) -> None:
         people, constraints = self.assessors, self.constraints
-        penalty, broken, links, reach, last = pair_penalty(self.mistake[0]), 0, 0, 1, math.nan
+        penalty = pair_penalty(self.mistake.rate[0])
+        reach = 1
+        last = math.nan
         for j in range(len(people.answer)):
             answer, ranks, order = people.answer[j], people.ranks[j], people.order[j]
             theta = people.scale[j] * state.theta[people.slot[j]]
@@ -107,16 +112,16 @@ class Latent(NamedTuple):
             at = Setting(state.ranks[people.row[j]], theta, penalty)
             for _ in range(self.sweeps):
                 sweep(constraints, answer, self.distance, at, reach, ranks, order, state.stream)
-            if self.mistake_prior[0]:
-                broken += constraints.contradictions(answer, ranks)
-                links += len(constraints.all_links(answer))
         self.pull[0, 0] = math.nan
-        if self.mistake_prior[0]:
-            wrong, right = (
-                self.mistake_prior[0] + broken,
-                self.mistake_prior[1] + links / 2 - broken,
-            )
-            self.mistake[0] = _slice_beta(state.stream, self.mistake[0], wrong, right)
+
+    def move_mistake(self, state: State) -> None:
+        if not self.mistake.is_sampled:
+            return
+        people = self.assessors
+        broken = 0
+        for j in range(len(people.answer)):
+            broken += self.constraints.contradictions(people.answer[j], people.ranks[j])
+        self.mistake.resample(state, _Contradictions(broken))
 
     def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
         people, rho, order = self.assessors, state.ranks[row], state.order[row]
@@ -130,14 +135,20 @@ class Latent(NamedTuple):
         if shift:
             for item in range(len(rho)):
                 self.spare[item] = moved(rho[item] - 1, source, target, shift) + 1
+        at_any_price = self.mistake.rate[0] > 0.0 and uniform(state.stream) < 0.5
+        penalty = pair_penalty(self.mistake.rate[0])
+        a = order[source]
+        b = order[target]
         for member in range(people.first_member[row], people.first_member[row + 1]):
             j = people.members[member]
             ranks = people.ranks[j]
-            people.follows[j] = not shift and self.constraints.is_indifferent(
-                people.answer[j], ranks, order[source], order[target]
-            )
-            if people.follows[j]:
-                continue
+            people.follows[j] = False
+            if not shift and self.constraints.allows_swap(people.answer[j], ranks, a, b):
+                broken = self.constraints.swap_contradictions(people.answer[j], ranks, a, b)
+                if broken == 0 or at_any_price:
+                    people.follows[j] = True
+                    gain -= penalty * broken
+                    continue
             if shift:
                 change = self.distance.between(self.spare, ranks) - self.distance.between(
                     rho, ranks
@@ -184,13 +195,11 @@ class Latent(NamedTuple):
             energy[people.slot[j]] += people.scale[j] * far
 
 
-@jitable
-def _slice_beta(stream: np.ndarray, x: float, alpha: float, beta: float) -> float:
-    """A slice-sampling step for the Beta law truncated to below one half."""
-    level = (alpha - 1) * math.log(x) + (beta - 1) * math.log1p(-x) + math.log(uniform(stream))
-    left, right = 0.0, 0.5
-    while True:
-        new = left + (right - left) * uniform(stream)
-        if (alpha - 1) * math.log(new) + (beta - 1) * math.log1p(-new) >= level or new == x:
-            return new
-        left, right = (new, right) if new < x else (left, new)
+@jit_methods
+class _Contradictions(NamedTuple):
+    """All that the latent rankings say about the mistake rate."""
+
+    total: int
+
+    def log_weight(self, state: State, penalty: float) -> float:
+        return -penalty * self.total

@@ -21,17 +21,14 @@ class Likelihood(Protocol):
     def refresh(self, state: State) -> None:
         """At the start of a round: resample its own variables, such as latent rankings."""
 
-    def jump(self, state: State, pull: np.ndarray) -> None:
-        """Move whole consensuses in its own way. The other terms add ``pull * ranks`` to logp.
-
-        Unlike ``refresh``, this is not called when a model has terms that the chain cannot see.
-        """
-
     def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
         """The change in its log that ``state.move`` would make."""
 
     def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
         """The last proposal is accepted, and the state is about to move."""
+
+    def move_mistake(self, state: State) -> None:
+        """Resample the mistake rate. It is held whenever the precisions are."""
 
     def add_energy(self, state: State, energy: np.ndarray) -> None:
         """Before the precisions move: add to each slot's total distance."""
@@ -44,10 +41,6 @@ class Likelihood(Protocol):
 
 
 def _prepare(self: Likelihood, state: State) -> None:
-    pass
-
-
-def _jump(self: Likelihood, state: State, pull: np.ndarray) -> None:
     pass
 
 
@@ -76,9 +69,9 @@ def _adopt(self: Likelihood, state: State, slot: int) -> None:
 _IDLE = {
     "prepare": _prepare,
     "refresh": _prepare,
-    "jump": _jump,
     "gain": _gain,
     "commit": _commit,
+    "move_mistake": _prepare,
     "add_energy": _add_energy,
     "log_density": _log_density,
     "adopt": _adopt,

@@ -280,6 +280,9 @@ class Labelled(NamedTuple):
     def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
         self.members.commit(state, row, source, target, shift)
 
+    def move_mistake(self, state: State) -> None:
+        self.members.move_mistake(state)
+
     def add_energy(self, state: State, energy: np.ndarray) -> None:
         self.members.add_energy(state, energy)
 

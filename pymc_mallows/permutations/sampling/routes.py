@@ -14,7 +14,7 @@ from pymc_mallows.permutations.sampling.top_lists import MOST_ITEMS
 
 Route = Enum("Route", "TOP_LISTS SUMMED LATENT")
 
-_SLICE_EVALUATIONS = 7
+SLICE_EVALUATIONS = 7
 _PILOT = 8  # answers that show whether the others are worth a look
 _MOST_TABLE_CELLS = 2**25
 
@@ -33,6 +33,8 @@ def plan_latent(marginal: Marginal, counts: np.ndarray) -> LatentPlan:
     # A ranking that is hemmed in by stated pairs is quick to sweep, and can seldom follow rho.
     openness = counts @ (marginal.constraints.widest > 1) / max(size, 1)
     sweeps, share = 1 if openness > 0.2 else 3, min(0.25 * openness + size / 10_000, 0.3)
+    if marginal.mistakes:
+        share = max(share, 0.03)
     share = share if marginal.distance == Spearman() else 1.0
     swap = 0.0 if step_costs(marginal.distance, n) else 3.0 * n
     each_sweep = n * (5 + 10 * openness + swap)
@@ -46,12 +48,20 @@ def route_costs(
     n, open_ = marginal.n_items, ~is_complete(marginal.answers)
     if route is Route.TOP_LISTS:
         sets = min(int(open_.sum()), 2**n)
-        return n_groups * (3.0 * sets + 8 * n), n_groups * (_SLICE_EVALUATIONS + 1.0) * n * 2**n / 2
+        return n_groups * (3.0 * sets + 8 * n), n_groups * (SLICE_EVALUATIONS + 1.0) * n * 2**n / 2
     if route is Route.SUMMED:
         work = n_groups * sum(part.work for part in marginal.parts if open_[part.members[0]])
-        return work, _SLICE_EVALUATIONS * work
+        return work, SLICE_EVALUATIONS * work
     plan = plan_latent(marginal, counts)
     return plan.proposal_cost, plan.round_cost
+
+
+def summing_cost(marginal: Marginal) -> float:
+    """Rough nanoseconds to sum every open answer, judged by a few. Infinite if one is estimated."""
+    open_ = np.flatnonzero(~is_complete(marginal.answers))
+    sample = marginal.answers.select(open_[:: len(open_) // _PILOT + 1])
+    pilot = Marginal(sample, marginal.distance, marginal.mistakes)
+    return len(open_) * sum(part.own_work for part in pilot.parts) / pilot.n_answers
 
 
 def choose_route(marginal: Marginal, counts: np.ndarray, n_groups: int, method: str) -> Route:
@@ -75,10 +85,7 @@ def choose_route(marginal: Marginal, counts: np.ndarray, n_groups: int, method: 
         and round_cost(Route.TOP_LISTS) < budget
     ):
         return Route.TOP_LISTS
-    sample = marginal.answers.select(open_[:: len(open_) // _PILOT + 1])
-    pilot = Marginal(sample, marginal.distance, marginal.mistakes)
-    each = sum(part.own_work for part in pilot.parts) / pilot.n_answers
-    if n * n_groups * len(open_) * each < budget and round_cost(Route.SUMMED) < budget:
+    if n * n_groups * summing_cost(marginal) < budget and round_cost(Route.SUMMED) < budget:
         return Route.SUMMED
     if method == "exact":
         raise RankingError(

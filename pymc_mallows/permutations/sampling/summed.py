@@ -9,6 +9,7 @@ from pymc_mallows.permutations.incomplete.constraints import pair_penalty
 from pymc_mallows.permutations.incomplete.sums import Setting, Sums
 from pymc_mallows.permutations.jit import jitable
 from pymc_mallows.permutations.sampling.likelihood import likelihood
+from pymc_mallows.permutations.sampling.mistake import Mistake
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.permutations.sampling.tables import Tables
 
@@ -59,7 +60,7 @@ class Summed(NamedTuple):
     sums: Sums
     groups: Groups
     complete: Tables  # the assessors who leave nothing to sum
-    mistake: np.ndarray  # (1,)
+    mistake: Mistake
     current: np.ndarray  # each group's log sum, or NaN once it is out of date
     proposed: np.ndarray
     spare: np.ndarray  # (item,)
@@ -70,6 +71,7 @@ class Summed(NamedTuple):
 
     def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
         groups, gain = self.groups, self.complete.gain(state, row, source, target, shift)
+        penalty = pair_penalty(self.mistake.rate[0])
         for item in range(len(self.spare)):
             self.spare[item] = moved(state.ranks[row, item] - 1, source, target, shift) + 1
         for group in range(len(groups.row)):
@@ -78,7 +80,8 @@ class Summed(NamedTuple):
             for known in range(0 if math.isnan(self.current[group]) else 1, 2):
                 rho = self.spare if known else state.ranks[row]
                 results = self.proposed if known else self.current
-                results[group] = _log_sum(self, group, rho, state.theta[groups.slot[group]])
+                theta = state.theta[groups.slot[group]]
+                results[group] = _log_sum(self, group, rho, theta, penalty)
             gain += self.proposed[group] - self.current[group]
         return gain
 
@@ -87,22 +90,36 @@ class Summed(NamedTuple):
             if self.groups.row[group] == row:
                 self.current[group] = self.proposed[group]
 
+    def move_mistake(self, state: State) -> None:
+        if self.mistake.is_sampled:
+            self.mistake.resample(state, self)
+            self.prepare(state)
+
+    def log_weight(self, state: State, penalty: float) -> float:
+        groups = self.groups
+        total = 0.0
+        for group in range(len(groups.row)):
+            rho = state.ranks[groups.row[group]]
+            total += _log_sum(self, group, rho, state.theta[groups.slot[group]], penalty)
+        return total
+
     def add_energy(self, state: State, energy: np.ndarray) -> None:
         self.complete.add_energy(state, energy)
 
     def log_density(self, state: State, slot: int, theta: float) -> float:
+        penalty = pair_penalty(self.mistake.rate[0])
         total = 0.0
         for group in range(len(self.current)):
             if self.groups.slot[group] == slot:
-                total += _log_sum(self, group, state.ranks[self.groups.row[group]], theta)
+                total += _log_sum(self, group, state.ranks[self.groups.row[group]], theta, penalty)
                 self.current[group] = math.nan
         return total
 
 
 @jitable
-def _log_sum(summed: Summed, group: int, rho: np.ndarray, theta: float) -> float:
+def _log_sum(summed: Summed, group: int, rho: np.ndarray, theta: float, penalty: float) -> float:
     groups, total = summed.groups, 0.0
-    at = Setting(rho, groups.scale[group] * theta, pair_penalty(summed.mistake[0]))
+    at = Setting(rho, groups.scale[group] * theta, penalty)
     summed.sums.begin_setting(at)
     for entry in range(groups.start[group], groups.start[group + 1]):
         total += groups.weight[entry] * summed.sums.sum_answer(groups.entry[entry], at, 0)[0]

@@ -6,30 +6,37 @@ from typing import Any
 
 import numpy as np
 from pytensor.graph import Variable
-from scipy import special
 
 from pymc_mallows.distributions.latent import latent_of
-from pymc_mallows.distributions.mistakes import HALF_INTERVAL, MistakeProbabilityRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.permutations.incomplete import Marginal, valid_rankings
 from pymc_mallows.permutations.incomplete.marginal import is_complete
 from pymc_mallows.permutations.incomplete.sums import step_costs
 from pymc_mallows.permutations.incomplete.sweeps import swap_costs
+from pymc_mallows.permutations.sampling.evaluation import log_likelihoods
 from pymc_mallows.permutations.sampling.latent import Latent, new_assessors
-from pymc_mallows.permutations.sampling.routes import Route, choose_route, plan_latent, route_costs
+from pymc_mallows.permutations.sampling.routes import (
+    SLICE_EVALUATIONS,
+    Route,
+    choose_route,
+    plan_latent,
+    route_costs,
+)
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.permutations.sampling.summed import Groups, Summed, group_answers
 from pymc_mallows.permutations.sampling.tables import Tables
 from pymc_mallows.permutations.sampling.top_lists import top_lists
 from pymc_mallows.step.inputs import Inputs, Point
-from pymc_mallows.step.likelihoods.base import Plugin
+from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
+from pymc_mallows.step.likelihoods.latent_sums import LatentSums
+from pymc_mallows.step.likelihoods.mistake import MistakeRate
 from pymc_mallows.step.precisions import Slots
 from pymc_mallows.step.terms import Term
 
 
 def answers_plugin(inputs: Inputs, term: Term, slots: Slots, offered: Sequence[Variable]) -> Plugin:
     """The plug-in that suits the answers."""
-    seats, observed = Seats(inputs, term, slots), term.op.observed
+    seats, observed = Seats(inputs, term, slots, offered), term.op.observed
     route = Route.LATENT
     if observed.method == "exact" or not seats.rows.varies:
         counts = observed.answer_counts
@@ -44,11 +51,14 @@ def answers_plugin(inputs: Inputs, term: Term, slots: Slots, offered: Sequence[V
 class Seats:
     """Each assessor's answer, consensus row and precision, as the model has them now."""
 
-    def __init__(self, inputs: Inputs, term: Term, slots: Slots) -> None:
+    def __init__(
+        self, inputs: Inputs, term: Term, slots: Slots, offered: Sequence[Variable]
+    ) -> None:
         self.name = term.variable.name
         self.observed = term.op.observed
         self.marginal: Marginal = term.op.observed.marginal
-        self.rows, self.mistake = inputs.add(term.rows), inputs.add(term.extra[0])
+        self.rows = inputs.add(term.rows)
+        self.mistake = MistakeRate(inputs, term, offered)
         self._use = slots.uses.get(term)
         self._precision = self._use.scale if self._use else inputs.add(term.precision)
         self._held = np.zeros(0) if self._use else slots.hold(self._precision)
@@ -66,8 +76,11 @@ class Seats:
         """The chain never evaluates logp, so it would not notice a value that makes it -inf."""
         if not (self._precision.value >= 0).all():
             raise RankingError(f"The precision of {self.name!r} must be at least 0.")
-        if not 0 <= self.mistake.value.item() <= 0.5:
-            raise RankingError(f"The mistake probability of {self.name!r} must be from 0 to 0.5.")
+
+    def n_pairs(self) -> float:
+        """How many pairs all the assessors stated."""
+        sizes = np.diff(self.marginal.answers.pair_start)
+        return float(sizes @ self.observed.answer_counts)
 
     def places(self) -> list[np.ndarray]:
         """The row, slot and scale of each assessor."""
@@ -105,32 +118,54 @@ class Seats:
             np.searchsorted(groups.row, np.arange(n_rows + 1)),
             np.column_stack([groups.slot, bounds[:-1], bounds[1:]]),
             np.concatenate(tables or [np.zeros((0, 1))]),
-            np.zeros((n_rows, 0, 2, marginal.n_items), np.int64),
-            np.zeros(n_rows, np.int64),
         ), sum(map(distance.move_cost, tables))
 
 
 class ExactPlugin(Plugin):
-    annealed = True
+    rugged = True
+    mistake: MistakeRate
 
     def __init__(self, seats: Seats, route: Route) -> None:
         super().__init__()
-        self._seats, self._route, self._mistake = seats, route, np.zeros(1)
+        self._seats = seats
+        self._route = route
+        self.mistake = seats.mistake
+        self.variables += seats.mistake.variables
 
     def start(self, point: Point, state: State, rng: np.random.Generator) -> None:
         self._n_rows = len(state.ranks)
+        self._n_pairs = self._seats.n_pairs()
         self._build()
-        self._read_parameters()
+        self._seats.check()
+        self.mistake.read(point)
 
     def read(self, point: Point) -> None:
-        if self._seats.vary:
-            self._read_parameters()
-
-    def _read_parameters(self) -> None:
-        self._seats.check()
-        self._mistake[:] = self._seats.mistake.value
-        if self._seats.rows.varies and (self._rows != self._seats.rows.value).any():
+        seats = self._seats
+        if seats.vary or self.mistake.is_sampled:
+            seats.check()
+            self.mistake.read(point)
+        if seats.rows.varies and (self._rows != seats.rows.value).any():
             self._build()
+
+    def write(self, point: Point) -> None:
+        self.mistake.write(point)
+
+    def watched(self) -> np.ndarray:
+        return self.mistake.rate
+
+    def evaluate(self, ranks: np.ndarray, theta: np.ndarray, mistake: np.ndarray) -> Evaluation:
+        shares = np.zeros(theta.shape)
+        current = self.mistake.rate[0]
+        for rate in set(mistake.tolist()):
+            self.mistake.rate[0] = rate
+            same = mistake == rate
+            shares[same] = log_likelihoods(self.compiled, ranks[same], theta[same])
+        self.mistake.rate[0] = current
+        shares[:, -1] += self._n_pairs * np.log1p(-mistake)
+        return Evaluation(shares)
+
+    def evaluation_cost(self) -> float:
+        return self._evaluation_cost
 
     def _build(self) -> None:
         seats, marginal = self._seats, self._seats.marginal
@@ -146,10 +181,13 @@ class ExactPlugin(Plugin):
             groups, (sums, index) = seats.answer_groups(~complete), marginal.in_one_part
             groups = groups._replace(entry=index[groups.entry])
             caches = *np.zeros((2, len(groups.row))), np.zeros(marginal.n_items, np.int64)
-            compiled = Summed(sums, groups, tables, self._mistake, *caches)
+            compiled = Summed(sums, groups, tables, self.mistake.compiled(self._n_pairs), *caches)
         self.compiled, counts = compiled, seats.observed.answer_counts
         proposal, self.round_cost = route_costs(self._route, marginal, counts, len(groups.row))
         self.proposal_cost = (proposal + table_cost) / self._n_rows
+        self._evaluation_cost = self.round_cost / SLICE_EVALUATIONS + table_cost
+        if self.mistake.is_sampled:
+            self.round_cost *= 2
 
 
 class LatentPlugin(Plugin):
@@ -159,32 +197,23 @@ class LatentPlugin(Plugin):
     are drawn afresh, which makes its move a collapsed Gibbs step.
     """
 
-    annealed = True
+    rugged = True
+    has_latent = True
     patience = 4.0
+    mistake: MistakeRate
 
     def __init__(
         self, seats: Seats, inputs: Inputs, term: Term, offered: Sequence[Variable]
     ) -> None:
         super().__init__()
         graph, self._seats = inputs.graph, seats
-        self._latent_name = self._mistake_name = ""
+        self.mistake = seats.mistake
+        self._latent_name = ""
         if (latent := latent_of(graph.model, term.variable)) in offered:
             self.variables.append(latent)
             self._latent_name = graph.name(latent)
-        for rate in graph.parents(term.extra[0]).intersection(offered):
-            if (
-                isinstance(rate.owner.op, MistakeProbabilityRV)
-                and graph.model.rvs_to_transforms[rate] is HALF_INTERVAL
-                and graph.shape(rate) == ()
-                and graph.children(rate) == [term.variable]
-                and graph.replay(term.extra[0], rate, np.zeros(1)) is not None
-                and not graph.parents(*rate.owner.inputs)
-                and rate not in graph.parents(term.centre, term.precision)
-            ):
-                self.variables.append(rate)
-                self._mistake_name = graph.name(rate)
-                self._prior = [inputs.add(x) for x in rate.owner.op.dist_params(rate.owner)]
-                inputs.drop(seats.mistake)
+        self.variables += seats.mistake.variables
+        self.sums = LatentSums(seats.marginal)
 
     def start(self, point: Point, state: State, rng: np.random.Generator) -> None:
         seats, marginal = self._seats, self._seats.marginal
@@ -201,13 +230,11 @@ class LatentPlugin(Plugin):
                 raise RankingError(f"{self._latent_name!r} must start in agreement with the data.")
         else:
             # At random, or they would hold the consensus where it starts.
-            near = rng.permuted(np.tile(np.arange(n_items), (len(answer), 1)), axis=1)
-            ranks = valid_rankings(marginal, answer, near)
+            ranks = scattered(marginal, answer, rng)
         row, slot, scale = (x[self._who] for x in seats.places())
         self._people = people = new_assessors(answer, row, slot, scale, ranks, n_rows)
         tables, table_cost = seats.tables(seats.groups(tabled), n_rows)
-        self._mistake, plan = np.zeros(1), plan_latent(marginal, np.bincount(seats.answer))
-        prior = [float(x.value) for x in self._prior] if self._mistake_name else [0.0, 0.0]
+        plan = plan_latent(marginal, np.bincount(seats.answer))
         self.compiled = Latent(  # type: ignore[assignment]
             distance.kernels(n_items),
             marginal.constraints,
@@ -218,12 +245,12 @@ class LatentPlugin(Plugin):
             plan.following_share,
             np.zeros((n_rows, n_items)),
             np.zeros(1, bool),
-            self._mistake,
-            np.array(prior),
+            self.mistake.compiled(seats.n_pairs()),
             np.zeros(n_items, np.int64),
         )
         self._slots = np.unique(slot)
         self._read_parameters(point)
+        self._groups = seats.groups() if seats.rows.varies else seats.answer_groups()
         self._seen = self._parameters()
         self.private = {"ranks": people.ranks, "order": people.order, "seen": self._seen}
         self.shifts = tabled.any() or not step_costs(distance, n_items)
@@ -231,21 +258,15 @@ class LatentPlugin(Plugin):
         self.round_cost = plan.round_cost
 
     def read(self, point: Point) -> None:
-        people = self._people
         if not (self._seats.vary or self._latent_name):
-            self._read_mistake(point)
+            if self.mistake.is_sampled:
+                self.mistake.read(point)
             return
         self._read_parameters(point)
         if self._latent_name:
-            ranks = point[self._latent_name][self._who]
-        elif np.allclose(self._seen, self._parameters(), rtol=1e-9, atol=0):
-            return
-        else:
-            rho, theta = self._state.ranks[people.row], self._state.theta[people.slot]
-            at = rho, people.scale * theta, self._mistake, people.answer
-            ranks = self._seats.marginal.draw(self._rng, *at)
-        if (ranks != people.ranks).any():
-            people.ranks[...], people.order[...] = ranks, np.argsort(ranks)
+            self.complete_as(point[self._latent_name][self._who])
+        elif not np.allclose(self._seen, self._parameters(), rtol=1e-9, atol=0):
+            self._draw_from(self._seats.marginal)
 
     def write(self, point: Point) -> None:
         if self._seats.vary:
@@ -253,25 +274,58 @@ class LatentPlugin(Plugin):
         if self._latent_name:
             point[self._latent_name] = ranks = point[self._latent_name].copy()
             ranks[self._who] = self._people.ranks
-        if self._mistake_name:
-            log_odds = special.logit(2 * self._mistake[0])
-            point[self._mistake_name] = np.array(log_odds, point[self._mistake_name].dtype)
+        self.mistake.write(point)
 
     def watched(self) -> np.ndarray:
-        return self._mistake
+        return self.mistake.rate
+
+    def evaluate(self, ranks: np.ndarray, theta: np.ndarray, mistake: np.ndarray) -> Evaluation:
+        groups = self._seats.groups() if self._seats.rows.varies else self._groups
+        return self.sums.evaluate(groups, ranks, theta, mistake)
+
+    def evaluation_cost(self) -> float:
+        return self.sums.cost * len(self._groups.entry) / self._seats.marginal.n_answers
+
+    def is_exact(self) -> bool:
+        return self.sums.is_exact
+
+    def scatter(self) -> None:
+        """Make the rankings as random as their answers allow."""
+        self.complete_as(scattered(self._seats.marginal, self._people.answer, self._rng))
+
+    def follow_consensus(self) -> None:
+        people = self._people
+        near = self._state.ranks[people.row]
+        self.complete_as(valid_rankings(self._seats.marginal, people.answer, near))
+
+    def redraw(self) -> None:
+        self._draw_from(self.sums.marginal)
+
+    def complete_as(self, ranks: np.ndarray) -> None:
+        people = self._people
+        if (ranks != people.ranks).any():
+            people.ranks[...] = ranks
+            people.order[...] = np.argsort(ranks)
+
+    def _draw_from(self, marginal: Marginal) -> None:
+        people = self._people
+        rho = self._state.ranks[people.row]
+        theta = people.scale * self._state.theta[people.slot]
+        self.complete_as(marginal.draw(self._rng, rho, theta, self.mistake.rate, people.answer))
 
     def _read_parameters(self, point: Point) -> None:
         seats = self._seats
         seats.check()
         if seats.rows.varies:
             self._people.row[:] = seats.places()[0][self._who]
-        self._mistake[:] = seats.mistake.value
-        self._read_mistake(point)
-
-    def _read_mistake(self, point: Point) -> None:
-        if self._mistake_name:
-            self._mistake[0] = special.expit(point[self._mistake_name]) / 2
+        self.mistake.read(point)
 
     def _parameters(self) -> np.ndarray:
         rows = self._people.row if self._seats.rows.varies else np.zeros(0)
-        return np.concatenate([self._state.theta[self._slots], self._mistake, rows])
+        return np.concatenate([self._state.theta[self._slots], self.mistake.rate, rows])
+
+
+def scattered(marginal: Marginal, answers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A ranking that agrees with each of some answers, and is otherwise random."""
+    near = rng.permuted(np.tile(np.arange(marginal.n_items), (len(answers), 1)), axis=1)
+    return valid_rankings(marginal, answers, near)

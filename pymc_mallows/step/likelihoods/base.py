@@ -1,14 +1,21 @@
 """The graph's side of a likelihood that plugs into the chain."""
 
-from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from pytensor.graph import Variable
 
 from pymc_mallows.permutations.sampling.likelihood import Likelihood, NoLikelihood
 from pymc_mallows.permutations.sampling.state import State
-from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.inputs import Point
+from pymc_mallows.step.likelihoods.mistake import MistakeRate
+
+
+class Evaluation(NamedTuple):
+    """A log density at m positions."""
+
+    shares: np.ndarray  # (m, slot): it is their sum, and each depends on one precision at most
+    error: float = 0.0  # the largest standard error of such a sum, if it is estimated
 
 
 class Plugin:
@@ -21,10 +28,11 @@ class Plugin:
     """
 
     compiled: Likelihood = NoLikelihood()  # type: ignore[assignment]
+    mistake: MistakeRate | None = None
     shifts = True  # whether it can judge shifts as well as swaps
-    annealed = False  # whether warm-up should cool the consensus slowly, past local optima
+    rugged = False  # whether a consensus can have local optima, given the precisions
+    has_latent = False  # whether the chain keeps latent rankings
     autocorrelation = 0.1  # between draws, that tuning aims at for the slowest quantity
-    steers = False  # whether ``steer`` makes the draws, unless the model has a remainder
     # Rough nanoseconds. Tuning may not look at a clock, or a seed would not fix the draws.
     proposal_cost = 0.0
     round_cost = 0.0
@@ -43,12 +51,27 @@ class Plugin:
     def write(self, point: Point) -> None:
         """After a draw, put new arrays for its own variables in the point."""
 
-    def explore(self, state: State, pull: np.ndarray, run: Callable[[], None], runs: int) -> None:
-        """Once in warm-up, look for other modes. Up to ``runs`` times, ``run`` climbs to one."""
-
-    def steer(self, chain: Chain, rounds: int, after_settling: int) -> None:
-        """Make a draw. ``after_settling`` counts draws of warm-up, and is otherwise negative."""
-
     def watched(self) -> np.ndarray:
         """Further numbers whose autocorrelation tuning should keep low."""
         return np.empty(0)
+
+    def evaluate(self, ranks: np.ndarray, theta: np.ndarray, mistake: np.ndarray) -> Evaluation:
+        """Its log likelihood with any latent rankings summed out, and without the normalisers.
+
+        The arguments have the axes (m, row, item), (m, slot) and (m,).
+        """
+        return Evaluation(np.zeros(theta.shape))
+
+    def evaluation_cost(self) -> float:
+        """Rough nanoseconds to evaluate one position."""
+        return 0.0
+
+    def is_exact(self) -> bool:
+        """Whether ``evaluate`` needs no estimate."""
+        return True
+
+    def follow_consensus(self) -> None:
+        """Put any latent rankings as near to their consensus as their answers allow."""
+
+    def redraw(self) -> None:
+        """Draw any latent rankings from their law given the answers and the parameters."""

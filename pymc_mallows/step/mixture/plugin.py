@@ -1,5 +1,6 @@
 """A mixture of Mallows laws: its consensuses, precisions and Dirichlet weights."""
 
+import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -19,13 +20,14 @@ from pymc_mallows.permutations.sampling.mixture import (
     evaluate,
     new_cache,
 )
+from pymc_mallows.permutations.sampling.relabelled import Relabelled
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.likelihoods.base import Plugin
-from pymc_mallows.step.likelihoods.mixture_answers import Completed, mixture_answers
-from pymc_mallows.step.likelihoods.mixture_modes import Jumps, Search
-from pymc_mallows.step.likelihoods.mixture_surface import Surface
+from pymc_mallows.step.mixture.answers import Completed, mixture_answers
+from pymc_mallows.step.mixture.target import LatentMixtureTarget, MixtureTarget, MixtureView
+from pymc_mallows.step.modes.survey import Jumps, survey
 from pymc_mallows.step.precisions import Slots
 from pymc_mallows.step.terms import Term
 
@@ -33,9 +35,10 @@ from pymc_mallows.step.terms import Term
 _SMALL_ROUND = 100_000  # below this, rounds with the labels summed out do all the work
 _SUMMED_SHARE, _LABELLED_SHARE = 250_000, 1_000_000  # of a pass, at most
 _PYTHON = 100_000  # for a move that NumPy makes
-_SEARCH = 1e9  # for each chain
+_SEARCH = 16e9  # for each chain, at most, after a warm-up of the usual length
+_LATENT_SEARCH = 2e9
+_CHEAP_SUMS = 1e6  # up to this, the search and the jumps sum out latent rankings
 
-_LESSON = 20  # draws of warm-up between two looks at where the chain has gone
 _WAIT = 10  # draws for other steps to bring their weights to the mode that the search found
 
 
@@ -46,7 +49,6 @@ class MixturePlugin(Plugin):
     its members, which many assessors need.
     """
 
-    steers = True
     compiled: Any
 
     def __init__(
@@ -103,9 +105,10 @@ class MixturePlugin(Plugin):
         self.compiled = self._mixture = Mixture(
             answers.components, clusters, counts, offsets, cache, step
         )
-        size = self._slots.n_sampled + n_clusters * bool(self._weights_name)
-        self._jumps = Jumps(state.ranks.shape, size)
-        self.private = answers.private | self._jumps.arrays | {"swaps": np.zeros(1, bool)}
+        self._summed: Mixture | None = None
+        self._swaps = np.zeros(1, bool)  # whether the clusters have different priors
+        self._waiting = np.zeros(1, np.int64)
+        self.private = answers.private | {"swaps": self._swaps, "waiting": self._waiting}
         self._read_weights(point)
         self._budget(n_clusters, n_items)
 
@@ -129,7 +132,7 @@ class MixturePlugin(Plugin):
         per_theta = total if answers.can_label else proposal
         self._summed_cost = n_clusters * (2 * n_items * proposal + 7 * per_theta + 2 * total)
         labelled = n_clusters * 2 * n_items * (15 + answers.proposal_cost) + answers.round_cost
-        most = 2 if isinstance(answers, Completed) else 5 + n_items // 4
+        most = 32 if isinstance(answers, Completed) else 5 + n_items // 4
         self._labelled_rounds = int(np.clip(_LABELLED_SHARE / labelled, 1, most))
         self._small = self._summed_cost < _SMALL_ROUND and not isinstance(answers, Completed)
         self._look_cost = _PYTHON + 3 * total + answers.weigh_cost
@@ -142,7 +145,9 @@ class MixturePlugin(Plugin):
         self.autocorrelation = 0.3 if self._small else 0.6
         self.round_cost = 4 * self._summed_cost if self._small else 1.5 * whole
         if isinstance(answers, Completed):
-            self.round_cost, self.patience = whole / 2, 2.0
+            self.round_cost = whole / 2
+            self.patience = 2.0
+            self.autocorrelation = 0.3
         self.shifts = answers.shifts
 
     def read(self, point: Point) -> None:
@@ -153,7 +158,9 @@ class MixturePlugin(Plugin):
         if isinstance(answers, Completed):
             held = self._weights, self._precision, self._rows
             if answers.holds_mistake or any(x.varies for x in held):
-                answers.redraw(self._state, self._mixture.offsets, self._rng)
+                # Other steps see neither labels nor rankings, so both follow their moves afresh.
+                answers.read_mistake(point)
+                answers.draw_labels(self._state, self._mixture.offsets, self._rng)
         answers.read(point)
         self._forget()
         if isinstance(answers, Completed):
@@ -187,75 +194,138 @@ class MixturePlugin(Plugin):
         weights = np.exp(self._clusters.log_weights) if self._weights_name else np.empty(0)
         return np.concatenate([weights, self._answers.watched()])
 
-    def steer(self, chain: Chain, rounds: int, after_settling: int) -> None:
-        rng, surface = self._rng, Surface(chain, self._mixture)
-        if after_settling == 0:
-            self._search(surface)
-        if 0 <= after_settling < _WAIT and self._weights.varies:
-            return
-        if after_settling > 0 and after_settling % _LESSON == 0:
-            self._jumps.learn(surface)
-        if self._small:
-            self._run_summed(chain, rounds)
-            self._jumps.jump(surface, rng)
+    def attach(self, chain: Chain) -> MixtureTarget:
+        """Take control of the chain, and return the target of the search and the jumps."""
+        self._chain = chain
+        answers = self._answers
+        view = MixtureView(
+            clusters=self._clusters,
+            mixture=lambda: self._mixture,
+            cost=self._look_cost - _PYTHON,
+            rankings=answers.rankings,
+            advance=self._advance,
+            advance_cost=self._advance_cost,
+            redraw=lambda: None,
+        )
+        # It takes any latent rankings for the answers.
+        self._conditional = self._target = MixtureTarget(chain, self, view)
+        if isinstance(answers, Completed):
+            n_clusters = len(self._clusters.row)
+            cost = n_clusters * answers.summing_cost()
+            if cost < _CHEAP_SUMS and answers.sums.is_exact:
+                view = view._replace(mixture=self._summed_mixture, cost=cost, redraw=self._redraw)
+                self._target = MixtureTarget(chain, self, view)
+            else:
+                summed = functools.partial(
+                    answers.log_likelihood, chain.state, self._mixture.offsets
+                )
+                cost = n_clusters * answers.sums.cost
+                self._target = LatentMixtureTarget(chain, self, view, summed, cost)
+        return self._target
+
+    def survey(self, effort: float) -> list[Jumps]:
+        """Search for modes with this share of the usual effort, and go to one."""
+        clusters = self._clusters
+        if len(clusters.row) == 1:
+            return []
+        # Weights that another step samples are freed for now, or they would choose the mode.
+        frees_weights = self._weights.varies and self._shared and not self._weights_name
+        if frees_weights:
+            clusters.concentration[:] = 1.0
+        budget = _LATENT_SEARCH if isinstance(self._answers, Completed) else _SEARCH
+        jumps = survey(self._target, effort * budget, self._rng)
+        if frees_weights:
+            clusters.concentration[:] = 0.0
+        self._forget()
+        here = self._conditional.here()
+        self._swaps[:] = self._conditional.distinguishes(self._conditional.near_here())
+        self._conditional.go(here)
+        self._waiting[:] = _WAIT * self._weights.varies
+        self.compiled = self._mixture
+        if isinstance(self._answers, Completed):
+            self._label()
+        return [] if frees_weights else jumps
+
+    def follow_consensus(self) -> None:
+        if isinstance(self._answers, Completed):
+            self._answers.scatter()
+            self._forget()
+
+    def _summed_mixture(self) -> Mixture:
+        """The same mixture with the latent rankings summed out."""
+        answers = self._answers
+        assert isinstance(answers, Completed)
+        if self._summed is None:
+            cache = new_cache(
+                len(self._clusters.row), self._state.ranks.shape[1], len(answers.counts)
+            )
+            self._summed = self._mixture._replace(
+                components=answers.summed_components(), cache=cache
+            )
+        if answers.rate[0]:  # the cache does not notice a new mistake rate
+            self._summed.cache.rho.fill(0)
+        return self._summed
+
+    def _redraw(self) -> None:
+        assert isinstance(self._answers, Completed)
+        self._answers.draw_labels(self._state, self._mixture.offsets, self._rng)
+        self._answers.redraw()
+        self._forget()
+
+    def steer(self, rounds: int) -> None:
+        if self._waiting[0]:
+            self._waiting[0] -= 1
+        elif self._small:
+            self._run_summed(rounds)
         elif isinstance(self._answers, Completed):
             for _ in range(rounds):
-                self._run_labelled(chain)
-                self._run_unlabelled(surface, max(1 / rounds, 0.25))
+                self._run_labelled()
+                self._run_unlabelled(max(1 / rounds, 0.25))
         else:
             # A round is half a pass, as a whole one is more than most large models need.
             for chance in [1.0] * (rounds // 2) + [0.5] * (rounds % 2):
-                if self._answers.can_label and rng.random() < chance:
-                    self._run_labelled(chain)
-                self._run_unlabelled(surface, chance)
-        if self.private["swaps"]:
-            surface.swap_labels(rng)
+                if self._answers.can_label and self._rng.random() < chance:
+                    self._run_labelled()
+                self._run_unlabelled(chance)
+        if self._swaps[0]:
+            self._conditional.swap_labels(self._rng)
 
-    def _search(self, surface: Surface) -> None:
-        clusters, answers = self._clusters, self._answers
-        n_clusters, owned = len(clusters.row), bool(self._weights_name)
-        if n_clusters == 1:
-            return
-        # Weights that another step samples are freed for now, or they would choose the mode.
-        clusters.concentration[:] += self._weights.varies and self._shared
-        search = Search(surface, answers, lambda: self._advance(surface.chain), self._rng)
+    def _advance(self) -> None:
+        """A short run for the search, which holds the mistake rate so that its heights compare."""
+        answers = self._answers
         if isinstance(answers, Completed):
-            starts = _SEARCH / 2 / (40 * self._advance_cost + n_clusters * answers.sums_cost)
-            search.best_completed(int(np.clip(starts, 3, 6 * n_clusters)), answers)
+            rate = answers.rate[0]
+            self._forget()
+            self._run_labelled()
+            answers.rate[0] = rate
+        elif self._small or not answers.can_label:
+            self._run_summed(2 if self._small else 1)
         else:
-            starts = _SEARCH / (12 * self._advance_cost + 12 * self._look_cost)
-            looks = max(int(_SEARCH / 4 / self._look_cost), 3 * self._state.ranks.size)
-            modes = search.modes(int(np.clip(starts, 4 * n_clusters, 24 * n_clusters)), looks)
-            surface.go(modes[0].spot)
-            if owned or not self._weights.varies:
-                for mode in modes:
-                    self._jumps.add(mode)
-        clusters.concentration[:] *= owned
-        self._forget()
-        self.private["swaps"][:] = surface.distinguishes(surface.near_here())
+            self._run_labelled()
 
-    def _advance(self, chain: Chain) -> None:
-        if self._small or not self._answers.can_label:
-            self._run_summed(chain, 2 if self._small else 1)
-        else:
-            self._run_labelled(chain)
-
-    def _run_unlabelled(self, surface: Surface, chance: float) -> None:
-        newton, summed, jump = self._rng.random(3) / chance
+    def _run_unlabelled(self, chance: float) -> None:
+        newton, summed = self._rng.random(2) / chance
         if newton < 1:
-            surface.newton_move(self._rng)
-        self._run_summed(surface.chain, int(summed < min(_SUMMED_SHARE / self._summed_cost, 1)))
-        if jump < 1:
-            self._jumps.jump(surface, self._rng)
+            self._conditional.newton_move(self._rng)
+        self._run_summed(int(summed < min(_SUMMED_SHARE / self._summed_cost, 1)))
 
-    def _run_summed(self, chain: Chain, rounds: int) -> None:
+    def _run_summed(self, rounds: int) -> None:
         if rounds:
             self.compiled = self._mixture
-            chain.run(rounds)
+            self._chain.run(rounds)
 
-    def _run_labelled(self, chain: Chain) -> None:
+    def _run_labelled(self) -> None:
         self._label()
-        chain.run(self._labelled_rounds)
+        labelled = self.compiled
+        if isinstance(self._answers, Completed):
+            scratch = np.zeros((2, len(labelled.sizes)))
+            self.compiled = Relabelled(
+                labelled, self._answers.labels, self._mixture.offsets, *scratch
+            )
+            self._chain.run(self._labelled_rounds)
+            self._draw_weights(labelled.sizes)
+        else:
+            self._chain.run(self._labelled_rounds)
         self._forget()
 
     def _label(self) -> None:
@@ -269,13 +339,18 @@ class MixturePlugin(Plugin):
             counts = self._answers.counts[single:].astype(np.int64)
             shares[:, single:] = rng.multinomial(counts, chances[:, single:].T).T
         sizes = shares.sum(axis=1)
+        self._draw_weights(sizes)
+        members = self._answers.members(shares, len(self._state.ranks))
+        self.compiled = Labelled(members, clusters, sizes)
+
+    def _draw_weights(self, sizes: np.ndarray) -> None:
+        clusters = self._clusters
         if clusters.concentration[0]:
             # In logs, since a Gamma draw with a small shape can round to 0.
             shape = clusters.concentration + sizes
-            z = np.log(rng.gamma(shape + 1)) - rng.standard_exponential(len(shape)) / shape
+            z = np.log(self._rng.gamma(shape + 1))
+            z -= self._rng.standard_exponential(len(shape)) / shape
             clusters.log_weights[:] = z - np.logaddexp.reduce(z)
-        members = self._answers.members(shares, len(self._state.ranks))
-        self.compiled = Labelled(members, clusters, sizes)
 
 
 def _before_padding(parameter: Variable) -> list[Variable]:

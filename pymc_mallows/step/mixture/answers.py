@@ -9,8 +9,8 @@ from pytensor.graph import Variable
 from scipy import special
 
 from pymc_mallows.data import Rankings, check_rankings
-from pymc_mallows.permutations.incomplete import Marginal, valid_rankings
-from pymc_mallows.permutations.incomplete.marginal import is_complete
+from pymc_mallows.permutations.incomplete import Marginal
+from pymc_mallows.permutations.incomplete.marginal import Probabilities, is_complete
 from pymc_mallows.permutations.sampling.mixture import (
     Clusters,
     CompleteComponents,
@@ -20,13 +20,13 @@ from pymc_mallows.permutations.sampling.routes import Route, choose_route
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.permutations.sampling.tables import Tables
 from pymc_mallows.step.inputs import Inputs, Point
-from pymc_mallows.step.likelihoods.answers import LatentPlugin, Seats
-from pymc_mallows.step.likelihoods.base import Plugin
+from pymc_mallows.step.likelihoods.answers import LatentPlugin, Seats, scattered
+from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
+from pymc_mallows.step.likelihoods.latent_sums import total_variance
 from pymc_mallows.step.precisions import Slots
 from pymc_mallows.step.terms import Term
 
 _SUMS_PREFERRED = 250  # nanoseconds for each assessor, up to which exact sums beat latent rankings
-_ESTIMATE = 1e5  # rough nanoseconds for an item of an answer whose sum is estimated
 
 
 class Answers(Plugin):
@@ -107,8 +107,6 @@ class Complete(Answers):
             np.searchsorted(clusters.row[by_row], np.arange(n_rows + 1)),
             np.column_stack([clusters.slot[by_row], bounds[:-1], bounds[1:]]),
             np.concatenate(tables),
-            np.zeros((n_rows, 0, 2, 0), np.int64),
-            np.zeros(n_rows, np.int64),
         )
 
 
@@ -123,11 +121,8 @@ class Summed(Answers):
     def start(self, point: Point, state: State, rng: np.random.Generator) -> None:
         marginal: Marginal = self._observed.marginal
         answers = self._count(self._observed.row_answers, self._observed.answer_counts)
-        sums, index = marginal.in_one_part
-        index = np.where(is_complete(marginal.answers), -1, index)[answers]
-        self.rankings = _scattered(marginal, answers, rng)
-        kernels = self._distance.kernels(marginal.n_items)
-        self.components = SummedComponents(kernels, self.rankings, sums, index, np.zeros(1))
+        self.rankings = scattered(marginal, answers, rng)
+        self.components = _summed_components(marginal, answers, self.rankings, np.zeros(1))
         self.weigh_cost = marginal.work + 15.0 * len(answers)
         self.read(point)
 
@@ -135,11 +130,27 @@ class Summed(Answers):
         self.components.mistake[:] = self._mistake.value
 
 
+def _summed_components(
+    marginal: Marginal, answers: np.ndarray, rankings: np.ndarray, mistake: np.ndarray
+) -> SummedComponents:
+    sums, index = marginal.in_one_part
+    place = np.where(is_complete(marginal.answers), -1, index)[answers]
+    kernels = marginal.distance.kernels(marginal.n_items)
+    return SummedComponents(kernels, rankings, sums, place, mistake)
+
+
 class _LabelledSeats(Seats):
     """Each assessor sits in the cluster of their label."""
 
-    def __init__(self, inputs: Inputs, term: Term, slots: Slots, clusters: Clusters) -> None:
-        super().__init__(inputs, term, slots)
+    def __init__(
+        self,
+        inputs: Inputs,
+        term: Term,
+        slots: Slots,
+        offered: Sequence[Variable],
+        clusters: Clusters,
+    ) -> None:
+        super().__init__(inputs, term, slots, offered)
         self.rows, self._clusters = copy.copy(self.rows), clusters
         self.rows.varies = True
         self.labels = np.zeros(len(self.answer), np.int64)
@@ -163,10 +174,13 @@ class Completed(Answers):
         clusters: Clusters,
     ) -> None:
         super().__init__(term, clusters, merge=False)
-        self._seats = _LabelledSeats(inputs, term, slots, clusters)
+        self._seats = _LabelledSeats(inputs, term, slots, offered, clusters)
         self._latent = LatentPlugin(self._seats, inputs, term, offered)
         self.variables = self._latent.variables
-        self.holds_mistake = self._seats.mistake.varies and not self.variables
+        self.holds_mistake = self._seats.mistake.varies
+        self.labels = self._seats.labels
+        self.rate = self._seats.mistake.rate
+        self.sums = self._latent.sums
 
     def start(self, point: Point, state: State, rng: np.random.Generator) -> None:
         seats, latent = self._seats, self._latent
@@ -176,8 +190,6 @@ class Completed(Answers):
         self.rankings, self.counts = self._compiled.assessors.ranks, np.ones(len(seats.labels))
         self.components = CompleteComponents(self._compiled.distance, self.rankings)
         self.private = latent.private | {"labels": seats.labels}
-        self.mistake = self._compiled.mistake
-        self.sums_cost = min(seats.marginal.work, _ESTIMATE * seats.marginal.answers.low.size)
         self.shifts, self.weigh_cost = latent.shifts, float(self.rankings.size)
         self.proposal_cost, self.round_cost = latent.proposal_cost, latent.round_cost
 
@@ -195,33 +207,44 @@ class Completed(Answers):
         self._seat(shares.argmax(axis=0))
         return self._compiled
 
-    def scatter(self, rng: np.random.Generator) -> None:
+    def scatter(self) -> None:
         """Forget what the rankings have learnt from the clusters."""
-        self.complete_as(_scattered(self._seats.marginal, self._seats.answer, rng))
+        self._latent.scatter()
 
-    def complete_as(self, rankings: np.ndarray) -> None:
-        self.rankings[...], self._compiled.assessors.order[...] = rankings, np.argsort(rankings)
+    def summed_components(self) -> SummedComponents:
+        """With a row for each assessor, as ``components`` has. The sums must be exact."""
+        return _summed_components(self.sums.marginal, self._seats.answer, self.rankings, self.rate)
 
-    def log_terms(self, state: State, offsets: np.ndarray) -> np.ndarray:
-        """The (cluster, assessor) log probabilities, with the rankings summed out."""
-        clusters, seats = self._clusters, self._seats
-        rho, theta = state.ranks[clusters.row], clusters.scale * state.theta[clusters.slot]
-        found = seats.marginal.probabilities(rho[:, None], theta[:, None], self.mistake[0])
-        return found.log[:, seats.answer] + clusters.log_weights[:, None] + offsets
+    def summing_cost(self) -> float:
+        """Rough nanoseconds to sum out every assessor's ranking under one cluster."""
+        return self.sums.cost * len(self.labels) / self._seats.marginal.n_answers
 
-    def redraw(self, state: State, offsets: np.ndarray, rng: np.random.Generator) -> None:
-        """Other steps see neither labels nor rankings, so both follow their moves afresh."""
-        if self.holds_mistake:
-            self.mistake[:] = self._seats.mistake.value
-        shares = special.softmax(self.log_terms(state, offsets), axis=0)
-        self._seats.labels[:] = rng.multinomial(1, shares.T).argmax(axis=1)
+    def log_likelihood(self, state: State, offsets: np.ndarray) -> Evaluation:
+        """With the labels and the rankings summed out."""
+        found = self._probabilities(self.sums.marginal, state)
+        terms = found.log[:, self._seats.answer] + self._clusters.log_weights[:, None] + offsets
+        variance = total_variance(found, self._seats.observed.answer_counts).max()
+        return Evaluation(np.logaddexp.reduce(terms)[None], float(np.sqrt(variance)))
+
+    def draw_labels(self, state: State, offsets: np.ndarray, rng: np.random.Generator) -> None:
+        """With the rankings summed out, so they must be drawn afresh next."""
+        found = self._probabilities(self._seats.marginal, state)
+        terms = found.log[:, self._seats.answer] + self._clusters.log_weights[:, None] + offsets
+        self._seat(rng.multinomial(1, special.softmax(terms, axis=0).T).argmax(axis=1))
+
+    def redraw(self) -> None:
+        self._latent.redraw()
+
+    def read_mistake(self, point: Point) -> None:
+        self._seats.mistake.read(point)
+
+    def _probabilities(self, marginal: Marginal, state: State) -> Probabilities:
+        """With the axes (cluster, distinct answer)."""
+        clusters = self._clusters
+        theta = clusters.scale * state.theta[clusters.slot]
+        return marginal.probabilities(state.ranks[clusters.row, None], theta[:, None], self.rate[0])
 
     def _seat(self, labels: np.ndarray) -> None:
         people = self._compiled.assessors
         self._seats.labels[:] = labels
         people.row[:], people.slot[:], people.scale[:] = self._seats.places()
-
-
-def _scattered(marginal: Marginal, answers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    near = rng.permuted(np.tile(np.arange(marginal.n_items), (len(answers), 1)), axis=1)
-    return valid_rankings(marginal, answers, near)
