@@ -107,12 +107,16 @@ def _parts(dataset: Any) -> dict[str, Any]:
         columns.append(_decode(dataset, key))
     labelled = "assessor_label" in dataset
     # Selecting some assessors of a fit leaves answers that none of them gave.
-    given, answer_index = np.unique(dataset["answer_index"].values, return_inverse=True)
+    stored_index = dataset["answer_index"].values
+    is_given = np.zeros(len(low), bool)
+    is_given[stored_index] = True
+    given = np.flatnonzero(is_given)
+    new_numbers = (np.cumsum(is_given) - 1).astype(stored_index.dtype)
     return {
         "items": tuple(dataset["item"].values.tolist()),
         "answers": Answers(low, high, pairs, start).select(given),
         "kinds": np.array(dataset["kind"], np.int8)[given],
-        "answer_index": answer_index.astype(dataset["answer_index"].dtype),
+        "answer_index": new_numbers[stored_index],
         "assessors": pd.Index(_decode(dataset, "assessor_label")) if labelled else None,
         "covariates": pd.concat(columns, axis=1) if columns else None,
         "notes": json.loads(dataset.attrs["notes"]),

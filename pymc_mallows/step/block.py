@@ -169,11 +169,9 @@ class Block:
             self._run_consensus(tuner.rounds, tuner.power)
         else:
             self._run(EVERYTHING, tuner.rounds, 2 * self._n_items)
-        if self.schedule.jumps or self.plugin.has_latent:
-            draw_cost = DRAW + tuner.rounds * self._round_cost
-            if tuning and tuner.draw > tuner.settling:
-                self.schedule.adapt(self._target, draw_cost)
-            self.schedule.after_draw(self._target, draw_cost, rng)
+        if tuning and tuner.draw >= tuner.settling:
+            self.schedule.adapt(self._target, DRAW + tuner.rounds * self._round_cost)
+        self.schedule.after_draw(self._target, rng)
 
         x = self._precisions.x
         point[self.name], self._known_x = ranks.copy(), x.tobytes()

@@ -37,6 +37,6 @@ def round_limits(cost: float, n_items: int, patience: float, coupled: bool) -> t
 
 def search_budget(cost: float, patience: float) -> float:
     """For the search for modes, where a round has this cost."""
-    usual = patience * max(_SEARCH_ROUNDS * cost, _SHORTEST_SEARCH)
+    usual = max(patience * _SEARCH_ROUNDS * cost, _SHORTEST_SEARCH)
     limit = max(_SEARCH_ROUNDS / 2 * cost, _LONGEST_SEARCH)
     return min(usual, limit)

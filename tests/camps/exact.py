@@ -119,8 +119,8 @@ def _by_item(n):
 
 def posterior(likelihood, log_prior):
     """``log_prior(theta)`` has the axes (consensus, theta). A mistake rate is Beta(1, 3)."""
-    x = np.arange(-16, 4.5, _COARSE_STEP)
-    z = np.arange(-9, 6, 0.25) if likelihood.mistakes else np.zeros(1)  # logit(2 * mistake)
+    x = np.arange(-14, 4.5, _COARSE_STEP * (1 + likelihood.mistakes))
+    z = np.arange(-9, 6, 0.4) if likelihood.mistakes else np.zeros(1)  # logit(2 * mistake)
 
     def log_joint(x, z, rows):
         theta = np.exp(x)

@@ -59,6 +59,8 @@ def _run(
             likelihood.refresh(state)
         if resume < 0 and scope != ALL_BUT_CONSENSUS:
             gather_pull(state, field)
+            if scope == EVERYTHING:
+                likelihood.jump(state, field.pull)
             for row in range(first, last):
                 move_consensus(state, field.pull[row], likelihood, row, menu, proposals, power)
         moves_parameters = (scope == EVERYTHING) | (scope == ALL_BUT_CONSENSUS)

@@ -21,6 +21,12 @@ class Likelihood(Protocol):
     def refresh(self, state: State) -> None:
         """At the start of a round: resample its own variables, such as latent rankings."""
 
+    def jump(self, state: State, pull: np.ndarray) -> None:
+        """Move whole consensuses in its own way. The other terms add ``pull * ranks`` to logp.
+
+        Unlike ``refresh``, this is not called when a model has terms that the chain cannot see.
+        """
+
     def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
         """The change in its log that ``state.move`` would make."""
 
@@ -41,6 +47,10 @@ class Likelihood(Protocol):
 
 
 def _prepare(self: Likelihood, state: State) -> None:
+    pass
+
+
+def _jump(self: Likelihood, state: State, pull: np.ndarray) -> None:
     pass
 
 
@@ -69,6 +79,7 @@ def _adopt(self: Likelihood, state: State, slot: int) -> None:
 _IDLE = {
     "prepare": _prepare,
     "refresh": _prepare,
+    "jump": _jump,
     "gain": _gain,
     "commit": _commit,
     "move_mistake": _prepare,

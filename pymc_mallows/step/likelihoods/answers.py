@@ -24,7 +24,7 @@ from pymc_mallows.permutations.sampling.routes import (
 )
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.permutations.sampling.summed import Groups, Summed, group_answers
-from pymc_mallows.permutations.sampling.tables import Tables
+from pymc_mallows.permutations.sampling.tables import Tables, empty_list
 from pymc_mallows.permutations.sampling.top_lists import top_lists
 from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
@@ -118,6 +118,7 @@ class Seats:
             np.searchsorted(groups.row, np.arange(n_rows + 1)),
             np.column_stack([groups.slot, bounds[:-1], bounds[1:]]),
             np.concatenate(tables or [np.zeros((0, 1))]),
+            empty_list(n_rows, marginal.n_items),
         ), sum(map(distance.move_cost, tables))
 
 

@@ -31,6 +31,7 @@ class Plugin:
     mistake: MistakeRate | None = None
     shifts = True  # whether it can judge shifts as well as swaps
     rugged = False  # whether a consensus can have local optima, given the precisions
+    jumps_in_rounds = False  # whether its rounds jump between listed rankings, at one precision
     has_latent = False  # whether the chain keeps latent rankings
     autocorrelation = 0.1  # between draws, that tuning aims at for the slowest quantity
     # Rough nanoseconds. Tuning may not look at a clock, or a seed would not fix the draws.
@@ -69,6 +70,9 @@ class Plugin:
     def is_exact(self) -> bool:
         """Whether ``evaluate`` needs no estimate."""
         return True
+
+    def list_rankings(self, ranks: np.ndarray, heights: np.ndarray) -> None:
+        """For ``jumps_in_rounds``: take in (m, row, item) consensuses, the highest first."""
 
     def follow_consensus(self) -> None:
         """Put any latent rankings as near to their consensus as their answers allow."""

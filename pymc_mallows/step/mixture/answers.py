@@ -18,7 +18,7 @@ from pymc_mallows.permutations.sampling.mixture import (
 )
 from pymc_mallows.permutations.sampling.routes import Route, choose_route
 from pymc_mallows.permutations.sampling.state import State
-from pymc_mallows.permutations.sampling.tables import Tables
+from pymc_mallows.permutations.sampling.tables import Tables, empty_list
 from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.likelihoods.answers import LatentPlugin, Seats, scattered
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
@@ -107,6 +107,7 @@ class Complete(Answers):
             np.searchsorted(clusters.row[by_row], np.arange(n_rows + 1)),
             np.column_stack([clusters.slot[by_row], bounds[:-1], bounds[1:]]),
             np.concatenate(tables),
+            empty_list(n_rows, 0),
         )
 
 

@@ -5,62 +5,80 @@ import numpy as np
 from pymc_mallows.step.modes.survey import Jumps
 from pymc_mallows.step.modes.target import Position, Target
 
-# Rough nanoseconds that jumps may take in a draw, if they are needed. Otherwise they get a small
-# share of its time, which is enough for R-hat to reveal a need that warm-up overlooked.
-_NEEDED_WORK = 1e7
-_SMALL_SHARE = 0.02
+_NEEDED_WORK = 1e7  # rough nanoseconds that jumps may take in a draw
 _MOST_JUMPS = 3
+_FEW_VISITS = 8
 _UNREACHED = 0.003  # the share of the mass that the local moves may be slow to reach
+# Where they seem to reach it all, jumps get this share of the time, so that R-hat can still
+# reveal a need. Rare jumps to a light mode that they do not reach would only trap the chain there.
+_SMALL_SHARE = 0.01
 
 
 class Schedule:
-    """The jumps of one chain. It makes none in the first ``trial`` draws."""
+    """The moves of one chain that are made in Python. It makes no jump in ``trial`` draws."""
 
     def __init__(self, jumps: list[Jumps], trial: int) -> None:
         self.jumps = jumps
-        self.needed = [True] * len(jumps)
+        self.unreached = [1.0] * len(jumps)
+        self.rates = [0.0] * len(jumps)  # proposals for each draw
         self.moves_y = False
+        self._due = [0.0] * len(jumps)
         self._trial = trial if jumps else 0
         self._visited: list[Position] = []
 
     def adapt(self, target: Target, draw_cost: float) -> None:
-        """Sum out latent rankings to move ``y``, once tuning has made that the cheaper way."""
+        """Take in a draw of warm-up, and what the compiled rounds of a draw now cost."""
         if target.plugin.has_latent and not self.moves_y:
+            # Latent rankings hold y back. Sum them out, once that is the cheaper way to move it.
             self.moves_y = draw_cost > 2 * target.derivatives_cost() and target.is_exact()
+        if self._trial:
+            self._watch(target)
+        if self.jumps and not self._trial:
+            affordable = draw_cost / (target.jump_cost() * len(self.jumps))
+            most = min(_NEEDED_WORK * affordable / draw_cost, _MOST_JUMPS)
+            self.rates = [_rate(unreached, affordable, most) for unreached in self.unreached]
 
-    def after_draw(self, target: Target, draw_cost: float, rng: np.random.Generator) -> None:
+    def after_draw(self, target: Target, rng: np.random.Generator) -> None:
         if self.moves_y:
             target.newton_move(rng)
-        if self._trial:
-            self._watch(target.here())
-            return
-        for jumps, needed in zip(self.jumps, self.needed, strict=True):
-            cost = target.jump_cost() * len(self.jumps)
-            rate = min(_SMALL_SHARE * draw_cost / cost, 1)
-            if needed:
-                rate = min(max(draw_cost / cost / 5, 1), _NEEDED_WORK / cost, _MOST_JUMPS)
-            for _ in range(int(rate + rng.random())):
-                jumps.jump(target, rng)
+        for index, rate in enumerate(self.rates):
+            self._due[index] += rate
+            while self._due[index] >= 1:
+                self._due[index] -= 1
+                self.jumps[index].jump(target, rng)
 
-    def _watch(self, position: Position) -> None:
-        self._visited.append(position)
+    def _watch(self, target: Target) -> None:
+        self._visited.append(target.here())
         self._trial -= 1
         if not self._trial:
             ranks, y = map(np.array, zip(*self._visited, strict=True))
-            self.needed = [_unreached(jumps, ranks, y) > _UNREACHED for jumps in self.jumps]
+            # A short trial cannot tell whether the rounds' own jumps reach a light mode. They do.
+            trusted = _FEW_VISITS / len(y) if target.plugin.jumps_in_rounds else 0.0
+            self.unreached = [_unreached(jumps, ranks, y, trusted) for jumps in self.jumps]
             self._visited = []
 
 
-def _unreached(jumps: Jumps, ranks: np.ndarray, y: np.ndarray) -> float:
-    """The share of the listed mass whose ranks or ``y`` these draws came to too seldom."""
+def _rate(unreached: float, affordable: float, most: float) -> float:
+    """``affordable`` jumps take as long as the rounds of a draw."""
+    if unreached > _UNREACHED:
+        return min(max(affordable / 5, 1), most)
+    return 0.0 if unreached else min(_SMALL_SHARE * affordable, 1)
+
+
+def _unreached(jumps: Jumps, ranks: np.ndarray, y: np.ndarray, trusted: float) -> float:
+    """The share of the listed mass whose ranks or ``y`` these draws came to too seldom.
+
+    The ranks of a mode whose share is below ``trusted`` are taken to be within reach.
+    """
     ranks = ranks[:, jumps.rows].reshape(len(ranks), -1)
     slack = 2 * y.std(axis=0)
     total = 0.0
     for mode_ranks, mode_y, share in zip(
         jumps.ranks, jumps.y, jumps.masses / jumps.masses.sum(), strict=True
     ):
-        own = mode_ranks.ravel()
-        sides = np.hstack([ranks <= own, ranks >= own, y <= mode_y + slack, y >= mode_y - slack])
+        sides = np.hstack([y <= mode_y + slack, y >= mode_y - slack])
+        if share >= trusted:
+            sides = np.hstack([sides, ranks <= mode_ranks.ravel(), ranks >= mode_ranks.ravel()])
         frequency = sides.mean(axis=0)
         arrivals = sides[0] + (sides[1:] & ~sides[:-1]).sum(axis=0)
         # Independent draws would arrive at a rate of p (1 - p).

@@ -61,6 +61,11 @@ class Search:
         self._add_neighbours(max(self._budget - self._spent, 0.25 * self._budget))
         return self._modes
 
+    def heavy_ends(self) -> list[End]:
+        """After ``modes``: all that it came upon and that is not negligible, highest first."""
+        ends = _highest_first(self._ends + [End(x.position, x.height) for x in self._modes])
+        return [end for end in ends if end.height > ends[0].height - NEGLIGIBLE]
+
     def _attempt(self, ends: list[End]) -> float:
         """Climb from scratch, and return the height that this leads to."""
         target = self._target
@@ -69,7 +74,7 @@ class Search:
         count = int(np.clip(affordable, _FEWEST_STARTS, max(target.most_starts, _FEWEST_STARTS)))
         quantiles = (np.arange(count) + rng.random(count)) / count
         ends += [self._climb(target.dispersed(quantile, rng)) for quantile in quantiles]
-        found = [self._add(end.position) for end in _highest_first(ends)]
+        found = self._add_all(_highest_first(ends))
 
         # Iterated local search: perturb one of the highest ends, and climb again.
         distinct = {target.key(end.position.ranks): end for end in _highest_first(ends)[::-1]}
@@ -83,7 +88,7 @@ class Search:
         ends = _highest_first(list(distinct.values()))
         self._ends += ends
         worthy = [end for end in ends if end.height > ends[0].height - NEGLIGIBLE]
-        found += [self._add(end.position) for end in worthy[: MOST_MODES // 2]]
+        found += self._add_all(worthy[: MOST_MODES // 2])
         return self._ascend(max(found, key=lambda mode: mode.height)).height
 
     def _ascend(self, mode: Laplace) -> Laplace:
@@ -171,6 +176,7 @@ class Search:
         seeds = [mode.position.ranks for mode in target.aligned([highest, *heavy])]
         found = self._look_around(seeds, highest.position.y, target.valley_depth(), budget / 2)
         limit = self._spent + budget / 2
+        self._ends += found
         for number, end in enumerate(found[:MOST_MODES]):
             is_minor = end.height < self._highest().height - NEGLIGIBLE or self._spent > limit
             if number >= _ALWAYS_MAXIMISED and (is_minor or not target.rugged):
@@ -198,6 +204,15 @@ class Search:
     def _end(self, position: Position) -> End:
         return End(position, self._target.height(position))
 
+    def _add_all(self, ends: list[End]) -> list[Laplace]:
+        """The first few, and then as many as a share of the budget allows."""
+        limit = self._spent + 0.2 * self._budget
+        return [
+            self._add(end.position)
+            for number, end in enumerate(ends)
+            if number < _FEWEST_STARTS or self._spent < limit
+        ]
+
     def _add(self, position: Position) -> Laplace:
         """The maximum in ``y`` that a position leads to. It is listed if it is new."""
         target = self._target
@@ -206,6 +221,8 @@ class Search:
             if target.has_labels or mode.distance(position.y) < len(position.y) + 4:
                 return mode
         peak = self._maximise(position)
+        if not target.rugged:  # at like precisions, local moves connect all rankings
+            known = self._modes
         is_new = all(mode.distance(peak.position.y) > _BARRIER for mode in known)
         if is_new and peak.height > -np.inf:
             self._modes.append(peak)

@@ -34,7 +34,8 @@ def survey(target: Target, budget: float, rng: np.random.Generator) -> list[Jump
 
 def _survey_by_evaluation(target: Target, budget: float, rng: np.random.Generator) -> list[Jumps]:
     origin = target.here()
-    modes = Search(target, budget, rng).modes()
+    search = Search(target, budget, rng)
+    modes = search.modes()
     if not modes:  # hard constraints rule out all that it found
         _start_at(target, origin)
         return []
@@ -58,11 +59,24 @@ def _survey_by_evaluation(target: Target, budget: float, rng: np.random.Generato
     if len(listed) > 1:
         jumps.append(ModeJumps(listed, np.arange(target.n_rows)))
     if target.n_rows > 1 and target.rugged and not target.has_labels:
-        lightest_first = sorted(modes, key=lambda mode: mode.log_mass)
-        for row in range(target.n_rows):
-            own = {mode.position.ranks[row].tobytes(): mode for mode in lightest_first}
-            if len(own) > 1:
-                jumps.append(ModeJumps(list(own.values())[-MOST_MODES:], np.array([row])))
+        jumps += _jumps_by_row(target, modes)
+    if target.plugin.jumps_in_rounds:
+        ends = search.heavy_ends()
+        heights = np.array([end.height for end in ends])
+        target.plugin.list_rankings(np.array([end.position.ranks for end in ends]), heights)
+    return jumps
+
+
+def _jumps_by_row(target: Target, modes: list[Laplace]) -> list[Jumps]:
+    """Groups have their modes independently, so each row also jumps alone."""
+    jumps: list[Jumps] = []
+    modes = sorted(modes, key=lambda mode: -mode.log_mass)
+    for row in range(target.n_rows):
+        distinct: dict[bytes, Laplace] = {}
+        for mode in modes:
+            distinct.setdefault(mode.position.ranks[row].tobytes(), mode)
+        if len(distinct) > 1:
+            jumps.append(ModeJumps(list(distinct.values())[:MOST_MODES], np.array([row])))
     return jumps
 
 
