@@ -117,7 +117,11 @@ def add_precision(
         or all(prior.consensus == first.consensus for prior in priors)
     ):
         # A copy, because a model names the variable that it is given.
-        return model.register_rv(change_dist_size(laws[0], shape, expand=True), "theta", dims=dims)
+        theta = change_dist_size(laws[0], shape, expand=True)
+        if isinstance(theta.owner.op, pm.Mixture.rv_type):
+            # PyMC finds no transform for components with different supports.
+            return model.register_rv(theta, "theta", dims=dims, default_transform=log)
+        return model.register_rv(theta, "theta", dims=dims)
 
     def logp(value: TensorVariable) -> TensorVariable:
         return pt.stack([pm.logp(law, value[..., k]) for k, law in enumerate(laws)], axis=-1)

@@ -20,7 +20,7 @@ from pymc_mallows.permutations.sampling.chain import (
 from pymc_mallows.permutations.sampling.state import TAKEN, Field, Precisions, State
 from pymc_mallows.permutations.stream import new_stream
 from pymc_mallows.step.budget import DRAW, USUAL_TUNE, round_cost, round_limits, search_budget
-from pymc_mallows.step.controls import Chain
+from pymc_mallows.step.controls import Chain, thetas_at
 from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.graph import ModelGraph
 from pymc_mallows.step.inputs import Inputs, Point
@@ -31,7 +31,7 @@ from pymc_mallows.step.modes.schedule import Schedule
 from pymc_mallows.step.modes.survey import survey
 from pymc_mallows.step.modes.target import Target
 from pymc_mallows.step.plugins import PLUGINS
-from pymc_mallows.step.precisions import SampledPrecision, Slots
+from pymc_mallows.step.precisions import Slots, read_precisions
 from pymc_mallows.step.propriety import check_escape, check_proper
 from pymc_mallows.step.remainder import Remainder
 from pymc_mallows.step.terms import Term, read_term
@@ -57,8 +57,7 @@ class Block:
         found = [term for rv in involved if (term := read_term(inputs, consensus, rv))]
         special, terms = _choose_terms(found)
 
-        candidates = (SampledPrecision.read(inputs, rv, special + terms) for rv in offered)
-        slots = self._slots = Slots([precision for precision in candidates if precision])
+        slots = self._slots = Slots(read_precisions(inputs, offered, special + terms))
         self._edges = [Edges(inputs, term, slots, (self._n_rows, self._n_items)) for term in terms]
         self._linear = [edges for edges in self._edges if edges.term.op.distance == SPEARMAN]
         self.plugin = Plugin()
@@ -204,7 +203,7 @@ class Block:
         x, theta = self._precisions.x, self.state.theta
         self._slots.read(point, x, theta)
         if x.tobytes() != self._known_x:
-            theta[: len(x)] = self._slots.thetas(point)
+            theta[: len(x)] = thetas_at(self._curve, x[None])[0]
 
     def _run(self, scope: int, rounds: int, proposals: int, power: float = 1.0) -> None:
         resume = -1

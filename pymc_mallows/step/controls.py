@@ -25,7 +25,7 @@ class Chain:
         self.state.ranks[...] = ranks
         if (x != self.x).any():
             self.x[:] = x
-            self.state.theta[: len(x)] = self._thetas(x[None])[0]
+            self.state.theta[: len(x)] = thetas_at(self.curve, x[None])[0]
 
     def other_terms(self, ranks: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Theta, and each slot's terms of logp outside the plug-in, both with axes (m, slot).
@@ -36,7 +36,7 @@ class Chain:
         theta = np.repeat(self.state.theta[None], len(x), axis=0)
         logp = np.zeros(theta.shape)
         if n_sampled:
-            theta[:, :n_sampled] = self._thetas(x)
+            theta[:, :n_sampled] = thetas_at(self.curve, x)
             logp[:, :n_sampled] = self.curve.at(x, np.arange(1, 2 * n_sampled, 2))
         rows, slots = self.field.edges.T
         tables = self.field.tables
@@ -44,5 +44,7 @@ class Chain:
         np.subtract.at(logp.T, slots, (theta[:, slots] * energy).T)
         return theta, logp
 
-    def _thetas(self, x: np.ndarray) -> np.ndarray:
-        return np.maximum(self.curve.at(x, np.arange(0, 2 * len(self.x), 2)), 0.0)
+
+def thetas_at(curve: Curve, x: np.ndarray) -> np.ndarray:
+    """The sampled precisions for (m, slot) values of x."""
+    return np.maximum(curve.at(x, np.arange(0, 2 * x.shape[1], 2)), 0.0)

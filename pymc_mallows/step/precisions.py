@@ -1,5 +1,6 @@
 """The precisions of one block: which the chain samples, and the curves that it needs for them."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
@@ -21,6 +22,7 @@ from pymc_mallows.step.terms import Term, is_consensus
 
 _TRANSFORMS = (LogTransform, IntervalTransform, LogOddsTransform)
 _PRIOR_DRAWS = 64
+_MOST_SHARED = 16
 
 
 class Use:
@@ -33,6 +35,7 @@ class Use:
         self.centre: Input | None = None  # where the normaliser is Z*
         if term.is_prior and not _is_ranking(inputs, term):
             self.centre = inputs.add(term.centre)
+        self.is_shared = False  # whether another step moves the precision too
         self.normalised = True  # whether the curve holds its normaliser
 
     @property
@@ -137,9 +140,6 @@ class SampledPrecision:
             rows = [self._prior({self.name: np.full(self.shape, at, self.dtype)}) for at in x]
         return np.array(rows).reshape(len(x), 2, self.size).transpose(0, 2, 1).reshape(len(x), -1)
 
-    def theta(self, point: Point) -> np.ndarray:
-        return self._prior(point)[0]
-
     def check_start(self, point: Point) -> None:
         """From a value without density, the compiled slice sampler would never move or end."""
         with np.errstate(all="ignore"):
@@ -202,6 +202,28 @@ class SampledPrecision:
         return columns
 
 
+def read_precisions(
+    inputs: Inputs, offered: Sequence[Variable], terms: Sequence[Term]
+) -> list[SampledPrecision]:
+    """Those that the chain can sample: the offered ones, and small ones of other steps.
+
+    Its moves come on top of the other step's. NUTS alone would stay in one mode of a consensus and
+    its precision, and the consensus cannot leave that mode while the precision is held.
+    """
+    graph = inputs.graph
+    in_use = graph.parents(*(term.precision for term in terms))
+    found = []
+    for rv in graph.model.free_RVs:
+        is_shared = rv not in offered
+        if rv not in in_use or (is_shared and math.prod(graph.shape(rv)) > _MOST_SHARED):
+            continue
+        if precision := SampledPrecision.read(inputs, rv, terms):
+            found.append(precision)
+            for use in precision.uses:
+                use.is_shared = is_shared
+    return found
+
+
 class Slots:
     """Numbers a block's precisions: the sampled ones, a constant 1, then those held at a point."""
 
@@ -247,9 +269,6 @@ class Slots:
             x[span] = point[precision.name].ravel()
         for held, span in self._held:
             theta[span] = held.value.ravel()
-
-    def thetas(self, point: Point) -> np.ndarray:
-        return np.concatenate([precision.theta(point).ravel() for precision in self.sampled])
 
     def write(self, point: Point, x: np.ndarray) -> None:
         for precision, span in self._spans:

@@ -8,6 +8,7 @@ from scipy import special
 
 import pymc_mallows as pmm
 from pymc_mallows.permutations.incomplete import valid_rankings
+from pymc_mallows.step.likelihoods.latent_sums import LatentSums
 from pymc_mallows.step.mixture import plugin as mixture
 from tests.calibration.answers import HIDE
 
@@ -96,9 +97,9 @@ class Sampler:
         return self._step
 
     def _replace_answers(self, data):
-        """In the chain, and in the logp from which the exact route samples the mistake rate."""
-        seats, observed = self._step._blocks[0].plugin._seats, self._model["R"].owner.op.observed
-        seats.marginal = observed.marginal = self.family.marginal(data)
-        seats.answer = observed.answer_index = data.answer_index
-        observed.answer_counts = data.answer_counts
-        observed._last = None, None
+        plugin = self._step._blocks[0].plugin
+        seats = plugin._seats
+        seats.marginal = self.family.marginal(data)
+        seats.answer = seats.observed.answer_index = data.answer_index
+        seats.observed.answer_counts = data.answer_counts
+        plugin.sums = LatentSums(seats.marginal)

@@ -99,15 +99,15 @@ class Likelihood:
     def __call__(self, theta, mistake=0.0, rows=slice(None)):
         """The log likelihood with axes (consensus, theta)."""
         counts = self.counts[rows]
-        used = np.unique(counts.indices)
+        used = np.flatnonzero(np.bincount(counts.indices))
         odds = (mistake / (1 - mistake)) ** np.arange(self.tallies.shape[2])
-        by_distance = self.tallies[used] @ odds
-        least = (by_distance > 0).argmax(axis=1)[:, None]
+        by_distance = np.tensordot(self.tallies[used], odds, 1)
         steps = np.arange(by_distance.shape[1])
-        shifted = np.take_along_axis(
-            np.pad(by_distance, ((0, 0), (0, len(steps)))), least + steps, 1
-        )
-        log_sums = np.log(shifted @ np.exp(-np.outer(steps, theta))) - least * theta
+        least = (by_distance > 0).argmax(axis=1)[:, None]
+        if least.any():  # count from each pattern's least distance, so that nothing underflows
+            padded = np.pad(by_distance, ((0, 0), (0, len(steps))))
+            by_distance = np.take_along_axis(padded, least + steps, axis=1)
+        log_sums = np.log(by_distance @ np.exp(-np.outer(steps, theta))) - least * theta
         normaliser = self.n_assessors * log_z(theta, self.n, self.distance)
         return counts[:, used] @ log_sums - normaliser + self.n_pairs * np.log1p(-mistake)
 

@@ -1,7 +1,6 @@
 """Posteriors from incomplete answers, against enumeration, through every route."""
 
 import functools
-import json
 
 import numpy as np
 import pymc as pm
@@ -12,6 +11,7 @@ import pymc_mallows as pmm
 from pymc_mallows.permutations.distances import DISTANCES
 from tests.answers import KINDS, agreement, as_data, hide, stack
 from tests.enumeration import all_rankings, assert_chain_mean, distance_matrix
+from tests.reference import reference
 
 N_ITEMS = 5
 RANKINGS = all_rankings(N_ITEMS)
@@ -55,9 +55,21 @@ def fit(answers, **options):
     return pmm.fit(as_data(answers), theta_prior=pm.Gamma.dist(3, 6), **QUICK | options)
 
 
-@pytest.mark.parametrize("method", ["exact", "latent"])
-@pytest.mark.parametrize("kind", [*KINDS[1:], "mixed"])
-@pytest.mark.parametrize("distance", [d if d == "spearman" else slow(d) for d in DISTANCES])
+def each_kind(distance, kind, method):
+    """Under the other distances, only the answers of all kinds together are a quick test."""
+    is_quick = distance == "spearman" or kind == "mixed"
+    return (pytest.param if is_quick else slow)(distance, kind, method)
+
+
+@pytest.mark.parametrize(
+    ("distance", "kind", "method"),
+    [
+        each_kind(distance, kind, method)
+        for distance in DISTANCES
+        for kind in [*KINDS[1:], "mixed"]
+        for method in ("exact", "latent")
+    ],
+)
 def test_each_kind_of_answer(distance, kind, method):
     answers = simulate(KINDS + ("complete",) * 4 if kind == "mixed" else (kind,) * 6)
     assert_posterior(fit(answers, distance=distance, method=method), likelihood(answers, distance))
@@ -67,7 +79,7 @@ def test_each_kind_of_answer(distance, kind, method):
     ("distance", "method"),
     [
         ("spearman", "latent"),
-        slow("spearman", "exact"),
+        ("spearman", "exact"),
         slow("kendall", "latent"),
         slow("cayley", "exact"),
     ],
@@ -149,7 +161,7 @@ def test_two_sets_of_answers_and_a_potential():
 
 
 def test_the_apa_election_matches_its_reference(shared):
-    cases = json.loads((shared / "reference/posteriors.json").read_text())["cases"]
+    cases = reference("posteriors")["cases"]
     [case] = [case for case in cases if "00028" in case["data"]]
     idata = pmm.fit(pmm.read_rankings(shared / "data" / case["data"], unranked="below"), **QUICK)
     assert_chain_mean(idata.posterior["theta"], case["theta_mean"])

@@ -50,9 +50,10 @@ def short_search(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    "distance", [pytest.param(x, marks=[slow] * (x != "spearman")) for x in DISTANCES]
+    ("distance", "large"),
+    [(x, False) for x in DISTANCES]
+    + [pytest.param(x, True, marks=[slow] * (x != "spearman")) for x in DISTANCES],
 )
-@pytest.mark.parametrize("large", [False, True])
 def test_fit_matches_enumeration(distance, large, request):
     if large:
         request.getfixturevalue("as_if_large")
@@ -82,7 +83,7 @@ def test_priors_for_each_cluster_keep_their_labels(large, request):
     prior = [pmm.ConsensusPrior([3, 1.5, 1.5], n0=2), None]
     theta_prior = [pm.Gamma.dist(2, 3), "jeffreys"]
     options = {"prior": prior, "theta_prior": theta_prior, "weights_prior": [2, 3]}
-    idata = pmm.fit(FEW, clusters=2, draws=750, **options, **QUIET)
+    idata = pmm.fit(FEW, clusters=2, draws=2000, **options, **QUIET)
     first = log_extended([3, 1.5, 1.5], 2 * THETA) + stats.gamma.logpdf(THETA, 2, scale=1 / 3)
     expected = posterior(FEW, priors=[first, log_jeffreys("spearman")], concentration=(2, 3))
     assert_posterior(idata.posterior, expected, labelled=True)
@@ -105,11 +106,25 @@ def test_priors_of_mixed_strengths_and_updates():
 @pytest.mark.parametrize("method", [pytest.param("exact", marks=slow), "latent"])
 @pytest.mark.parametrize(
     "distance",
-    ["spearman", pytest.param("kendall", marks=slow), pytest.param("cayley", marks=slow)],
+    ["spearman", "kendall", pytest.param("cayley", marks=slow)],
 )
 def test_incomplete_answers(method, distance):
     idata = pmm.fit(PARTS, clusters=2, method=method, distance=distance, draws=500, **QUIET)
     assert_posterior(idata.posterior, posterior(PARTS, distance))
+
+
+def test_incomplete_answers_whose_sums_are_too_dear_for_jumps(monkeypatch):
+    monkeypatch.setattr(plugin, "_CHEAP_SUMS", 0)
+    monkeypatch.setattr(plugin, "_LATENT_SEARCH", 2e9)
+    idata = pmm.fit(PARTS, clusters=2, method="latent", draws=500, **QUIET)
+    assert_posterior(idata.posterior, posterior(PARTS))
+
+
+def test_jumps_weigh_the_modes_of_a_mixture_of_latent_rankings(monkeypatch):
+    monkeypatch.setattr(plugin, "_LATENT_SEARCH", 2e9)
+    lists = pmm.Rankings.from_orderings([[1], [2], [3]], counts=[32, 30, 29], unranked="below")
+    idata = pmm.fit(lists, clusters=2, method="latent", draws=500, **QUIET)
+    assert_posterior(idata.posterior, posterior(lists))
 
 
 def written(data, observe, **options):

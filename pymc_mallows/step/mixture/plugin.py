@@ -157,7 +157,8 @@ class MixturePlugin(Plugin):
             self._clusters.row[:] = self._rows.value.ravel()
         if isinstance(answers, Completed):
             held = self._weights, self._precision, self._rows
-            if answers.holds_mistake or any(x.varies for x in held):
+            is_shared = self._use is not None and self._use.is_shared
+            if answers.holds_mistake or is_shared or any(x.varies for x in held):
                 # Other steps see neither labels nor rankings, so both follow their moves afresh.
                 answers.read_mistake(point)
                 answers.draw_labels(self._state, self._mixture.offsets, self._rng)
