@@ -34,6 +34,8 @@ def make_case(seed):
     if rng.random() < 0.4:  # camps of nearly one size give modes of nearly one mass
         sizes = sizes[0] + rng.integers(0, 3, len(sizes))
     variety = int(rng.choice([1, 1, 3, 10, 100]))
+    if kind == "mistakes" and n == 7:  # or the enumeration would take minutes
+        variety = min(variety, 10)
     camps = [_camp(rng, n, kind, size, variety) for size in sizes]
 
     everyone = [given for camp in camps for given in camp]
