@@ -19,6 +19,7 @@ nav:
       - bayesmallows.md
   - Methods and evidence:
       - sampler.md
+      - modes.md
       - normalisers.md
       - calibration.md
       - performance.md

@@ -36,7 +36,8 @@ class PermutationMetropolis(StepHooks, BlockedStep):
 
     ``pm.sample`` gives this step every ranking variable and every ``JeffreysPrecision`` and
     ``ZStarPrecision``. It proposes swaps and leap-and-shift moves, slice-samples the precisions
-    between them, and during warm-up chooses the moves and how many make a draw.
+    between them, and during warm-up chooses the moves and how many make a draw. Each chain also
+    searches for modes in warm-up, and jumps between them afterwards.
 
     Parameters
     ----------
@@ -46,7 +47,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         ``pm.sample`` would assign.
     anneal : bool, default True
         Whether warm-up may melt the consensus and cool it slowly. Turn it off to keep good
-        ``initvals``.
+        ``initvals``. The search for modes still leaves them for a heavier mode.
     model : pymc.Model, optional
     initial_point, compile_kwargs, blocked, rng : optional
         As for PyMC's own steps.

@@ -12,7 +12,6 @@ from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.inputs import Point
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
 
-
 _MOST_LISTED = 128
 
 

@@ -20,9 +20,10 @@ from pymc_mallows.permutations.sampling.routes import Route, choose_route
 from pymc_mallows.permutations.sampling.state import State
 from pymc_mallows.permutations.sampling.tables import Tables, empty_list
 from pymc_mallows.step.inputs import Inputs, Point
-from pymc_mallows.step.likelihoods.answers import LatentPlugin, Seats, scattered
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
+from pymc_mallows.step.likelihoods.latent import LatentPlugin, scattered
 from pymc_mallows.step.likelihoods.latent_sums import total_variance
+from pymc_mallows.step.likelihoods.seats import Seats
 from pymc_mallows.step.precisions import Slots
 from pymc_mallows.step.terms import Term
 
