@@ -10,7 +10,7 @@ import pandas as pd
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.distinct import distinct_answers, distinct_rows, distinct_values
 from pymc_mallows.data.items import Label, check_items, item_indices, listed
-from pymc_mallows.data.kinds import answers_from_ranks, check_unranked
+from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, answers_from_ranks, check_unranked
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.pairs import answers_from_pairs
@@ -151,7 +151,9 @@ def concat(sets: list[Parts]) -> Parts:
 def _merge_equal(
     answers: Answers, kinds: np.ndarray, index: np.ndarray
 ) -> tuple[Answers, np.ndarray, np.ndarray]:
-    first, merged = distinct_answers(answers)
+    # Blanks allow the same rankings as a tie does, but the winner tests count them differently.
+    groups = np.where(np.isin(kinds, KINDS_WITH_BLANKS), kinds, 0)
+    first, merged = distinct_answers(answers, groups)
     return answers.select(first), kinds[first], merged[index]
 
 

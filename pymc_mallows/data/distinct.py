@@ -50,8 +50,8 @@ def distinct_pair_lists(pairs: np.ndarray, pair_start: np.ndarray) -> np.ndarray
     return same
 
 
-def distinct_answers(answers: Answers) -> tuple[np.ndarray, np.ndarray]:
-    """``distinct_values`` for answers."""
-    keys = [distinct_rows(answers.low)[1], distinct_rows(answers.high)[1]]
+def distinct_answers(answers: Answers, groups: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """``distinct_values`` for answers. Those in different ``groups`` count as different."""
+    keys = [groups, distinct_rows(answers.low)[1], distinct_rows(answers.high)[1]]
     keys.append(distinct_pair_lists(answers.pairs, answers.pair_start))
     return distinct_rows(np.column_stack(keys))

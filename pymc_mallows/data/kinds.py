@@ -24,9 +24,17 @@ class Kind(IntEnum):
     RANKED_SUBSET = 4
     PAIRWISE = 5
     PAIRWISE_WITH_A_CYCLE = 6
+    TOP_K_WITH_TIES = 7
+    BLANK_CELLS_WITH_TIES = 8
 
     def __str__(self) -> str:
         return self.name.lower().replace("top_k", "top-k").replace("_", " ")
+
+
+TOP_K_KINDS = (Kind.TOP_K, Kind.TOP_K_WITH_TIES)
+KINDS_WITH_BLANKS = (*TOP_K_KINDS, Kind.BLANK_CELLS, Kind.BLANK_CELLS_WITH_TIES)
+KINDS_WITH_TIES = (Kind.TIES, Kind.TOP_K_WITH_TIES, Kind.BLANK_CELLS_WITH_TIES)
+PAIRWISE_KINDS = (Kind.PAIRWISE, Kind.PAIRWISE_WITH_A_CYCLE)
 
 
 def check_unranked(unranked: str | None) -> None:
@@ -126,9 +134,11 @@ def _kinds(ranks: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
     open_, blank = low < high, ranks == 0
     tied = (open_ & ~blank).any(axis=1)
     at_the_end = np.where(blank, low, ranks.shape[1]).min(axis=1) > (~blank).sum(axis=1)
-    conditions = [~open_.any(axis=1), tied, at_the_end]
-    kinds = np.select(conditions, [Kind.COMPLETE, Kind.TIES, Kind.TOP_K], Kind.BLANK_CELLS)
-    return kinds.astype(np.int8)
+    unlisted = (open_ & blank).any(axis=1)  # a lone blank has only one rank left to take
+    without_blanks = np.where(tied, Kind.TIES, Kind.COMPLETE)
+    top_k = np.where(tied, Kind.TOP_K_WITH_TIES, Kind.TOP_K)
+    blank_cells = np.where(tied, Kind.BLANK_CELLS_WITH_TIES, Kind.BLANK_CELLS)
+    return np.select([~unlisted, at_the_end], [without_blanks, top_k], blank_cells).astype(np.int8)
 
 
 def _neighbour_pairs(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pymc_mallows.data.distinct import blocks
-from pymc_mallows.data.kinds import Kind, tie_groups
+from pymc_mallows.data.kinds import KINDS_WITH_TIES, TOP_K_KINDS, Kind, tie_groups
 from pymc_mallows.data.tallies import fixed_ranks
 from pymc_mallows.permutations.answers import Answers
 
@@ -16,12 +16,15 @@ def rank_table(answers: Answers, kinds: np.ndarray, tie_the_rest: bool = False) 
     if not kinds.any():
         return fixed_ranks(answers, kinds)
     subsets = np.flatnonzero(kinds == Kind.RANKED_SUBSET)
-    tied = (kinds == Kind.TIES) | ((kinds == Kind.TOP_K) & (tie_the_rest or len(subsets) > 0))
+    is_list = np.isin(kinds, TOP_K_KINDS)
+    tied = np.isin(kinds, KINDS_WITH_TIES) | is_list
+    has_blank_rest = is_list & (not tie_the_rest and len(subsets) == 0)
     ranks = np.empty_like(answers.low)
     for block in blocks(*ranks.shape):
         low, high = answers.low[block], answers.high[block]
         fills_its_interval = np.take_along_axis(tie_groups(low)[0], low, axis=1) == high - low + 1
-        ranks[block] = low * ((low == high) | (tied[block, None] & fills_its_interval))
+        is_rest = has_blank_rest[block, None] & (high == ranks.shape[1])
+        ranks[block] = low * ((low == high) | (tied[block, None] & fills_its_interval & ~is_rest))
     by_pairs = np.flatnonzero((kinds == Kind.COMPLETE) & (np.diff(answers.pair_start) > 0))
     ranks[by_pairs] = fixed_ranks(answers.select(by_pairs), kinds[by_pairs])
     ranks[subsets] = _subset_ranks(answers.select(subsets))

@@ -12,7 +12,7 @@ from pymc_mallows.data import building, storage, tallies
 from pymc_mallows.data.codes import count_codes, narrow
 from pymc_mallows.data.distinct import distinct_values
 from pymc_mallows.data.items import Label, check_items, listed, match_items
-from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.kinds import PAIRWISE_KINDS, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.pairs import owners
 from pymc_mallows.data.rank_table import rank_table
@@ -266,7 +266,7 @@ class Rankings:
 
         Unranked items are NaN, and tied items share a rank.
         """
-        if (self.answer_kinds >= Kind.PAIRWISE).any():
+        if np.isin(self.answer_kinds, PAIRWISE_KINDS).any():
             raise RankingError("Pairwise answers do not fit in a table of ranks. Use .to_pairs().")
         ranks = rank_table(self.answers, self.answer_kinds)[self.answer_codes]
         cells = ranks.astype(np.int64) if ranks.all() else np.where(ranks > 0, ranks, np.nan)

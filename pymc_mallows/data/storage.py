@@ -17,7 +17,7 @@ from pymc_mallows.permutations.answers import Answers
 if TYPE_CHECKING:
     from pymc_mallows.data.rankings import Rankings
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # 1 lacks the kinds that have both ties and blanks
 
 _MOST_PLAIN_CELLS = 4_000_000  # of an observed table that is laid out as PyMC would
 _COMPRESSED = {"zlib": True, "complevel": 1}
@@ -83,8 +83,8 @@ def from_dataset(dataset: Any) -> dict[str, Any]:
     version = getattr(dataset, "attrs", {}).get("format_version")
     if version not in range(1, FORMAT_VERSION + 1):
         raise RankingError(
-            f"Expected a data set from Rankings.to_dataset() in format {FORMAT_VERSION}, but its "
-            f"format_version is {version}. If that is a later one, upgrade pymc-mallows."
+            f"Expected a data set from Rankings.to_dataset() in a format up to {FORMAT_VERSION}, "
+            f"but its format_version is {version}. If that is a later one, upgrade pymc-mallows."
         )
     try:
         return _parts(dataset)

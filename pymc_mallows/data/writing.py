@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.distinct import distinct_rows
-from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.kinds import KINDS_WITH_TIES, TOP_K_KINDS, Kind
 from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rankings import Rankings, as_rankings
 from pymc_mallows.data.reading import preflib, words
@@ -75,7 +75,7 @@ def _table(data: Rankings) -> pd.DataFrame:
     # Bare names would not be read back as items if they look like places or other columns,
     # or if ties or gaps make a column look like a covariate.
     is_irregular = (
-        np.isin(data.answer_kinds, [Kind.TIES, Kind.BLANK_CELLS]).any()
+        np.isin(data.answer_kinds, [*KINDS_WITH_TIES, Kind.BLANK_CELLS]).any()
         or (ranks.count(axis=1) > ranks.max(axis=1)).any()
     )
     if (
@@ -117,7 +117,7 @@ def _preflib(data: Rankings, path: Path) -> str:
     kind, kinds = path.suffix.lower()[1:], data.answer_kinds
     ranks = rank_table(data.answers, kinds, tie_the_rest=kind == "toc")
     ordered = np.sort(ranks)
-    has_gaps = ~ranks.all(axis=1) & ~np.isin(kinds, [Kind.TOP_K, Kind.RANKED_SUBSET])
+    has_gaps = ~ranks.all(axis=1) & ~np.isin(kinds, [*TOP_K_KINDS, Kind.RANKED_SUBSET])
     if has_gaps.any():
         raise RankingError(
             "PrefLib's formats hold neither pairs nor blanks among stated ranks. Write a .csv file."

@@ -10,7 +10,7 @@ import numpy as np
 
 from pymc_mallows.data import Rankings
 from pymc_mallows.data.distinct import blocks
-from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, Kind
 from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.errors import RankingError
 
@@ -27,25 +27,24 @@ def check_unlisted(unlisted: Any) -> None:
 
 
 def count_unlisted(rankings: Rankings) -> np.ndarray:
-    """(a, b): how many top-k lists, and rankings with blank cells, do not order a and b."""
+    """(a, b): how many top-k lists, and rankings with blank cells, do not order a and b.
+
+    A tie within a top-k list is not counted. One beside blank cells is, since the bounds on the
+    ranks do not show which items were tied and which were blank.
+    """
     kinds = rankings.answer_kinds
-    rows = np.flatnonzero(np.isin(kinds, [Kind.TOP_K, Kind.BLANK_CELLS]))
-    if not rows.size:
-        return np.zeros((rankings.n_items, rankings.n_items), np.int64)
+    rows = np.flatnonzero(np.isin(kinds, KINDS_WITH_BLANKS) & (kinds != Kind.TOP_K_WITH_TIES))
     weights = rankings.answer_counts[rows]
     wins = count_wins(rankings.answers.select(rows), kinds[rows], weights)
-    unlisted = weights.sum() - wins - wins.T
-    if (kinds == Kind.TOP_K).any():
-        # A list that holds a tie is stored as a ranking whose unlisted items tie for last.
-        unlisted += _count_tied_last(rankings)
+    unlisted = weights.sum() - wins - wins.T + _count_below_tied_lists(rankings)
     np.fill_diagonal(unlisted, 0)
     return unlisted
 
 
-def _count_tied_last(rankings: Rankings) -> np.ndarray:
-    """(a, b): how many answers with ties have both a and b in their last group."""
+def _count_below_tied_lists(rankings: Rankings) -> np.ndarray:
+    """(a, b): how many top-k lists with ties hold neither a nor b."""
     n_items = rankings.n_items
-    rows = np.flatnonzero(rankings.answer_kinds == Kind.TIES)
+    rows = np.flatnonzero(rankings.answer_kinds == Kind.TOP_K_WITH_TIES)
     together = np.zeros((n_items, n_items), np.int64)
     for block in blocks(len(rows), n_items):
         is_last = rankings.answers.high[rows[block]] == n_items

@@ -172,8 +172,8 @@ def test_a_netcdf_file_keeps_everything(tmp_path):
         assert all(map(np.array_equal, back.answers, data.answers))
         assert_same_answers(back, data)
         pd.testing.assert_frame_equal(back.covariates, data.covariates)
-    with refuses("format_version is 2"):
-        Rankings.from_dataset(pairs.to_dataset().assign_attrs(format_version=2))
+    with refuses("format_version is 3"):
+        Rankings.from_dataset(pairs.to_dataset().assign_attrs(format_version=3))
 
 
 def test_rows_with_equal_hashes_stay_apart():

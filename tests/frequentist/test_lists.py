@@ -161,6 +161,46 @@ def test_a_list_that_holds_a_tie_is_still_a_list():
     assert "b" in tests.winner_confidence_set(data)
 
 
+def test_lists_that_all_hold_a_tie_do_not_crown_the_loser():
+    """If those who list neither a nor b would put b third, then 60% prefer b to a."""
+    approved = [[{"a", "x"}], [{"b", "x"}], [{"c", "y"}], [{"d", "z"}]]
+    data = pmm.Rankings.from_orderings(approved, counts=COUNTS, unranked="below")
+    assert tests.majority_graph(data).loc["a", "b"] == 0
+    assert "b" in tests.winner_confidence_set(data)
+    assert "b" not in tests.winner_confidence_set(data, unlisted="abstain")
+
+
+def test_a_tie_within_a_list_abstains():
+    data = lists([[{"a", "b"}], ["a", {"b", "c"}]], [20, 6])
+    assert tests.majority_graph(data).loc["a", "b"] == 6
+
+
+def test_blank_cells_beside_a_tie_count_against_the_claim():
+    rows = [[1, 1, None, None, 5], [1, 2, 3, 4, 5]]
+    data = pmm.Rankings.from_ranks(rows, counts=[20, 6])
+    assert tests.majority_graph(data).loc[3, 4] == 0
+
+
+@pytest.mark.parametrize("order", [[0, 1, 2], [1, 0, 2]])
+def test_a_tie_for_last_and_a_list_stay_apart_in_any_order(order):
+    rows = np.array([[1, 2, 2, 2], [1, np.nan, np.nan, np.nan], [2, 1, 3, 4]])[order]
+    counts = np.array([20, 3, 10])[order]
+    data = pmm.Rankings.from_ranks(rows, items=ITEMS, counts=counts, unranked="below")
+    one_by_one = pmm.Rankings.concat([data.select([row]) for row in range(len(data))])
+    for each in (data, one_by_one):
+        assert tests.majority_graph(each).loc["b", "c"] == 10 - 3
+
+
+@pytest.mark.parametrize("suffix", ["csv", "toi"])
+def test_a_list_that_holds_a_tie_is_saved_as_a_list(tmp_path, suffix):
+    data = lists([[{"a", "b"}], [{"c", "d"}]], [20, 15])
+    path = tmp_path / f"lists.{suffix}"
+    pmm.write_rankings(data, path)
+    written = pmm.read_rankings(path, unranked="below")
+    for each in (written, pmm.Rankings.from_dataset(data.to_dataset())):
+        assert "35 top-k with ties" in repr(each)
+
+
 def test_the_option_changes_nothing_without_lists():
     for data in (
         lists(["abcd", "bacd"], [15, 5]),
