@@ -70,3 +70,9 @@ def test_a_model_written_by_hand_saves(labels, first, tmp_path):
             2, random_seed=1, compile_kwargs={"mode": "FAST_COMPILE"}
         )
     assert reopened(idata, tmp_path).prior_predictive.indexes["assessor"][0] == first
+
+
+@pytest.mark.parametrize("name", ["tea\0", "t\0ea"])
+def test_an_item_name_that_a_file_cannot_hold_is_refused(name):
+    with pytest.raises(pmm.RankingError, match=r"Item number 2 .* NUL"):
+        pmm.Rankings.from_ranks([[1, 2]], items=["milk", name])
