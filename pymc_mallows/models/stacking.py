@@ -4,11 +4,12 @@
 200 items or an outlier, and every model then gets the same weight. A number added to an assessor's
 term in all the models changes neither the weights nor the differences, but which number will do
 depends on the other models. ``arviz.compare`` works on a deep copy of its dictionary, and that is
-where a result learns of the others. Only such copies are shifted.
+where a result learns of the others. Only the copies that ArviZ makes are shifted.
 """
 
 import copy
 import dataclasses
+import traceback
 import warnings
 from typing import Any, Self
 
@@ -36,7 +37,7 @@ class StackableLOO(ELPDDataLOO):
         copied = type(self).__new__(type(self))
         memo[id(self)] = copied
         copied.__dict__.update(copy.deepcopy(vars(self) | {"_copied_with": None}, memo))
-        if isinstance(container, dict):
+        if isinstance(container, dict) and _is_called_by_arviz():
             copied._copied_with = container
         return copied
 
@@ -65,6 +66,12 @@ class StackableLOO(ELPDDataLOO):
     @elpd_i.setter
     def elpd_i(self, terms: xr.DataArray | None) -> None:
         self._terms = terms
+
+
+def _is_called_by_arviz() -> bool:
+    """A user's own deep copy of a dictionary of results must keep their terms."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("arviz_stats.") for module in modules)
 
 
 def _shifts(best: np.ndarray) -> np.ndarray:

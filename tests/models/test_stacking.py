@@ -106,6 +106,7 @@ def test_copies_of_a_result_keep_its_terms():
     for copied in (
         copy.deepcopy(results["a"]),
         copy.deepcopy(list(results.values()))[0],
+        copy.deepcopy(results)["a"],
         dataclasses.replace(results["a"], warning=True),
     ):
         xr.testing.assert_identical(copied.elpd_i, results["a"].elpd_i)
