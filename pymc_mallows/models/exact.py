@@ -14,6 +14,7 @@ from pymc.distributions.distribution import support_point
 
 from pymc_mallows.data import MeanRanks, Rankings, check_rankings
 from pymc_mallows.data.mean_ranks import pool_batches
+from pymc_mallows.distributions.parameters import as_numbers, in_item_order
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models import inputs
 from pymc_mallows.models.conjugate import Conjugate
@@ -170,9 +171,13 @@ class ExactPosterior(RankingLaw):
         candidates = np.vstack([super().mode, np.unique(rank_of(centres), axis=0)])
         return candidates[self.probability(candidates).argmax()]
 
-    def probability(self, rankings: np.ndarray) -> np.ndarray:
-        """The posterior probabilities of m whole rankings, given as an (m, n_items) array."""
-        rankings = check_rankings(rankings)
+    def probability(self, rankings: Any) -> np.ndarray:
+        """The posterior probabilities of whole rankings, with the items along the last axis.
+
+        Named items are matched by name. An array has them in the data's order.
+        """
+        rankings = in_item_order(rankings, self.data.items, "rankings")
+        rankings = check_rankings(as_numbers(rankings, "rankings"))
         if rankings.shape[-1] != self.data.n_items:
             raise RankingError(
                 f"These rankings have {rankings.shape[-1]} items, but the data have "

@@ -289,3 +289,12 @@ def test_the_reference_posteriors(index):
     assert posterior.theta_sd == pytest.approx(case["theta_sd"], rel=1e-4)
     if "log_evidence" in case:
         assert posterior.log_evidence == pytest.approx(case["log_evidence"], abs=1e-5)
+
+
+def test_the_probability_of_named_rankings_goes_by_name():
+    data = pmm.Rankings.from_ranks([[1, 2, 3], [2, 1, 3]], items=list("abc"), counts=[3, 1])
+    posterior = pmm.exact_posterior(data)
+    expected = posterior.probability(data.to_numpy())
+    backwards = data.reorder(list("cba"))
+    for named in (backwards, backwards.to_frame()):
+        np.testing.assert_allclose(posterior.probability(named), expected)
