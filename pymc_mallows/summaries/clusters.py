@@ -43,12 +43,12 @@ def align_clusters(
     idata : xarray.DataTree
     model : pymc.Model, optional
         By default that of the context. It is needed unless the fit holds just the consensuses,
-        one set of weights, the precisions and ``mistake``.
+        one set of weights, the precisions, ``mistake`` and the ``others``.
     var_name : str, optional
         The consensuses, of shape (cluster, item). By default ``rho``.
     others : list of str, optional
-        Variables that have a value for each cluster along their last axis, though neither their
-        dims nor the model say so.
+        Variables that have a value for each cluster along their last axis or the clusters' dim.
+        Without the model, their values follow their clusters unchecked.
     kinds : sequence, optional
         A value for each cluster. Only clusters with equal values exchange labels. Without the
         model, give different ones to clusters with different priors. By default those of an
@@ -83,10 +83,11 @@ def align_clusters(
     dim = cluster_ranks(law).dims[2]
     draws = draws_of(idata)
     stated = _stated_kinds(draws[name], draws.sizes[dim], kinds)
+    others = [others] if isinstance(others, str) else list(others or ())
     rules = _rules_by_dims(draws, dim, others)
     model = find_model(idata, model)
     if model is None:
-        rules = _plain_mixture_rules(draws, name, rules, is_result_of_fit(idata))
+        rules = _plain_mixture_rules(draws, name, rules, others, is_result_of_fit(idata))
         allowed = stated
     else:
         if name not in [rv.name for rv in model.free_RVs]:
@@ -132,16 +133,14 @@ def _stated_kinds(
     return np.array([values.index(value) for value in values])
 
 
-def _rules_by_dims(
-    draws: xr.Dataset, dim: Hashable, others: Sequence[str] | None
-) -> dict[str, Rule]:
+def _rules_by_dims(draws: xr.Dataset, dim: Hashable, others: Sequence[str]) -> dict[str, Rule]:
     """Permute the variables that have the clusters' dim, and the last axis of the ``others``."""
     rules: dict[str, Rule] = {
         str(name): Permute(variable.get_axis_num(dim) - 1)
         for name, variable in draws.items()
         if dim in variable.dims and variable.dims[:2] == SAMPLE_DIMS
     }
-    for other in [others] if isinstance(others, str) else others or []:
+    for other in others:
         if other not in draws:
             raise RankingError(f"The fit has no variable {other!r}. Choose from {list(draws)}.")
         if other in rules:
@@ -155,9 +154,9 @@ def _rules_by_dims(
 
 
 def _plain_mixture_rules(
-    draws: xr.Dataset, consensus: str, known: dict[str, Rule], from_fit: bool
+    draws: xr.Dataset, consensus: str, known: dict[str, Rule], others: Sequence[str], from_fit: bool
 ) -> dict[str, Rule]:
-    """The rules for a fit without its model, which must hold only the usual parameters.
+    """The rules for a fit without its model, which has the usual parameters and the ``others``.
 
     Any other variable may feed the weights in a way that its dims do not show. Weights that are
     not stored may be fixed and unequal.
@@ -173,7 +172,7 @@ def _plain_mixture_rules(
     precisions = [name for name in scalars if name not in weights][:1]
     if "theta" in scalars or ("theta" in draws and draws["theta"].ndim == 2):
         precisions = ["theta"]
-    usual = [consensus, *weights, *precisions, "mistake"]
+    usual = [consensus, *weights, *precisions, "mistake", *others]
 
     unexplained = []
     for name in names:
@@ -192,7 +191,8 @@ def _plain_mixture_rules(
     if unexplained:
         raise RankingError(
             f"Only the model shows how {listed(unexplained)} must change when the clusters change "
-            "labels. Pass model=, or call inside `with model:`."
+            "labels. Pass model=, or call inside `with model:`. If each just has a value for each "
+            "cluster, you can list them in others= instead."
         )
     if not weights or not np.ptp(draws[weights[0]].values, axis=1).any():
         raise RankingError(

@@ -46,6 +46,15 @@ def test_clusters_of_different_kinds_keep_their_labels():
     np.testing.assert_array_equal(aligned["theta"], steady()["theta"].values[..., [2, 0, 1]])
 
 
+def test_the_variables_named_in_others_need_no_model():
+    idata = shuffled(steady(), np.tile([[[2, 1, 0]], [[1, 0, 2]]], (1, 100, 1)))
+    idata["posterior"]["phi"] = np.exp(-idata.posterior["theta"])
+    with pytest.raises(pmm.RankingError, match=r"phi.*model=.*others="):
+        pmm.align_clusters(idata)
+    aligned = pmm.align_clusters(idata, others=["weights", "theta", "phi"]).posterior
+    np.testing.assert_allclose(aligned["phi"], np.exp(-steady()["theta"]))
+
+
 def test_a_model_without_dims():
     idata = shuffled(steady(), np.tile([[[2, 1, 0]], [[1, 0, 2]]], (1, 100, 1)))
     bare = {
