@@ -82,13 +82,18 @@ def fit(
         method=method,
         keep_latent=keep_latent,
     )
-    options = {"chains": 4} | sample_kwargs
+    options: dict[str, Any] = {"chains": 4} | sample_kwargs
     # Such a draw costs less than passing it between processes.
     is_cheap = isinstance(data, MeanRanks) or (data.is_complete and data.n_items <= 100)
     if is_cheap or workers_rerun_script(sample_kwargs.get("mp_ctx")):
         options.setdefault("cores", 1)
     # PyMC's own checks take a rank that is certain for a chain that is stuck.
     check = options.pop("compute_convergence_checks", True)
+    # Aligning a mixture's clusters needs the consensuses, even if the user does not.
+    wanted = options.get("var_names") or ["rho"]
+    borrows_rho = clusters > 1 and "rho" not in wanted
+    if borrows_rho:
+        options["var_names"] = [*wanted, "rho"]
     with model:
         if "step" not in options:
             options["step"] = SingleRun(model.free_RVs, anneal="initvals" not in options)
@@ -105,10 +110,13 @@ def fit(
     else:
         not_stored.append("theta_prior")
     idata.attrs["fit_arguments"] = json.dumps(arguments | {"not_stored": not_stored})
-    if clusters > 1 and "rho" in idata["posterior"]:
+    if clusters > 1:
         idata = align_clusters(idata, kinds=prior_kinds(priors))
     if check and (problems := convergence_problems(idata)):
         warnings.warn("\n".join(problems), stacklevel=2)
+    if borrows_rho:
+        for group in {"posterior", "warmup_posterior"}.intersection(idata.children):
+            del idata[group]["rho"]
     return idata
 
 

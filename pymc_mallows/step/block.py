@@ -1,7 +1,6 @@
 """One consensus variable and the precisions that go with it, updated in one compiled call."""
 
 import copy
-import functools
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -37,6 +36,7 @@ from pymc_mallows.step.remainder import Remainder
 from pymc_mallows.step.terms import Term, read_term
 from pymc_mallows.step.tuning import Tuner
 
+_LEAST_EFFORT = 0.1  # of the usual search for modes, however short the warm-up
 _LONGEST_TRIAL = 400  # draws of warm-up that show which jumps are needed
 
 
@@ -131,7 +131,7 @@ class Block:
             field=self._field,
             curve=self._curve,
             prior_draws=self._slots.prior_draws,
-            run=functools.partial(self._run, EVERYTHING, proposals=2 * self._n_items),
+            run=self._run_all,
             run_consensus=self._run_consensus,
             remainder=self._remainder_at if self._remainder else None,
         )
@@ -139,8 +139,7 @@ class Block:
         if isinstance(self.plugin, MixturePlugin):
             self._target = self.plugin.attach(chain)
         else:
-            cost = round_cost(self.plugin, self.state.ranks.shape, self._slots.n_sampled, False)
-            self._target = Target(chain, self.plugin, cost, self.tuner.most_rounds)
+            self._target = Target(chain, self.plugin, self._round_cost, self.tuner.most_rounds)
         self.schedule = Schedule([], trial=0)
 
     def update(self, point: Point, rng: np.random.Generator, tuning: bool) -> list[int]:
@@ -157,19 +156,23 @@ class Block:
 
         tuner = self.tuner
         self._point = point
-        if tuning and tuner.draw == tuner.settling > 0:
+        self._rng = rng
+        if not tuner.has_searched and (tuner.draw >= tuner.settling or not tuning):
             self._survey(rng)
         if self._remainder:
-            self._update_with_remainder(point, rng, tuning)
+            accepted = self._run_tested(tuner.rounds)
+            if tuning:
+                factor = math.exp(0.2 * (accepted - 0.5))
+                self.run_length = min(max(self.run_length * factor, 0.5), 8.0 * self._n_items)
         elif isinstance(self.plugin, MixturePlugin):
             self.plugin.steer(tuner.rounds)
         elif tuning and tuner.draw < tuner.settling:
             # Beside a random consensus the precision would drop to zero, and be slow to return.
             self._run_consensus(tuner.rounds, tuner.power)
         else:
-            self._run(EVERYTHING, tuner.rounds, 2 * self._n_items)
+            self._run_all(tuner.rounds)
         if tuning and tuner.draw >= tuner.settling:
-            self.schedule.adapt(self._target, DRAW + tuner.rounds * self._round_cost)
+            self.schedule.adapt(self._target, self._draw_cost())
         self.schedule.after_draw(self._target, rng)
 
         x = self._precisions.x
@@ -181,19 +184,34 @@ class Block:
             tuner.observe(watched, self._precisions.width)
         return self.state.tally.tolist()
 
+    def _draw_cost(self) -> float:
+        return DRAW + self.tuner.rounds * self._round_cost
+
     def _survey(self, rng: np.random.Generator) -> None:
         tuner = self.tuner
-        effort = tuner.tune / USUAL_TUNE
+        tuner.has_searched = True
+        effort = max(tuner.tune / USUAL_TUNE, _LEAST_EFFORT)
+        warm_up_left = tuner.tune - tuner.draw
         if isinstance(self.plugin, MixturePlugin):
             # Draws whose labels switch cannot show which jumps are needed.
-            self.schedule = Schedule(self.plugin.survey(effort), trial=0)
-            return
-        budget = effort * search_budget(self._target.round_cost, self.plugin.patience)
-        trial = min((tuner.tune - tuner.draw) // 2, _LONGEST_TRIAL)
-        self.schedule = Schedule(survey(self._target, budget, rng), trial)
+            self.schedule = Schedule(self.plugin.survey(effort, warm_up_left), trial=0)
+        else:
+            budget = effort * search_budget(self._round_cost, self.plugin.patience)
+            trial = min(warm_up_left // 2, _LONGEST_TRIAL)
+            self.schedule = Schedule(survey(self._target, budget, rng), trial)
+        self.schedule.plan(self._target, self._draw_cost())
+
+    def _run_all(self, rounds: int) -> None:
+        if self._remainder:
+            self._run_tested(rounds)
+        else:
+            self._run(EVERYTHING, rounds, 2 * self._n_items)
 
     def _run_consensus(self, rounds: int, power: float) -> None:
-        self._run(ALL_BUT_PRECISIONS, rounds, 2 * self._n_items, power)
+        if self._remainder:
+            self._test_consensus(rounds, power)
+        else:
+            self._run(ALL_BUT_PRECISIONS, rounds, 2 * self._n_items, power)
 
     def _remainder_at(self, ranks: np.ndarray) -> float:
         assert self._remainder is not None
@@ -226,30 +244,34 @@ class Block:
             self._curve.cover(np.array([missing]))
             self._precisions = self._precisions._replace(curve=self._curve.table)
 
-    def _update_with_remainder(self, point: Point, rng: np.random.Generator, tuning: bool) -> None:
+    def _run_tested(self, rounds: int) -> float:
+        """Rounds of a model with a remainder. Returns the share of its tests that were passed."""
+        accepted = self._test_consensus(rounds, 1.0)
+        self._run(ALL_BUT_CONSENSUS, rounds, 0)
+        return accepted
+
+    def _test_consensus(self, rounds: int, power: float) -> float:
+        """Short runs of proposals, each accepted on the ratio of the remainder."""
         assert self._remainder is not None
-        view = point | {self.name: self.state.ranks.reshape(self._shape)}
+        view = self._point | {self.name: self.state.ranks.reshape(self._shape)}
         changed = [self.state.ranks, self.state.tally[1:], self.tuner.menu[:, TAKEN]]
         changed += self.plugin.private.values()
         current = self._remainder.logp(view)
         proposals = int(self.run_length)
-        tests = self.tuner.rounds * max(self._n_items // (proposals + 1), 1)
-        thresholds = -rng.standard_exponential((self._n_rows, tests))
+        tests = rounds * max(self._n_items // (proposals + 1), 1)
+        thresholds = -self._rng.standard_exponential((self._n_rows, tests))
         accepted = 0
         for (row, _), threshold in np.ndenumerate(thresholds):
             before = [array.copy() for array in changed]
-            self._run(row, 1, proposals)
+            self._run(row, 1, proposals, power)
             stayed = self.state.tally[1] == before[1][0]
             proposed = current if stayed else self._remainder.logp(view)
-            if proposed - current > threshold:
+            if power * (proposed - current) > threshold:
                 current, accepted = proposed, accepted + 1
             else:
                 for array, old in zip(changed, before, strict=True):
                     array[...] = old
-        self._run(ALL_BUT_CONSENSUS, self.tuner.rounds, 0)
-        if tuning:
-            factor = math.exp(0.2 * (accepted / thresholds.size - 0.5))
-            self.run_length = min(max(self.run_length * factor, 0.5), 8.0 * self._n_items)
+        return accepted / thresholds.size
 
     @property
     def memory(self) -> dict[str, Any]:

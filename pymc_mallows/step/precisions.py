@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pymc.exceptions import TruncationError
 from pymc.logprob.transforms import IntervalTransform, LogOddsTransform, LogTransform
 from pytensor.compile import SharedVariable
 from pytensor.graph import Variable
@@ -22,7 +23,7 @@ from pymc_mallows.step.terms import Term, is_consensus
 
 _TRANSFORMS = (LogTransform, IntervalTransform, LogOddsTransform)
 _PRIOR_DRAWS = 64
-_MOST_SHARED = 16
+MOST_JOINT = 64  # precisions. A joint move of more would never be accepted
 
 
 class Use:
@@ -35,7 +36,7 @@ class Use:
         self.centre: Input | None = None  # where the normaliser is Z*
         if term.is_prior and not _is_ranking(inputs, term):
             self.centre = inputs.add(term.centre)
-        self.is_shared = False  # whether another step moves the precision too
+        self.has_other_step = False  # whether NUTS, say, moves the precision too
         self.normalised = True  # whether the curve holds its normaliser
 
     @property
@@ -131,7 +132,7 @@ class SampledPrecision:
         try:
             with np.errstate(all="ignore"):
                 x = np.ravel(pm.draw(self._unconstrained, count, random_seed=0, **UNCOMPILED))
-        except NotImplementedError:  # an improper prior, or one that has only a density
+        except (NotImplementedError, TruncationError):  # it is improper, or hard to draw from
             return np.zeros(0)
         return x[np.isfinite(x)][:_PRIOR_DRAWS]
 
@@ -214,13 +215,13 @@ def read_precisions(
     in_use = graph.parents(*(term.precision for term in terms))
     found = []
     for rv in graph.model.free_RVs:
-        is_shared = rv not in offered
-        if rv not in in_use or (is_shared and math.prod(graph.shape(rv)) > _MOST_SHARED):
+        has_other_step = rv not in offered
+        if rv not in in_use or (has_other_step and math.prod(graph.shape(rv)) > MOST_JOINT):
             continue
         if precision := SampledPrecision.read(inputs, rv, terms):
             found.append(precision)
             for use in precision.uses:
-                use.is_shared = is_shared
+                use.has_other_step = has_other_step
     return found
 
 

@@ -31,6 +31,7 @@ class Tuner:
         self.rounds = min(max(self.least_rounds, 8), self.most_rounds)
         self.draw, self.tune, self.annealed = 0, tune, annealed
         self.settling = min(tune // 5, 200 if annealed else 10)
+        self.has_searched = False  # for modes, which follows the settling
         self.window_start, self.window_end = self.settling, self.settling + 20
         self.moments = np.zeros(0)
         self.last = self.origin = np.zeros(0)

@@ -221,6 +221,16 @@ def test_a_data_set_of_the_first_format_still_opens():
     assert data.covariates.to_numpy().tolist() == [[30, "x"], [41, "y"], [28, "x"]]
 
 
+def test_a_data_set_of_the_second_format_still_opens():
+    """The file is never regenerated."""
+    data = Rankings.from_dataset(xr.load_dataset(Path(__file__).with_name("saved_rankings_v2.nc")))
+    assert data.items == tuple("abcd")
+    blank = [1, 1, np.nan, np.nan]
+    np.testing.assert_equal(
+        data.to_frame().to_numpy(float), [blank, blank, [1, 1, 3, 3], [2, 1, 4, 3]]
+    )
+
+
 def test_stored_rankings_follow_a_fit_whose_items_are_sorted_or_selected():
     data = Rankings.from_pairs(
         {"assessor": [1], "winner": ["c"], "loser": ["a"], ("x", "y"): [5]}, items=list("cab")

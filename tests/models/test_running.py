@@ -73,3 +73,11 @@ def test_ctrl_c_after_one_draw_of_a_mixture_returns_it():
     with pytest.warns(UserWarning, match="too few"):
         idata = pmm.fit(DATA, clusters=2, callback=interrupt_at(21), **OPTIONS)
     assert idata.posterior["weights"].shape == (1, 1, 2)
+
+
+def test_a_mixture_is_aligned_although_its_consensuses_are_not_kept():
+    data = pmm.Rankings.from_ranks([[1, 2, 3, 4], [4, 3, 2, 1]], counts=[80, 20])
+    options = {"draws": 200, "tune": 50, "chains": 6, "random_seed": 1, "quiet": True}
+    idata = pmm.fit(data, clusters=2, var_names=["weights"], **options)
+    assert list(idata.posterior.data_vars) == ["weights"]
+    assert (idata.posterior["weights"].sel(cluster=1).mean("draw") > 0.7).all()

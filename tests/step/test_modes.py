@@ -14,7 +14,7 @@ from pymc_mallows.summaries.diagnostics import convergence_problems
 from tests.camps import exact
 from tests.camps.cases import make_case
 from tests.camps.study import TOLERANCE, fit_batches, try_case
-from tests.enumeration import all_rankings, assert_chain_mean
+from tests.enumeration import all_rankings, assert_chain_mean, distance_matrix
 from tests.reference import reference
 from tests.step.exact import assert_ranking_law, log_mallows
 
@@ -255,3 +255,43 @@ def test_beans_converge(shared):
 def test_real_mixtures_converge(shared, file, options):
     idata = pmm.fit(pmm.read_rankings(shared / "data" / file), **options, **QUIET)
     assert not convergence_problems(idata)
+
+
+@pytest.mark.parametrize("tune", [0, 4])
+def test_the_search_needs_no_warm_up(tune):
+    [data], options = hard_case("opposed_expert")
+    idata = pmm.fit(data, tune=tune, draws=50, **options, **QUIET)
+    assert (idata.posterior["rho"].sel(item="a") >= 5).all()
+
+
+def test_a_prior_that_is_hard_to_draw_from():
+    prior = pm.Truncated.dist(pm.Wald.dist(0.05, 0.2), lower=0.5)
+    idata = pmm.fit([[1, 2, 3], [2, 1, 3]], theta_prior=prior, tune=20, draws=20, **QUIET)
+    assert idata.posterior["theta"].min() > 0.5
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_search_respects_a_hard_constraint(seed):
+    rng = np.random.default_rng(seed)
+    camps = np.array([rng.permutation(6) + 1 for _ in range(4)])
+    counts = rng.integers(100, 300, 4)
+    with pm.Model():
+        rho = pmm.UniformRanking("rho", 6)
+        pmm.Mallows("R", rho, 0.5, "hamming", observed=np.repeat(camps, counts, axis=0))
+        pm.Potential("rule", pm.math.switch(pm.math.all(rho[:3] < rho[1:4]), 0, -np.inf))
+        idata = pm.sample(chains=2, draws=400, tune=500, **QUIET)
+    rankings = all_rankings(6)
+    log_weights = -0.5 * counts @ distance_matrix(camps, rankings, "hamming")
+    log_weights[~(rankings[:, :3] < rankings[:, 1:4]).all(axis=1)] = -np.inf
+    assert_ranking_law(idata.posterior["rho"], log_weights)
+
+
+def test_a_hard_constraint_holds_where_sums_are_estimated(monkeypatch):
+    monkeypatch.setattr(marginal, "batches", lambda *_: [])
+    [data], _ = hard_case("local_mode")
+    with pm.Model():
+        rho = pmm.UniformRanking("rho", 6)
+        pmm.Mallows("R", rho, 0.1, observed=data.select(slice(None, None, 40)), method="latent")
+        pm.Potential("rule", pm.math.switch(pm.math.all(rho[4:] >= 5), 0, -np.inf))
+        idata = pm.sample(chains=2, draws=20, tune=500, **QUIET)
+    assert (idata.posterior["rho"].values[..., 4:] >= 5).all()

@@ -17,7 +17,7 @@ class ListedRankings(NamedTuple):
     ranks: np.ndarray  # (row, mode, item)
     order: np.ndarray  # (row, mode, position)
     chances: np.ndarray  # (row, mode): of being proposed. They sum to 1
-    count: np.ndarray  # (row,)
+    n_listed: np.ndarray  # (row,)
 
 
 def empty_list(n_rows: int, n_items: int, room: int = 0) -> ListedRankings:
@@ -25,7 +25,7 @@ def empty_list(n_rows: int, n_items: int, room: int = 0) -> ListedRankings:
         ranks=np.zeros((n_rows, room, n_items), np.int64),
         order=np.zeros((n_rows, room, n_items), np.int64),
         chances=np.zeros((n_rows, room)),
-        count=np.zeros(n_rows, np.int64),
+        n_listed=np.zeros(n_rows, np.int64),
     )
 
 
@@ -62,7 +62,7 @@ class Tables(NamedTuple):
                 continue
             there = 0
             rest = uniform(state.stream) - listed.chances[row, 0]
-            while rest > 0.0 and there < listed.count[row] - 1:
+            while rest > 0.0 and there < listed.n_listed[row] - 1:
                 there += 1
                 rest -= listed.chances[row, there]
             if there == here:
@@ -77,7 +77,7 @@ class Tables(NamedTuple):
 
     def find_listed(self, state: State, row: int) -> int:
         """Which listed ranking the row is at, or -1."""
-        for mode in range(self.listed.count[row]):
+        for mode in range(self.listed.n_listed[row]):
             for item in range(state.ranks.shape[1]):
                 if self.listed.ranks[row, mode, item] != state.ranks[row, item]:
                     break

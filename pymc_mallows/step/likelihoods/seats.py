@@ -39,8 +39,8 @@ class Seats:
     @property
     def vary(self) -> bool:
         """Whether another step can change any of it."""
-        is_shared = self._use is not None and self._use.is_shared
-        return self.rows.varies or self._precision.varies or self.mistake.varies or is_shared
+        has_other_step = self._use is not None and self._use.has_other_step
+        return self.rows.varies or self._precision.varies or self.mistake.varies or has_other_step
 
     def check(self) -> None:
         """The chain never evaluates logp, so it would not notice a value that makes it -inf."""

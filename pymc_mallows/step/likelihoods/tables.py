@@ -51,7 +51,7 @@ class TablesPlugin(Plugin):
         for row in range(ranks.shape[1]):
             _, first = np.unique(ranks[:, row], axis=0, return_index=True)
             kept = np.sort(first)[:_MOST_LISTED]
-            listed.count[row] = len(kept)
+            listed.n_listed[row] = len(kept)
             listed.ranks[row, : len(kept)] = ranks[kept, row]
             listed.order[row, : len(kept)] = np.argsort(ranks[kept, row])
             listed.chances[row, : len(kept)] = special.softmax(heights[kept] / 2)

@@ -224,14 +224,14 @@ class Completed(Answers):
     def log_likelihood(self, state: State, offsets: np.ndarray) -> Evaluation:
         """With the labels and the rankings summed out."""
         found = self._probabilities(self.sums.marginal, state)
-        terms = found.log[:, self._seats.answer] + self._clusters.log_weights[:, None] + offsets
+        terms = self._log_terms(found, offsets)
         variance = total_variance(found, self._seats.observed.answer_counts).max()
         return Evaluation(np.logaddexp.reduce(terms)[None], float(np.sqrt(variance)))
 
     def draw_labels(self, state: State, offsets: np.ndarray, rng: np.random.Generator) -> None:
         """With the rankings summed out, so they must be drawn afresh next."""
         found = self._probabilities(self._seats.marginal, state)
-        terms = found.log[:, self._seats.answer] + self._clusters.log_weights[:, None] + offsets
+        terms = self._log_terms(found, offsets)
         self._seat(rng.multinomial(1, special.softmax(terms, axis=0).T).argmax(axis=1))
 
     def redraw(self) -> None:
@@ -239,6 +239,10 @@ class Completed(Answers):
 
     def read_mistake(self, point: Point) -> None:
         self._seats.mistake.read(point)
+
+    def _log_terms(self, found: Probabilities, offsets: np.ndarray) -> np.ndarray:
+        """The log probability of each (cluster, assessor)."""
+        return found.log[:, self._seats.answer] + self._clusters.log_weights[:, None] + offsets
 
     def _probabilities(self, marginal: Marginal, state: State) -> Probabilities:
         """With the axes (cluster, distinct answer)."""

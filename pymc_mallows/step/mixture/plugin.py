@@ -35,10 +35,11 @@ from pymc_mallows.step.terms import Term
 _SMALL_ROUND = 100_000  # below this, rounds with the labels summed out do all the work
 _SUMMED_SHARE, _LABELLED_SHARE = 250_000, 1_000_000  # of a pass, at most
 _PYTHON = 100_000  # for a move that NumPy makes
-_SEARCH = 16e9  # for each chain, at most, after a warm-up of the usual length
+_SEARCH = 16e9  # for each chain after a warm-up of the usual length. Most searches end far sooner
 _LATENT_SEARCH = 2e9
 _CHEAP_SUMS = 1e6  # up to this, the search and the jumps sum out latent rankings
 
+_MANY_ASSESSORS = 2000  # with fewer, valleys are shallower and the search is shorter
 _WAIT = 10  # draws for other steps to bring their weights to the mode that the search found
 
 
@@ -157,8 +158,8 @@ class MixturePlugin(Plugin):
             self._clusters.row[:] = self._rows.value.ravel()
         if isinstance(answers, Completed):
             held = self._weights, self._precision, self._rows
-            is_shared = self._use is not None and self._use.is_shared
-            if answers.holds_mistake or is_shared or any(x.varies for x in held):
+            has_other_step = self._use is not None and self._use.has_other_step
+            if answers.holds_mistake or has_other_step or any(x.varies for x in held):
                 # Other steps see neither labels nor rankings, so both follow their moves afresh.
                 answers.read_mistake(point)
                 answers.draw_labels(self._state, self._mixture.offsets, self._rng)
@@ -224,7 +225,7 @@ class MixturePlugin(Plugin):
                 self._target = LatentMixtureTarget(chain, self, view, summed, cost)
         return self._target
 
-    def survey(self, effort: float) -> list[Jumps]:
+    def survey(self, effort: float, warm_up_left: int) -> list[Jumps]:
         """Search for modes with this share of the usual effort, and go to one."""
         clusters = self._clusters
         if len(clusters.row) == 1:
@@ -233,7 +234,9 @@ class MixturePlugin(Plugin):
         frees_weights = self._weights.varies and self._shared and not self._weights_name
         if frees_weights:
             clusters.concentration[:] = 1.0
-        budget = _LATENT_SEARCH if isinstance(self._answers, Completed) else _SEARCH
+        budget = _SEARCH * np.clip(self._answers.counts.sum() / _MANY_ASSESSORS, 0.15, 1)
+        if isinstance(self._answers, Completed):
+            budget = _LATENT_SEARCH
         jumps = survey(self._target, effort * budget, self._rng)
         if frees_weights:
             clusters.concentration[:] = 0.0
@@ -241,7 +244,7 @@ class MixturePlugin(Plugin):
         here = self._conditional.here()
         self._swaps[:] = self._conditional.distinguishes(self._conditional.near_here())
         self._conditional.go(here)
-        self._waiting[:] = _WAIT * self._weights.varies
+        self._waiting[:] = min(_WAIT, warm_up_left) if self._weights.varies else 0
         self.compiled = self._mixture
         if isinstance(self._answers, Completed):
             self._label()

@@ -16,7 +16,14 @@ from pymc_mallows.step.budget import PYTHON_CALL
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
 from pymc_mallows.step.modes.search import NEGLIGIBLE
-from pymc_mallows.step.modes.target import STEP, Derivatives, Laplace, Position, Target
+from pymc_mallows.step.modes.target import (
+    STEP,
+    Derivatives,
+    Laplace,
+    Position,
+    Target,
+    within_reach,
+)
 
 _SAME_HEIGHT = 1e-5  # to rounding
 _MOST_NEIGHBOURS = 600
@@ -82,7 +89,8 @@ class MixtureTarget(Target):
         self._view.redraw()
 
     def derivatives_cost(self) -> float:
-        return PYTHON_CALL + 1.5 * self.cost()
+        eigenvectors = 600 * len(self._clusters.row) ** 2
+        return PYTHON_CALL + 1.5 * self._view.cost + eigenvectors
 
     promise_cost = derivatives_cost
 
@@ -148,7 +156,7 @@ class MixtureTarget(Target):
         y[self.n_precisions :] = 0.0
         if len(self.chain.prior_draws) and quantile > 0.75:
             y[: self.n_precisions] = rng.choice(self.chain.prior_draws, self.n_precisions)
-        return Position(start.ranks, y.clip(-30, 30))
+        return Position(start.ranks, within_reach(y))
 
     def _counts(self) -> np.ndarray:
         return self._view.mixture().counts
@@ -289,9 +297,6 @@ class LatentMixtureTarget(MixtureTarget):
 
     def cost(self) -> float:
         return self._cost
-
-    def derivatives_cost(self) -> float:
-        return PYTHON_CALL + 1.5 * self._view.cost
 
     def evaluate(self, ranks: np.ndarray, y: np.ndarray) -> Evaluation:
         heights = []

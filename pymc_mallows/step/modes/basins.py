@@ -120,10 +120,7 @@ def estimate_mass(target: Target, run: Run, basin: Basin, count: int) -> Mass:
     evaluation = target.evaluate(run.ranks[chosen], run.y[chosen])
     fitted = [basin.log_density(Position(run.ranks[i], run.y[i])) for i in chosen]
     ratios = evaluation.shares.sum(axis=1) - fitted
-    allowed = ratios > -np.inf  # the run ignores a model's hard constraints
-    if not allowed.any():
-        return Mass(-np.inf, evaluation.error)
-    return Mass(np.median(ratios[allowed]) + np.log(allowed.mean()), evaluation.error)
+    return Mass(np.median(ratios), evaluation.error)
 
 
 class BasinJumps:

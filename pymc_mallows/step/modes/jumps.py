@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pymc_mallows.step.modes.target import Laplace, Position, Target
+from pymc_mallows.step.modes.target import Laplace, Position, Target, plausible_distance
 
 
 class ModeJumps:
@@ -63,6 +63,7 @@ class ModeJumps:
         distances, orders = target.match(position.ranks[self.rows], self.ranks)
         y = target.relabelled_y(position.y, orders)
         offsets = np.square(self._roots @ (y - self.y)[:, :, None]).sum(axis=(1, 2)) / 2
-        implausibility = np.maximum(offsets - len(position.y) - 6, 0)
+        implausibility = np.maximum(offsets - plausible_distance(position.y), 0)
+        # The last term settles a tie between two modes of one consensus.
         nearest = int(np.argmin(distances + implausibility + 1e-6 * offsets))
         return nearest, orders[nearest]

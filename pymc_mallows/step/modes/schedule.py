@@ -9,9 +9,7 @@ _NEEDED_WORK = 1e7  # rough nanoseconds that jumps may take in a draw
 _MOST_JUMPS = 3
 _FEW_VISITS = 8
 _UNREACHED = 0.003  # the share of the mass that the local moves may be slow to reach
-# Where they seem to reach it all, jumps get this share of the time, so that R-hat can still
-# reveal a need. Rare jumps to a light mode that they do not reach would only trap the chain there.
-_SMALL_SHARE = 0.01
+_SMALL_SHARE = 0.01  # of the time, for jumps that do not seem to be needed
 
 
 class Schedule:
@@ -33,6 +31,9 @@ class Schedule:
             self.moves_y = draw_cost > 2 * target.derivatives_cost() and target.is_exact()
         if self._trial:
             self._watch(target)
+        self.plan(target, draw_cost)
+
+    def plan(self, target: Target, draw_cost: float) -> None:
         if self.jumps and not self._trial:
             affordable = draw_cost / (target.jump_cost() * len(self.jumps))
             most = min(_NEEDED_WORK * affordable / draw_cost, _MOST_JUMPS)
@@ -53,7 +54,7 @@ class Schedule:
         if not self._trial:
             ranks, y = map(np.array, zip(*self._visited, strict=True))
             # A short trial cannot tell whether the rounds' own jumps reach a light mode. They do.
-            trusted = _FEW_VISITS / len(y) if target.plugin.jumps_in_rounds else 0.0
+            trusted = _FEW_VISITS / len(y) if target.jumps_in_rounds else 0.0
             self.unreached = [_unreached(jumps, ranks, y, trusted) for jumps in self.jumps]
             self._visited = []
 
@@ -62,7 +63,9 @@ def _rate(unreached: float, affordable: float, most: float) -> float:
     """``affordable`` jumps take as long as the rounds of a draw."""
     if unreached > _UNREACHED:
         return min(max(affordable / 5, 1), most)
-    return 0.0 if unreached else min(_SMALL_SHARE * affordable, 1)
+    if unreached > 0:
+        return 0.0  # a rare jump to a light mode would trap the chain there until the next
+    return min(_SMALL_SHARE * affordable, 1)  # so that R-hat can still reveal a need
 
 
 def _unreached(jumps: Jumps, ranks: np.ndarray, y: np.ndarray, trusted: float) -> float:
@@ -76,12 +79,13 @@ def _unreached(jumps: Jumps, ranks: np.ndarray, y: np.ndarray, trusted: float) -
     for mode_ranks, mode_y, share in zip(
         jumps.ranks, jumps.y, jumps.masses / jumps.masses.sum(), strict=True
     ):
+        # To reach a mode, each coordinate must get at least as low, and as high, as it is there.
         sides = np.hstack([y <= mode_y + slack, y >= mode_y - slack])
         if share >= trusted:
             sides = np.hstack([sides, ranks <= mode_ranks.ravel(), ranks >= mode_ranks.ravel()])
         frequency = sides.mean(axis=0)
         arrivals = sides[0] + (sides[1:] & ~sides[:-1]).sum(axis=0)
-        # Independent draws would arrive at a rate of p (1 - p).
+        # Independent draws would enter an event of probability p at a rate of p (1 - p).
         rate = np.minimum(share * (1 - share), frequency * (1 - frequency))
         enough = np.maximum(0.3 * len(sides) * rate, 2)
         if not ((arrivals >= enough) | (frequency == 1)).all():

@@ -1,13 +1,15 @@
 """The search for modes: climbs from dispersed starts, and then a best-first look around them."""
 
 import heapq
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from pymc_mallows.step.budget import PYTHON_CALL
 from pymc_mallows.step.modes.neighbours import neighbours
-from pymc_mallows.step.modes.target import Laplace, Position, Target
+from pymc_mallows.step.modes.target import Laplace, Position, Target, plausible_distance
 
 NEGLIGIBLE = 10.0  # how far below the best, in log mass, a mode is not worth a jump
 MOST_MODES = 64
@@ -18,6 +20,14 @@ _NEAR = 4.0
 _NEWTON_STEPS = 8
 _FEWEST_STARTS = 6
 _ALWAYS_MAXIMISED = 8  # of the results of a look, since their best y can be far off
+
+# Shares of the budget. They bound each stage, and most stages end sooner.
+_ALL_ATTEMPTS = 0.45  # after which no new attempt begins
+_CLIMBS = 0.22  # for each kind of climb in an attempt
+_MAXIMISING = 0.2  # for the ends of each kind
+_ASCENT = 0.05
+_SHARPER_LOOK = 0.12
+_LAST_LOOK = 0.25  # at least. It also gets what the others left
 
 
 class End(NamedTuple):
@@ -34,6 +44,7 @@ class Search:
         self._target = target
         self._budget = budget
         self._rng = rng
+        self._origin = target.near_here()
         self._spent = 0.0
         self._maxima: dict[bytes, list[Laplace]] = {}  # one set of consensuses may have several
         self._modes: list[Laplace] = []  # those of them that are worth listing
@@ -45,7 +56,7 @@ class Search:
         """In the order found, so that those of independent climbs come first."""
         target = self._target
         heights = [self._attempt([self._end(target.quench())])]
-        while target.rugged and self._spent < 0.45 * self._budget:
+        while target.rugged and self._spent < _ALL_ATTEMPTS * self._budget:
             if sum(height >= max(heights) - _NEAR for height in heights) >= _AGREEING:
                 break
             heights.append(self._attempt([]))
@@ -55,10 +66,10 @@ class Search:
             self._graft()
         # A mode with a higher precision is narrower, and invisible from a lower one.
         for y in target.sharper(self._highest().position.y):
-            found = self._look_around(self._seeds(), y, np.inf, 0.12 * self._budget)
+            found = self._look_around(self._seeds(), y, np.inf, _SHARPER_LOOK * self._budget)
             for end in found[:_ALWAYS_MAXIMISED]:
                 self._add(end.position)
-        self._add_neighbours(max(self._budget - self._spent, 0.25 * self._budget))
+        self._add_neighbours(max(self._budget - self._spent, _LAST_LOOK * self._budget))
         return self._modes
 
     def heavy_ends(self) -> list[End]:
@@ -70,18 +81,20 @@ class Search:
         """Climb from scratch, and return the height that this leads to."""
         target = self._target
         rng = self._rng
-        affordable = 0.22 * self._budget / (target.climb_cost() + target.derivatives_cost())
+        affordable = _CLIMBS * self._budget / (target.climb_cost() + target.derivatives_cost())
         count = int(np.clip(affordable, _FEWEST_STARTS, max(target.most_starts, _FEWEST_STARTS)))
         quantiles = (np.arange(count) + rng.random(count)) / count
-        ends += [self._climb(target.dispersed(quantile, rng)) for quantile in quantiles]
+        ends += [self._climb(partial(target.dispersed, quantile, rng)) for quantile in quantiles]
         found = self._add_all(_highest_first(ends))
 
         # Iterated local search: perturb one of the highest ends, and climb again.
         distinct = {target.key(end.position.ranks): end for end in _highest_first(ends)[::-1]}
-        for _ in range(min(int(0.22 * self._budget / target.climb_cost()), target.most_restarts)):
+        for _ in range(
+            min(int(_CLIMBS * self._budget / target.climb_cost()), target.most_restarts)
+        ):
             highest = _highest_first(list(distinct.values()))
             origin = highest[min(rng.geometric(0.5), len(highest)) - 1]
-            end = self._climb(target.perturbed(origin.position, rng))
+            end = self._climb(partial(target.perturbed, origin.position, rng))
             key = target.key(end.position.ranks)
             if key not in distinct or end.height > distinct[key].height:
                 distinct[key] = end
@@ -97,7 +110,7 @@ class Search:
         if key not in self._leads_to:
             self._leads_to[key] = mode
             seeds = [mode.position.ranks]
-            top = self._look_around(seeds, mode.position.y, 0.0, 0.05 * self._budget)[0]
+            top = self._look_around(seeds, mode.position.y, 0.0, _ASCENT * self._budget)[0]
             if top.height > mode.height + 0.1:
                 better = self._add(top.position)
                 if better.height > mode.height:
@@ -130,17 +143,21 @@ class Search:
     def _look_around(
         self, seeds: list[np.ndarray], y: np.ndarray, depth: float, budget: float
     ) -> list[End]:
-        """Best-first search at one ``y``, highest first. It crosses valleys up to this depth."""
+        """Best-first search at one ``y``, highest first. It crosses valleys up to this depth.
+
+        At a depth of 0 it only goes uphill. At any finite depth it also stops after enough heavy
+        consensuses to fill the list of modes.
+        """
         target = self._target
         limit = self._spent + budget
-        each = target.promise_cost() + PYTHON_CALL / 20
+        cost = target.promise_cost() + PYTHON_CALL / 20
         seen: dict[bytes, End] = {}
         queue: list[tuple[float, bytes]] = []
 
         def visit(candidates: list[np.ndarray]) -> list[End]:
             new = {key: ranks for ranks in candidates if (key := target.key(ranks)) not in seen}
-            keys = list(new)[: max(int((limit - self._spent) / each), 1)]
-            self._spent += 2 * PYTHON_CALL + len(keys) * each
+            keys = list(new)[: max(int((limit - self._spent) / cost), 1)]
+            self._spent += 2 * PYTHON_CALL + len(keys) * cost
             if not keys:
                 return []
             promises = target.promises(np.array([new[key] for key in keys]), y).tolist()
@@ -149,7 +166,7 @@ class Search:
                 heapq.heappush(queue, (-promise, key))
             return [seen[key] for key in keys]
 
-        visit(seeds[: int(budget / each / 4) + 1])
+        visit(seeds[: int(budget / cost / 4) + 1])
         highest = -np.inf
         n_heavy = 0
         while queue and self._spent < limit and n_heavy < MOST_MODES:
@@ -197,7 +214,8 @@ class Search:
     def _highest(self) -> Laplace:
         return max(self._modes, key=lambda mode: mode.height)
 
-    def _climb(self, start: Position) -> End:
+    def _climb(self, propose: Callable[[], Position]) -> End:
+        start = self._target.first_allowed(propose, self._origin)
         self._spent += self._target.climb_cost()
         return self._end(self._target.climb(start))
 
@@ -206,7 +224,7 @@ class Search:
 
     def _add_all(self, ends: list[End]) -> list[Laplace]:
         """The first few, and then as many as a share of the budget allows."""
-        limit = self._spent + 0.2 * self._budget
+        limit = self._spent + _MAXIMISING * self._budget
         return [
             self._add(end.position)
             for number, end in enumerate(ends)
@@ -218,7 +236,7 @@ class Search:
         target = self._target
         known = list(self._maxima.get(target.key(position.ranks), []))
         for mode in known:
-            if target.has_labels or mode.distance(position.y) < len(position.y) + 4:
+            if target.has_labels or mode.distance(position.y) < plausible_distance(position.y):
                 return mode
         peak = self._maximise(position)
         if not target.rugged:  # at like precisions, local moves connect all rankings

@@ -1,5 +1,6 @@
 """From the search to a place to start and a list of jumps. Each chain makes its own survey."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ type Jumps = ModeJumps | BasinJumps
 
 _MOST_BASINS = 8
 _FAR = 8.0  # two precisions this far apart, in log density, may differ in the spread of rho
-_LARGEST_ERROR = 1.0  # of an estimated log posterior, for jumps to rely on it
+_LARGEST_ERROR = 0.2  # of an estimated log posterior. Jumps that rely on it are biased by as much
 
 
 class _Weighed(NamedTuple):
@@ -36,7 +37,7 @@ def _survey_by_evaluation(target: Target, budget: float, rng: np.random.Generato
     origin = target.here()
     search = Search(target, budget, rng)
     modes = search.modes()
-    if not modes:  # hard constraints rule out all that it found
+    if not modes:  # the precisions are held where no ranking has any density
         _start_at(target, origin)
         return []
     jumps: list[Jumps] = []
@@ -60,7 +61,7 @@ def _survey_by_evaluation(target: Target, budget: float, rng: np.random.Generato
         jumps.append(ModeJumps(listed, np.arange(target.n_rows)))
     if target.n_rows > 1 and target.rugged and not target.has_labels:
         jumps += _jumps_by_row(target, modes)
-    if target.plugin.jumps_in_rounds:
+    if target.jumps_in_rounds:
         ends = search.heavy_ends()
         heights = np.array([end.height for end in ends])
         target.plugin.list_rankings(np.array([end.position.ranks for end in ends]), heights)
@@ -87,10 +88,12 @@ def _survey_by_runs(target: Target, budget: float, rng: np.random.Generator) -> 
     n_climbs = min(int(budget / (target.climb_cost() + each_run)) - 1, 16)
     if most_basins < 2 or n_climbs < 1:
         return []
+    origin = target.near_here()
     runs = [_record(target, each_run)]
     for quantile in rng.permutation((np.arange(n_climbs) + rng.random(n_climbs)) / n_climbs):
         if len(runs) < most_basins:
-            target.climb(target.dispersed(quantile, rng))
+            propose = functools.partial(target.dispersed, quantile, rng)
+            target.climb(target.first_allowed(propose, origin))
             run = _record(target, each_run)
             if not any(run.overlaps(other) for other in runs):
                 runs.append(run)

@@ -1,5 +1,6 @@
 """A block's log posterior as a function of its parameters, with latent rankings summed out."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -8,15 +9,16 @@ from pymc_mallows.step.budget import PYTHON_CALL
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
 from pymc_mallows.step.likelihoods.mistake import from_log_odds, to_log_odds
+from pymc_mallows.step.precisions import MOST_JOINT
 
 STEP = 1e-3  # of a finite difference
 _FARTHEST = 60.0  # a coordinate beyond this is left to the slice sampler
-_MOST_PRECISIONS = 64  # a joint move of more would never be accepted, so they stay as they are
 _LEAST_CURVATURE = 0.5
 _LONGEST_STEP = 1.0
 _MOST_NEIGHBOURS = 200
 _SHARP = 1.0  # a log precision at which the data overwhelm any likely prior
 _ALWAYS_AFFORDABLE = 2e7  # nanoseconds, however short the warm-up
+_MOST_TRIES = 300
 _QUENCH = 30.0  # the power at which a consensus only climbs
 
 
@@ -56,6 +58,15 @@ class Laplace(NamedTuple):
         return self.log_det - self.distance(y)
 
 
+def plausible_distance(y: np.ndarray) -> float:
+    """A ``Laplace.distance`` that under 1 in 1,000 draws of the normal law exceed."""
+    return len(y) + 5.0
+
+
+def within_reach(y: np.ndarray) -> np.ndarray:
+    return y.clip(-_FARTHEST / 2, _FARTHEST / 2)
+
+
 class Target:
     """What the search for modes and the jumps need to know about a model.
 
@@ -69,9 +80,10 @@ class Target:
         self.plugin = plugin
         self.round_cost = round_cost
         self.n_rows, self.n_items = chain.state.ranks.shape
-        self.n_precisions = len(chain.x) if len(chain.x) <= _MOST_PRECISIONS else 0
+        self.n_precisions = len(chain.x) if len(chain.x) <= MOST_JOINT else 0
         self._mistake = plugin.mistake if plugin.mistake and plugin.mistake.is_sampled else None
-        self.rugged = plugin.rugged
+        self.rugged = plugin.rugged or chain.remainder is not None
+        self.jumps_in_rounds = plugin.jumps_in_rounds and chain.remainder is None
         self.swaps_slowly = plugin.has_latent  # whether even adjacent items need jumps to swap
         # In one attempt of the search.
         self.most_starts = 32 if self.rugged else 12
@@ -98,7 +110,7 @@ class Target:
     def near_here(self) -> Position:
         """Here, but with anything that a vague prior has carried far off brought back."""
         here = self.here()
-        return Position(here.ranks, here.y.clip(-_FARTHEST / 2, _FARTHEST / 2))
+        return Position(here.ranks, within_reach(here.y))
 
     def cost(self) -> float:
         """Rough nanoseconds for each position that is evaluated."""
@@ -229,7 +241,7 @@ class Target:
             x = np.full(len(x), np.quantile(self.chain.prior_draws, quantile, method="nearest"))
         y = np.append(x, rng.uniform(-3, 1, size=int(self._mistake is not None)))
         ranks = rng.permuted(self.chain.state.ranks, axis=1)
-        return Position(ranks, y.clip(-_FARTHEST / 2, _FARTHEST / 2))
+        return Position(ranks, within_reach(y))
 
     def sharper(self, y: np.ndarray) -> list[np.ndarray]:
         """Values of ``y`` with higher precisions and fewer mistakes, at which to look for modes."""
@@ -245,6 +257,14 @@ class Target:
         chosen = rng.permutation(self.n_items)[: rng.integers(2, min(self.n_items, 12) + 1)]
         row[np.sort(chosen)] = row[chosen]
         return Position(ranks, position.y)
+
+    def allows(self, position: Position) -> bool:
+        """Whether the consensuses meet the model's hard constraints."""
+        return self.chain.remainder is None or self.chain.remainder(position.ranks) > -np.inf
+
+    def first_allowed(self, propose: Callable[[], Position], fallback: Position) -> Position:
+        proposals = (propose() for _ in range(_MOST_TRIES))
+        return next(filter(self.allows, proposals), fallback)
 
     def advance(self, rounds: int) -> None:
         """Run the chain in all that a position holds."""
