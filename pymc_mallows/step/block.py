@@ -18,7 +18,15 @@ from pymc_mallows.permutations.sampling.chain import (
 )
 from pymc_mallows.permutations.sampling.state import TAKEN, Field, Precisions, State
 from pymc_mallows.permutations.stream import new_stream
-from pymc_mallows.step.budget import DRAW, USUAL_TUNE, round_cost, round_limits, search_budget
+from pymc_mallows.step.budget import (
+    DRAW,
+    MOST_UPSTREAM_COST,
+    USUAL_TUNE,
+    round_cost,
+    round_limits,
+    search_budget,
+    uncompiled_logp_cost,
+)
 from pymc_mallows.step.controls import Chain, thetas_at
 from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.graph import ModelGraph
@@ -29,6 +37,7 @@ from pymc_mallows.step.mixture.plugin import MixturePlugin
 from pymc_mallows.step.modes.schedule import Schedule
 from pymc_mallows.step.modes.survey import survey
 from pymc_mallows.step.modes.target import Target
+from pymc_mallows.step.modes.upstream import Upstream, UpstreamTarget
 from pymc_mallows.step.plugins import PLUGINS
 from pymc_mallows.step.precisions import Slots, read_precisions
 from pymc_mallows.step.propriety import check_escape, check_proper
@@ -71,6 +80,10 @@ class Block:
         handled = [term.variable for term in special + terms] + self.plugin.variables
         rest = [rv for rv in involved if rv not in handled]
         self._remainder = Remainder(graph, rest, compile_kwargs) if rest else None
+        # These plug-ins keep nothing that would go stale when a precision jumps.
+        is_plain = not (slots.sampled or self.plugin.variables or self.plugin.has_latent)
+        is_plain &= not isinstance(self.plugin, MixturePlugin)
+        self._upstream = Upstream.read(graph, consensus, special + terms) if is_plain else None
         inputs.compile(compile_kwargs)
 
     def start(self, point: Point, rng: np.random.Generator, tune: int, anneal: bool) -> None:
@@ -125,7 +138,7 @@ class Block:
         self.run_length = 1.0  # proposals between two tests of the remainder
 
     def _start_target(self) -> None:
-        chain = Chain(
+        chain = self._chain = Chain(
             state=self.state,
             x=self._precisions.x,
             field=self._field,
@@ -141,22 +154,19 @@ class Block:
         else:
             self._target = Target(chain, self.plugin, self._round_cost, self.tuner.most_rounds)
         self.schedule = Schedule([], trial=0)
+        self.upstream_schedule = Schedule([], trial=0)
+        self._upstream_target = self._target
 
     def update(self, point: Point, rng: np.random.Generator, tuning: bool) -> list[int]:
         """Put new values in the point, and return the numbers of proposals made and accepted."""
         ranks = self.state.ranks.reshape(self._shape)
         ranks[...] = point[self.name]
         self.state.tally.fill(0)
-        if self._inputs.varies:
-            self._inputs.read_varying(point)
-            for term, share in self._varying_field:
-                term.fill(self._field.tables[share])
-        self._read(point)
-        self.plugin.read(point)
-
-        tuner = self.tuner
         self._point = point
         self._rng = rng
+        self._read_inputs()
+
+        tuner = self.tuner
         if not tuner.has_searched and (tuner.draw >= tuner.settling or not tuning):
             self._survey(rng)
         if self._remainder:
@@ -173,7 +183,10 @@ class Block:
             self._run_all(tuner.rounds)
         if tuning and tuner.draw >= tuner.settling:
             self.schedule.adapt(self._target, self._draw_cost())
+            self.upstream_schedule.adapt(self._upstream_target, self._draw_cost())
         self.schedule.after_draw(self._target, rng)
+        if self._upstream:
+            self.upstream_schedule.after_draw(self._upstream_target, rng)
 
         x = self._precisions.x
         point[self.name], self._known_x = ranks.copy(), x.tobytes()
@@ -183,6 +196,14 @@ class Block:
             watched = np.concatenate([x, self.state.ranks.ravel(), self.plugin.watched()])
             tuner.observe(watched, self._precisions.width)
         return self.state.tally.tolist()
+
+    def _read_inputs(self) -> None:
+        if self._inputs.varies:
+            self._inputs.read_varying(self._point)
+            for term, share in self._varying_field:
+                term.fill(self._field.tables[share])
+        self._read(self._point)
+        self.plugin.read(self._point)
 
     def _draw_cost(self) -> float:
         return DRAW + self.tuner.rounds * self._round_cost
@@ -198,8 +219,26 @@ class Block:
         else:
             budget = effort * search_budget(self._round_cost, self.plugin.patience)
             trial = min(warm_up_left // 2, _LONGEST_TRIAL)
+            self._survey_upstream(budget, trial)
             self.schedule = Schedule(survey(self._target, budget, rng), trial)
         self.schedule.plan(self._target, self._draw_cost())
+
+    def _survey_upstream(self, budget: float, trial: int) -> None:
+        cells = sum(edges.other.value.size for edges in self._edges)
+        cost = uncompiled_logp_cost(cells) + self._target.cost()
+        if self._upstream is None or cost > MOST_UPSTREAM_COST:
+            return
+        target = self._upstream_target = UpstreamTarget(
+            chain=self._chain,
+            upstream=self._upstream,
+            point=lambda: self._point,
+            reread=self._read_inputs,
+            own=self._target,
+            cost=cost,
+            rng=self._rng,
+        )
+        self.upstream_schedule = Schedule(survey(target, budget, self._rng), trial)
+        self.upstream_schedule.plan(target, self._draw_cost())
 
     def _run_all(self, rounds: int) -> None:
         if self._remainder:
@@ -251,27 +290,20 @@ class Block:
         return accepted
 
     def _test_consensus(self, rounds: int, power: float) -> float:
-        """Short runs of proposals, each accepted on the ratio of the remainder."""
         assert self._remainder is not None
+        proposals = int(self.run_length)
+
+        def propose(row: int) -> bool:
+            accepted = self.state.tally[1]
+            self._run(row, 1, proposals, power)
+            return self.state.tally[1] > accepted
+
+        tests = rounds * max(self._n_items // (proposals + 1), 1)
+        thresholds = -self._rng.standard_exponential((self._n_rows, tests)) / power
         view = self._point | {self.name: self.state.ranks.reshape(self._shape)}
         changed = [self.state.ranks, self.state.tally[1:], self.tuner.menu[:, TAKEN]]
         changed += self.plugin.private.values()
-        current = self._remainder.logp(view)
-        proposals = int(self.run_length)
-        tests = rounds * max(self._n_items // (proposals + 1), 1)
-        thresholds = -self._rng.standard_exponential((self._n_rows, tests))
-        accepted = 0
-        for (row, _), threshold in np.ndenumerate(thresholds):
-            before = [array.copy() for array in changed]
-            self._run(row, 1, proposals, power)
-            stayed = self.state.tally[1] == before[1][0]
-            proposed = current if stayed else self._remainder.logp(view)
-            if power * (proposed - current) > threshold:
-                current, accepted = proposed, accepted + 1
-            else:
-                for array, old in zip(changed, before, strict=True):
-                    array[...] = old
-        return accepted / thresholds.size
+        return self._remainder.test_runs(view, propose, changed, thresholds)
 
     @property
     def memory(self) -> dict[str, Any]:
@@ -281,7 +313,7 @@ class Block:
         return {
             "arrays": arrays,
             "tuner": vars(self.tuner),
-            "schedule": self.schedule,
+            "schedules": [self.schedule, self.upstream_schedule],
             "run_length": self.run_length,
         }
 
@@ -290,7 +322,7 @@ class Block:
         for name, array in self.memory["arrays"].items():
             array[...] = memory["arrays"][name]
         vars(self.tuner).update(copy.deepcopy(memory["tuner"]))
-        self.schedule = copy.deepcopy(memory["schedule"])
+        self.schedule, self.upstream_schedule = copy.deepcopy(memory["schedules"])
         self.run_length = memory["run_length"]
 
 

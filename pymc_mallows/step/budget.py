@@ -9,6 +9,7 @@ _FREE, _CHEAP = 3_000, 25_000  # beside PyMC's own cost of a draw
 _MOST = 3_000_000
 PYTHON_CALL = 50_000  # a small piece of work in NumPy
 DRAW = 20_000  # PyMC's own cost
+MOST_UPSTREAM_COST = 5e6  # of a model's logp, for the search to use it
 
 # A chain's search for modes after a warm-up of the usual length, in rounds and in nanoseconds.
 USUAL_TUNE = 1000
@@ -40,3 +41,8 @@ def search_budget(cost: float, patience: float) -> float:
     usual = max(patience * _SEARCH_ROUNDS * cost, _SHORTEST_SEARCH)
     limit = max(_SEARCH_ROUNDS / 2 * cost, _LONGEST_SEARCH)
     return min(usual, limit)
+
+
+def uncompiled_logp_cost(n_ranks: int) -> float:
+    """For a model whose terms hold so many ranks in all."""
+    return 10 * PYTHON_CALL + 20.0 * n_ranks

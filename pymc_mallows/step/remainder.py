@@ -1,5 +1,6 @@
 """Terms that depend on a consensus in some other way, such as a potential or a regression."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,31 @@ class Remainder:
 
     def logp(self, point: Point) -> float:
         return float(self._logp(point)[0])
+
+    def test_runs(
+        self,
+        view: Point,
+        propose: Callable[[int], bool],
+        changed: list[np.ndarray],
+        thresholds: np.ndarray,
+    ) -> float:
+        """Make a run for each (row, test) threshold, and undo it if logp gains less than that.
+
+        ``propose(row)`` says whether it moved the consensus, which ``view`` shows. It may change
+        only the arrays in ``changed``. Returns the share of the runs that were kept.
+        """
+        current = self.logp(view)
+        kept = 0
+        for (row, _), threshold in np.ndenumerate(thresholds):
+            before = [array.copy() for array in changed]
+            proposed = self.logp(view) if propose(row) else current
+            if proposed - current > threshold:
+                current = proposed
+                kept += 1
+            else:
+                for array, old in zip(changed, before, strict=True):
+                    array[...] = old
+        return kept / thresholds.size
 
     def find_support(self, point: Point, name: str, rng: np.random.Generator) -> None:
         """Shuffle the point's consensus until a hard constraint holds."""

@@ -295,3 +295,21 @@ def test_a_hard_constraint_holds_where_sums_are_estimated(monkeypatch):
         pm.Potential("rule", pm.math.switch(pm.math.all(rho[4:] >= 5), 0, -np.inf))
         idata = pm.sample(chains=2, draws=20, tune=500, **QUIET)
     assert (idata.posterior["rho"].values[..., 4:] >= 5).all()
+
+
+@pytest.mark.parametrize("eta", [1.1, 1.45])
+@pytest.mark.parametrize("written", ["exponential", "hierarchy"])
+def test_a_precision_that_the_chain_cannot_sample_changes_its_mode_too(written, eta):
+    """Written either way, the prior on theta is LogNormal(-3, 2)."""
+    [data], _ = hard_case("opposed_expert")
+    rho0 = HARD["opposed_expert"]["rho0"]
+    with pm.Model():
+        if written == "exponential":
+            theta = pm.math.exp(pm.Normal("log_theta", -3, 2))
+        else:
+            theta = pm.LogNormal("theta", pm.Normal("mu", -3, 1), np.sqrt(3))
+        pmm.Mallows("R", pmm.Mallows("rho", rho0, eta), theta, observed=data.to_numpy())
+        idata = pm.sample(chains=2, tune=400, **QUIET)
+    prior = pmm.ConsensusPrior(rho0, eta=eta, items=data.items)
+    expected = pmm.exact_posterior(data, prior=prior, theta_prior=pm.LogNormal.dist(-3, 2))
+    assert_rank_probabilities(idata, pmm.rank_probabilities(expected))

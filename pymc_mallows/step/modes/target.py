@@ -59,7 +59,7 @@ class Laplace(NamedTuple):
 
 
 def plausible_distance(y: np.ndarray) -> float:
-    """A ``Laplace.distance`` that under 1 in 1,000 draws of the normal law exceed."""
+    """A ``Laplace.distance`` that about 1 in 1,000 draws of the normal law exceed, or fewer."""
     return len(y) + 5.0
 
 
