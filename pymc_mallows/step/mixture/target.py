@@ -15,15 +15,9 @@ from pymc_mallows.permutations.sampling.mixture import Clusters, Mixture, evalua
 from pymc_mallows.step.budget import PYTHON_CALL
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
+from pymc_mallows.step.modes.laplace import Derivatives, Laplace, Position
 from pymc_mallows.step.modes.search import NEGLIGIBLE
-from pymc_mallows.step.modes.target import (
-    STEP,
-    Derivatives,
-    Laplace,
-    Position,
-    Target,
-    within_reach,
-)
+from pymc_mallows.step.modes.target import STEP, Target, within_reach
 
 _SAME_HEIGHT = 1e-5  # to rounding
 _MOST_NEIGHBOURS = 600

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from pymc_mallows.step.modes.target import Position, Target
+from pymc_mallows.step.modes.laplace import Position
+from pymc_mallows.step.modes.target import Target
 
 _DEGREES = 5  # of Student's law for y
 _PSEUDO_COUNT = 0.5

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pymc_mallows.step.modes.target import Laplace, Position, Target, plausible_distance
+from pymc_mallows.step.modes.laplace import Laplace, Position, plausible_distance
+from pymc_mallows.step.modes.target import Target
 
 
 class ModeJumps:

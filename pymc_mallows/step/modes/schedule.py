@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from pymc_mallows.step.modes.laplace import Position
 from pymc_mallows.step.modes.survey import Jumps
-from pymc_mallows.step.modes.target import Position, Target
+from pymc_mallows.step.modes.target import Target
 
 _NEEDED_WORK = 1e7  # rough nanoseconds that jumps may take in a draw
 _MOST_JUMPS = 3

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.step.budget import PYTHON_CALL
+from pymc_mallows.step.modes.laplace import Laplace, Position, plausible_distance
 from pymc_mallows.step.modes.neighbours import neighbours
-from pymc_mallows.step.modes.target import Laplace, Position, Target, plausible_distance
+from pymc_mallows.step.modes.target import Target
 
 NEGLIGIBLE = 10.0  # how far below the best, in log mass, a mode is not worth a jump
 MOST_MODES = 64

@@ -9,8 +9,9 @@ from scipy import special
 from pymc_mallows.step.budget import PYTHON_CALL
 from pymc_mallows.step.modes.basins import Basin, BasinJumps, Run, estimate_mass
 from pymc_mallows.step.modes.jumps import ModeJumps
+from pymc_mallows.step.modes.laplace import Laplace, Position
 from pymc_mallows.step.modes.search import MOST_MODES, NEGLIGIBLE, Search
-from pymc_mallows.step.modes.target import Laplace, Position, Target
+from pymc_mallows.step.modes.target import Target
 
 type Jumps = ModeJumps | BasinJumps
 

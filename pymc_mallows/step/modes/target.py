@@ -1,7 +1,6 @@
 """A block's log posterior as a function of its parameters, with latent rankings summed out."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
@@ -9,58 +8,16 @@ from pymc_mallows.step.budget import PYTHON_CALL
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
 from pymc_mallows.step.likelihoods.mistake import from_log_odds, to_log_odds
+from pymc_mallows.step.modes.laplace import Derivatives, Laplace, Position, approximate
 from pymc_mallows.step.precisions import MOST_JOINT
 
 STEP = 1e-3  # of a finite difference
 _FARTHEST = 60.0  # a coordinate beyond this is left to the slice sampler
-_LEAST_CURVATURE = 0.5
-_LONGEST_STEP = 1.0
 _MOST_NEIGHBOURS = 200
 _SHARP = 1.0  # a log precision at which the data overwhelm any likely prior
 _ALWAYS_AFFORDABLE = 2e7  # nanoseconds, however short the warm-up
 _MOST_TRIES = 300
 _QUENCH = 30.0  # the power at which a consensus only climbs
-
-
-class Position(NamedTuple):
-    """The consensuses, and the continuous parameters on their unconstrained scales."""
-
-    ranks: np.ndarray  # (row, item)
-    y: np.ndarray  # the sampled precisions, then a sampled mistake rate
-
-
-class Derivatives(NamedTuple):
-    height: float  # the log posterior
-    gradient: np.ndarray  # in y
-    curvature: np.ndarray  # minus the Hessian in y, or an approximation to it
-
-
-class Laplace(NamedTuple):
-    """The normal law that one Newton step from a position takes for that of ``y``."""
-
-    position: Position
-    height: float  # the log posterior at the position
-    rise: float  # what the step should add to it
-    mean: np.ndarray
-    root: np.ndarray  # the symmetric square root of the precision matrix
-    log_det: float  # of the root
-
-    @property
-    def log_mass(self) -> float:
-        """Of these consensuses with ``y`` integrated out, up to a constant."""
-        return self.height - self.log_det
-
-    def distance(self, y: np.ndarray) -> float:
-        """How much lower the normal law's log density is at ``y`` than at its mean."""
-        return np.square(self.root @ (y - self.mean)).sum() / 2
-
-    def log_density(self, y: np.ndarray) -> float:
-        return self.log_det - self.distance(y)
-
-
-def plausible_distance(y: np.ndarray) -> float:
-    """A ``Laplace.distance`` that about 1 in 1,000 draws of the normal law exceed, or fewer."""
-    return len(y) + 5.0
 
 
 def within_reach(y: np.ndarray) -> np.ndarray:
@@ -186,23 +143,7 @@ class Target:
         return 2 * PYTHON_CALL + (6 if self._mistake else 3) * self.cost()
 
     def laplace(self, position: Position) -> Laplace:
-        height, gradient, curvature = self.derivatives(position)
-        if not (np.isfinite(curvature).all() and np.isfinite(gradient).all()):
-            # At the edge of a prior's support.
-            gradient = np.zeros(len(gradient))
-            curvature = np.eye(len(gradient))
-        values, vectors = np.linalg.eigh(curvature)
-        values = values.clip(min=_LEAST_CURVATURE)
-        step = vectors @ (gradient @ vectors / values)
-        step /= max(abs(step).max(initial=0) / _LONGEST_STEP, 1)
-        return Laplace(
-            position=position,
-            height=height,
-            rise=gradient @ step / 2,
-            mean=position.y + step,
-            root=vectors * np.sqrt(values) @ vectors.T,
-            log_det=np.log(values).sum() / 2,
-        )
+        return approximate(position, self.derivatives(position))
 
     def maximise(self, position: Position, steps: int) -> tuple[Laplace, int]:
         """Climb in ``y`` alone by Newton's method. Also returns the number of trials."""

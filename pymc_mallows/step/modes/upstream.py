@@ -13,7 +13,8 @@ from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.graph import ModelGraph, is_latent, plain
 from pymc_mallows.step.inputs import UNCOMPILED, Point, PointFunction
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
-from pymc_mallows.step.modes.target import STEP, Derivatives, Position, Target, within_reach
+from pymc_mallows.step.modes.laplace import Derivatives, Position
+from pymc_mallows.step.modes.target import STEP, Target, within_reach
 from pymc_mallows.step.terms import Term
 
 _MOST_COORDINATES = 4
