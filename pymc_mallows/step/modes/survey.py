@@ -16,6 +16,7 @@ from pymc_mallows.step.modes.target import Target
 type Jumps = ModeJumps | BasinJumps
 
 _MOST_BASINS = 8
+_FEWEST_DRAWS = 40  # of a run in one
 _FAR = 8.0  # two precisions this far apart, in log density, may differ in the spread of rho
 _LARGEST_ERROR = 0.2  # of an estimated log posterior. Jumps that rely on it are biased by as much
 
@@ -43,7 +44,7 @@ def _survey_by_evaluation(target: Target, budget: float, rng: np.random.Generato
         return []
     jumps: list[Jumps] = []
     leaders = _far_apart(target, modes)
-    if len(leaders) > 1:
+    if len(leaders) > 1 and _FEWEST_DRAWS * target.round_cost < budget / 2:
         runs = []
         for leader in leaders:
             _start_at(target, leader.position)
@@ -125,9 +126,10 @@ def _far_apart(target: Target, modes: list[Laplace]) -> list[Laplace]:
     most_spread = target.n_rows * special.gammaln(target.n_items + 1)
     modes = sorted(modes, key=lambda mode: -mode.log_mass)
     floor = modes[0].log_mass - most_spread - NEGLIGIBLE
+    far = _FAR * max(len(modes[0].position.y) / 2, 1)
     leaders: list[Laplace] = []
     for mode in modes:
-        if mode.log_mass > floor and all(_gap(mode, leader) > _FAR for leader in leaders):
+        if mode.log_mass > floor and all(_gap(mode, leader) > far for leader in leaders):
             leaders.append(mode)
     return leaders[: _MOST_BASINS // 2]
 
@@ -146,7 +148,9 @@ def _with_spread(mode: Laplace, leaders: list[Laplace], log_masses: np.ndarray) 
 
 def _record(target: Target, budget: float) -> Run:
     rounds = int(np.clip(budget / 400 / target.round_cost, 1, 4 * target.climbing_rounds))
-    draws = int(np.clip(budget / (rounds * target.round_cost + PYTHON_CALL / 4), 40, 400))
+    draws = int(
+        np.clip(budget / (rounds * target.round_cost + PYTHON_CALL / 4), _FEWEST_DRAWS, 400)
+    )
     return Run.record(target, draws, rounds)
 
 
