@@ -20,6 +20,7 @@ _AGREEING = 4  # so many attempts must end near the best
 _NEAR = 4.0
 _NEWTON_STEPS = 8
 _FEWEST_STARTS = 6
+_MOST_ASCENTS = 4
 _ALWAYS_MAXIMISED = 8  # of the results of a look, since their best y can be far off
 
 # Shares of the budget. They bound each stage, and most stages end sooner.
@@ -105,9 +106,11 @@ class Search:
         found += self._add_all(worthy[: MOST_MODES // 2])
         return self._ascend(max(found, key=lambda mode: mode.height)).height
 
-    def _ascend(self, mode: Laplace) -> Laplace:
-        """Go on to the highest neighbour for as long as one is higher."""
+    def _ascend(self, mode: Laplace, looks: int = _MOST_ASCENTS) -> Laplace:
+        """Go on to the highest neighbour for as long as one is higher, and looks are left."""
         key = self._target.key(mode.position.ranks)
+        if not looks:
+            return mode
         if key not in self._leads_to:
             self._leads_to[key] = mode
             seeds = [mode.position.ranks]
@@ -115,7 +118,7 @@ class Search:
             if top.height > mode.height + 0.1:
                 better = self._add(top.position)
                 if better.height > mode.height:
-                    self._leads_to[key] = self._ascend(better)
+                    self._leads_to[key] = self._ascend(better, looks - 1)
         return max(self._leads_to[key], mode, key=lambda mode: mode.height)
 
     def _graft(self) -> None:
