@@ -8,9 +8,11 @@ from scipy import special
 
 import pymc_mallows as pmm
 from pymc_mallows.permutations.incomplete import valid_rankings
+from pymc_mallows.step import block
 from pymc_mallows.step.likelihoods.latent_sums import LatentSums
 from pymc_mallows.step.mixture import plugin as mixture
 from tests.calibration.answers import HIDE
+from tests.calibration.families import SMALL
 
 # A variable's name in a point, and the maps to that scale and back.
 _TRANSFORMS = {
@@ -58,8 +60,7 @@ class Sampler:
         point = self._start(data)
         step = self._step_for(data, point)
         step.setup_chain(self.rng.spawn(1)[0], tune, draws * thin)
-        # A mixture makes its shortest search for modes. The usual one takes about a second.
-        with mock.patch.multiple(mixture, _SEARCH=0, _LATENT_SEARCH=0):
+        with self._short_search():
             for _ in range(tune):
                 point, _ = step.step(point)
         step.stop_tuning()
@@ -72,6 +73,12 @@ class Sampler:
             if name in kept:
                 kept[variable] = backward(kept.pop(name))
         return kept
+
+    def _short_search(self):
+        """The usual search for modes would take far longer than these short chains."""
+        if self.family.batch > 1 and self.family.n_items > SMALL:
+            return mock.patch.object(block, "survey", lambda *_: [])
+        return mock.patch.multiple(mixture, _SEARCH=0, _LATENT_SEARCH=0)
 
     def _start(self, data):
         family, rows = self.family, self._centre["theta_log__"].shape
