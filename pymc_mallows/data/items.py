@@ -35,11 +35,6 @@ def check_items(labels: Iterable[Any] | None, n: int | None = None) -> tuple[Lab
         raise RankingError(f"Item number {items.index('') + 1} has no name. Give it one.")
     if not all(isinstance(item, int) for item in items):
         items = [str(item) for item in items]
-    if damaged := [number for number, item in enumerate(items, 1) if "\0" in str(item)]:
-        raise RankingError(
-            f"Item number {damaged[0]} has a NUL character in its name, which a saved fit cannot "
-            "hold. Remove it. If the names come from a file, check its encoding."
-        )
     if repeated := [item for item, count in Counter(items).items() if count > 1]:
         raise RankingError(
             f"Duplicate item names: {listed(repeated)}. Give each item a name of its own."
@@ -106,3 +101,12 @@ def listed(values: Iterable[Any], most: int = 12) -> str:
 
 def shorten(text: str, width: int = 80) -> str:
     return text if len(text) <= width else f"{text[: width - 4]}...{text[-1]}"
+
+
+def check_storable(items: Iterable[Label]) -> None:
+    """Rankings are stored with a fit, and netCDF cuts a name at a NUL character."""
+    if damaged := [number for number, item in enumerate(items, 1) if "\0" in str(item)]:
+        raise RankingError(
+            f"Item number {damaged[0]} has a NUL character in its name, which a saved fit cannot "
+            "hold. Remove it. If the names come from a file, check its encoding."
+        )

@@ -11,7 +11,7 @@ import xarray as xr
 from pymc_mallows.data import building, storage, tallies
 from pymc_mallows.data.codes import count_codes, narrow
 from pymc_mallows.data.distinct import distinct_values
-from pymc_mallows.data.items import Label, check_items, listed, match_items
+from pymc_mallows.data.items import Label, check_items, check_storable, listed, match_items
 from pymc_mallows.data.kinds import PAIRWISE_KINDS, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.pairs import owners
@@ -66,6 +66,7 @@ class Rankings:
         covariates: pd.DataFrame | None = None,
         notes: dict[str, int] | None = None,
     ) -> None:
+        check_storable(items)
         if assessors is None or assessors.nlevels > 1 or not assessors.is_unique:
             assessors = pd.RangeIndex(len(answer_index))
         assessors = assessors.rename("assessor")
