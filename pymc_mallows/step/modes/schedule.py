@@ -89,6 +89,6 @@ def _unreached(jumps: Jumps, ranks: np.ndarray, y: np.ndarray, trusted: float) -
         # Independent draws would enter an event of probability p at a rate of p (1 - p).
         rate = np.minimum(share * (1 - share), frequency * (1 - frequency))
         enough = np.maximum(0.3 * len(sides) * rate, 2)
-        if not ((arrivals >= enough) | (frequency == 1)).all():
+        if not ((arrivals >= enough) | (frequency > 0.95)).all():
             total += share
     return total
