@@ -7,10 +7,10 @@ import numpy as np
 from scipy import special
 
 from pymc_mallows.data import Rankings
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.kinds import Kind
-from pymc_mallows.permutations.answers import Answers
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.incomplete import Marginal, marginal
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.incomplete import Marginal, marginal
 from tests.enumeration import all_rankings, distance_matrix
 
 KINDS = ("complete", "top", "blanks", "ties", "subset", "pairs")

@@ -8,13 +8,15 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "pymc_mallows"
 LAYERS = [
     "errors",
-    "permutations",
+    "numerics",
     "data",
+    "families",
+    "sampler",
     "distributions",
     "dims",
     "step",
-    "summaries",
     "elicit",
+    "summaries",
     "models",
     "frequentist",
     "plots",
@@ -37,9 +39,12 @@ def test_imports_point_down(layer):
     for file in (file for file in FILES if Path(file.parts[0]).stem == layer):
         for name in imports(file):
             if name[0] == "pymc_mallows":
-                assert name[1] in allowed, f"{file} imports {'.'.join(name)}"
+                registers = file == Path("distributions/__init__.py") and name[1] == "step"
+                assert registers or name[1] in allowed, f"{file} imports {'.'.join(name)}"
             elif name[0] in ("pymc", "pytensor"):
-                assert layer not in ("permutations", "data"), f"{file} imports {name[0]}"
+                assert layer not in ("numerics", "data", "families", "sampler"), (
+                    f"{file} imports {name[0]}"
+                )
 
 
 def test_every_file_is_in_a_layer():

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data.answers import Answers, distinct_answers
 from pymc_mallows.data.codes import narrow
-from pymc_mallows.data.distinct import distinct_answers, distinct_rows, distinct_values
 from pymc_mallows.data.items import Label, check_items, item_indices, listed
 from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, answers_from_ranks, check_unranked
 from pymc_mallows.data.limits import check_size
@@ -17,7 +17,7 @@ from pymc_mallows.data.pairs import answers_from_pairs
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
 from pymc_mallows.data.rows import as_pandas, check_counts, is_numbered, name_row
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.numerics.distinct import distinct_rows, distinct_values
 
 type Parts = dict[str, Any]  # the arguments of Rankings
 

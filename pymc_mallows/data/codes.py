@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pymc_mallows.data.distinct import blocks
+from pymc_mallows.numerics.blocks import blocks
 
 
 def narrow(codes: np.ndarray, n_values: int) -> np.ndarray:

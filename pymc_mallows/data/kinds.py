@@ -5,11 +5,11 @@ from enum import IntEnum
 
 import numpy as np
 
-from pymc_mallows.data.distinct import blocks
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import MAX_CELLS
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.numerics.blocks import blocks
 
 RARE_SHARE = 0.05
 

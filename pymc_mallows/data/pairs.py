@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csgraph, csr_array
 
-from pymc_mallows.data.distinct import blocks, distinct_pair_lists, distinct_values
+from pymc_mallows.data.answers import Answers, distinct_pair_lists
+from pymc_mallows.data.closure import close_pairs
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.answers import Answers
-from pymc_mallows.permutations.closure import close_pairs
+from pymc_mallows.numerics.blocks import blocks
 
 
 def answers_from_pairs(
@@ -30,7 +30,7 @@ def answers_from_pairs(
     n = len(items)
     pairs = pairs.astype(np.int16)[np.argsort(owner, kind="stable")]
     start = np.append(0, np.cumsum(np.bincount(owner)))
-    first, index = distinct_values(distinct_pair_lists(pairs, start))
+    first, index = distinct_pair_lists(pairs, start)
     check_size(len(first), n)
     low, high = (np.broadcast_to(np.int16(rank), (len(assessors), n)) for rank in (1, n))
     answers = Answers(low, high, pairs, start).select(first)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from pymc_mallows.data.distinct import blocks
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.kinds import KINDS_WITH_TIES, TOP_K_KINDS, Kind, tie_groups
 from pymc_mallows.data.tallies import fixed_ranks
-from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.numerics.blocks import blocks
 
 
 def rank_table(answers: Answers, kinds: np.ndarray, tie_the_rest: bool = False) -> np.ndarray:

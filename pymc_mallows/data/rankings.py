@@ -9,16 +9,17 @@ import pandas as pd
 import xarray as xr
 
 from pymc_mallows.data import building, storage, tallies
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import count_codes, narrow
-from pymc_mallows.data.distinct import distinct_values
 from pymc_mallows.data.items import Label, check_items, check_storable, listed, match_items
 from pymc_mallows.data.kinds import PAIRWISE_KINDS, Kind
 from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.pairs import owners
 from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.numerics.distinct import distinct_values
 
 
 class Rankings:
@@ -228,6 +229,21 @@ class Rankings:
     def answer_counts(self) -> np.ndarray:
         """How many assessors gave each distinct answer."""
         return count_codes(self.answer_codes, len(self.answer_kinds))
+
+    @cached_property
+    def observations(self) -> Observations:
+        """These data as a model sees them."""
+        n_answers = len(self.answer_kinds)
+        return Observations(
+            items=self.items,
+            answers=self.answers,
+            kinds=self.answer_kinds,
+            pattern_start=np.arange(n_answers + 1),
+            pattern_answers=np.arange(n_answers),
+            pattern_multiplicities=self.answer_counts.astype(float),
+            assessors=self.assessors,
+            assessor_patterns=self.answer_codes,
+        )
 
     @cached_property
     def is_complete(self) -> bool:

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.distinct import blocks
 from pymc_mallows.data.items import Label, check_items, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.rows import as_pandas, name_row
 from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.blocks import blocks
 
 
 def check_rankings(array: Any, what: str = "the rankings") -> np.ndarray:

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.answers import Answers
 
 if TYPE_CHECKING:
     from pymc_mallows.data.rankings import Rankings

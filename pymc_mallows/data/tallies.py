@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.distinct import blocks
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.pairs import follow_pairs, owners, ranks_fixed_by_pairs
-from pymc_mallows.permutations.answers import Answers
+from pymc_mallows.numerics.blocks import blocks
 
 
 def fixed_ranks(answers: Answers, kinds: np.ndarray) -> np.ndarray:

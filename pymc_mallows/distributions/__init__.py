@@ -1,4 +1,4 @@
-"""PyMC random variables, thin over ``permutations``."""
+"""PyMC random variables, thin over ``families``."""
 
 from pymc_mallows.distributions.condorcet import Condorcet
 from pymc_mallows.distributions.extended import ExtendedMallows, UniformRanking
@@ -17,3 +17,8 @@ __all__ = [
     "UniformRanking",
     "ZStarPrecision",
 ]
+
+
+# Without our step, pm.sample would give a consensus to plain Metropolis, and it would never move.
+# The step reads these distributions, so it is imported after them.
+import pymc_mallows.step  # noqa: F401

@@ -1,9 +1,7 @@
 """Putting NumPy functions into PyTensor graphs."""
 
-import hashlib
 import re
 from collections.abc import Callable, Sequence
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numba
@@ -19,11 +17,10 @@ from pytensor.link.numba.dispatch.basic import (
 from pytensor.tensor import TensorVariable
 from pytensor.tensor.random.utils import explicit_expand_dims
 
-from pymc_mallows.permutations.jit import SOURCE_STAMP
+from pymc_mallows.numerics.jit import source_stamp
 
 # PyTensor's disk cache does not look at the source of what it compiled, or at its constants.
-_SOURCES = [*Path(__file__).parent.glob("*.py"), *Path(__file__).parents[1].rglob("*.npz")]
-_STAMP = SOURCE_STAMP, hashlib.sha256(b"".join(map(Path.read_bytes, sorted(_SOURCES)))).hexdigest()
+_STAMP = source_stamp("numerics", "data", "families", "distributions")
 
 
 class ArrayOp(Op):

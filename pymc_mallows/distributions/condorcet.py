@@ -14,81 +14,12 @@ from pymc.pytensorf import normalize_rng_param
 from pytensor.graph.basic import Variable
 from pytensor.tensor.random.utils import normalize_size_param
 
-from pymc_mallows.data import Rankings, as_rankings
+from pymc_mallows.data import Rankings
 from pymc_mallows.data.items import check_items, match_items
+from pymc_mallows.data.wins import as_square_table, as_tournament, as_wins, refuse_cells
 from pymc_mallows.distributions.parameters import NamedOrder, check_same_order, own_items
 from pymc_mallows.distributions.pymc_internals import print_name
 from pymc_mallows.errors import RankingError
-
-
-def _square(table: Any, what: str) -> pd.DataFrame:
-    """A float frame whose rows and columns are the same items in the same order."""
-    try:
-        values = np.array(table, dtype=float)
-    except (TypeError, ValueError):
-        raise RankingError(
-            f"{what} must hold only numbers. Put the item names in its index and columns."
-        ) from None
-    if values.ndim != 2 or values.shape[0] != values.shape[1]:
-        raise RankingError(
-            f"{what} needs a row and a column for each item, but its shape is {values.shape}. "
-            "Rankings.pairwise_wins() makes such a table."
-        )
-    table = table.to_pandas() if hasattr(table, "dims") else table
-    labelled = isinstance(table, pd.DataFrame)
-    items = check_items(table.columns if labelled else None, len(values))
-    if labelled and not table.index.equals(pd.RangeIndex(len(values))):
-        values = values[match_items(check_items(table.index), items)]
-    diagonal = np.diag_indices(len(values))
-    values[diagonal] = np.nan_to_num(values[diagonal])  # often left blank
-    return pd.DataFrame(values, pd.Index(items, name="winner"), pd.Index(items, name="loser"))
-
-
-def _refuse_cells(table: pd.DataFrame, bad: np.ndarray, rule: str) -> None:
-    if bad.any():
-        row, column = np.argwhere(bad)[0]
-        items = table.columns.tolist()
-        raise RankingError(
-            f"The entry for {items[row]!r} over {items[column]!r} is "
-            f"{table.to_numpy()[row, column]:g}. {rule}"
-        )
-
-
-def as_wins(table: Any) -> pd.DataFrame:
-    """A checked table of how often the row's item beat the column's."""
-    if isinstance(table, Rankings):
-        if table.n_items > 2:
-            raise RankingError(
-                "Rankings of three or more items cannot follow Condorcet's model, in which every "
-                "comparison is independent. Use the Kendall model. If the comparisons really were "
-                "made independently, pass the table data.pairwise_wins()."
-            )
-        table = table.pairwise_wins()
-    wins = _square(table, "A table of pairwise wins for Condorcet's model, unlike rankings,")
-    counts = wins.to_numpy()
-    whole = (counts >= 0) & (counts < 2**53) & (counts == np.floor(counts))
-    _refuse_cells(wins, ~whole, "Wins are whole numbers from 0; write 0 where there were none.")
-    _refuse_cells(
-        wins,
-        np.diag(np.diag(counts) != 0),
-        "No item beats itself, so a table of wins has 0 there. Rankings need the Kendall model.",
-    )
-    return wins.astype(np.int64)
-
-
-def as_tournament(truth: Any) -> pd.DataFrame:
-    """The probability that the row's item truly beats the column's, from a table or a ranking."""
-    truth = pd.Series(truth) if isinstance(truth, Mapping) else truth
-    if isinstance(truth, Rankings) or np.ndim(truth) == 1:
-        ranking = as_rankings(truth.to_frame().T if isinstance(truth, pd.Series) else truth)
-        if len(ranking) > 1 or not ranking.is_complete:
-            raise RankingError("The truth must be one complete ranking, without ties.")
-        truth = ranking.pairwise_wins()
-    table = _square(truth, "A true tournament")
-    beats = table.to_numpy()
-    paired = np.isclose(beats + beats.T, 1 - np.eye(len(beats))) & (beats >= 0)
-    _refuse_cells(table, ~paired, "In a tournament each pair has one 1 and one 0.")
-    return table
 
 
 def is_labelled(value: Any) -> bool:
@@ -118,8 +49,8 @@ def _comparisons_parameter(n: Any, items: Sequence[Any] | None) -> Any:
     if isinstance(n, Variable):
         return n
     if np.ndim(n) == 2:
-        table = _square(n, "n")
-        _refuse_cells(table, (table != table.T).to_numpy(), "n must be symmetric.")
+        table = as_square_table(n, "n")
+        refuse_cells(table, (table != table.T).to_numpy(), "n must be symmetric.")
         n = _in_order(table, items, is_labelled(n))
     if np.any((np.asarray(n) < 0) | (np.floor(n) != n)):
         raise RankingError("n, the number of comparisons of each pair, must be whole and from 0.")
@@ -236,7 +167,7 @@ class Condorcet(pm.Discrete):
             elif not isinstance(n, Variable) and not isinstance(observed, Variable):
                 differs = np.triu(played != _comparisons_parameter(n, items), 1)
                 rule = "With the reverse entry it does not add up to n. Leave n out."
-                _refuse_cells(pd.DataFrame(observed, items, items), differs, rule)
+                refuse_cells(pd.DataFrame(observed, items, items), differs, rule)
         return super().__new__(
             cls, name, truth, phi, n, items=items, observed=observed, dims=dims, **kwargs
         )

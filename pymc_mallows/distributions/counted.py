@@ -15,7 +15,7 @@ from pymc_mallows.distributions.mixture import (
     mark_weights,
 )
 from pymc_mallows.distributions.observing import check_method, check_mistake
-from pymc_mallows.distributions.ranking import Counts, NumPyRV
+from pymc_mallows.distributions.ranking import NumPyRV
 
 
 class Counted(NamedTuple):
@@ -47,12 +47,12 @@ def observe_counted(
     else:
         *params, measure = check_mixture(weights, rho, theta, distance, {})
         mark_weights(weights)
-    counts = Counts(data.answer_counts)
+    counts = data.observations
     op: NumPyRV
     if data.is_complete and mistake is None:
         op = MallowsRV(measure, counts) if weights is None else MallowsMixtureRV(measure, counts)
     else:
-        answers = Observed(data, measure, mistake is not None, method, counts)
+        answers = Observed(counts, measure, mistake is not None, method, is_counted=True)
         op = IncompleteMallowsRV(answers) if weights is None else IncompleteMixtureRV(answers)
         params.insert(2, check_mistake(mistake, data))  # after rho and theta
     ranks = data.distinct_ranks()

@@ -12,11 +12,13 @@ from pytensor.tensor import TensorVariable
 from pymc_mallows.distributions import parameters
 from pymc_mallows.distributions.extended_ops import InPermutohedron, log_partition_extended
 from pymc_mallows.distributions.mallows import read_observed
-from pymc_mallows.distributions.ops import SPEARMAN, between, is_ranking, uncast
+from pymc_mallows.distributions.ops import between, is_ranking, uncast
 from pymc_mallows.distributions.pymc_internals import print_name
-from pymc_mallows.distributions.ranking import RankingRV, draw_by_group, random_ranking
+from pymc_mallows.distributions.ranking import RankingRV, random_ranking
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.extended import check_centre, draw_extended
+from pymc_mallows.families.mallows.distances import SPEARMAN
+from pymc_mallows.families.mallows.extended import check_centre, draw_extended
+from pymc_mallows.families.mallows.family import draw_by_group
 
 
 @print_name("ExtendedMallows")

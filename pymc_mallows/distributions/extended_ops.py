@@ -11,8 +11,13 @@ from pytensor.graph.traversal import graph_inputs
 from pytensor.tensor import TensorVariable
 
 from pymc_mallows.distributions.array_op import ArrayOp, over_batch
-from pymc_mallows.distributions.ops import SPEARMAN, LogPartition, is_ranking
-from pymc_mallows.permutations.extended import extended_curve, extended_moments, in_permutohedron
+from pymc_mallows.distributions.ops import LogPartition, is_ranking
+from pymc_mallows.families.mallows.distances import SPEARMAN
+from pymc_mallows.families.mallows.extended import (
+    extended_curve,
+    extended_moments,
+    in_permutohedron,
+)
 
 _DIRECT_ITEMS = 12  # up to here one evaluation costs less than looking up a curve
 

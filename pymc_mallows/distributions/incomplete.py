@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import warnings
 from typing import Any
 
 import numpy as np
@@ -12,18 +11,18 @@ from pytensor.gradient import disconnected_type
 from pytensor.graph import Apply, Constant
 from pytensor.tensor import TensorVariable
 
-from pymc_mallows.data import Rankings
 from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions.array_op import ArrayOp
 from pymc_mallows.distributions.mallows import MallowsRV
 from pymc_mallows.distributions.ops import is_ranking
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
-from pymc_mallows.distributions.ranking import Counts, NumPyRV
+from pymc_mallows.distributions.ranking import NumPyRV
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import Distance
-from pymc_mallows.permutations.incomplete import Marginal
-from pymc_mallows.permutations.incomplete.estimates import TARGET_ERROR
-from pymc_mallows.permutations.incomplete.marginal import Probabilities
+from pymc_mallows.families.mallows.distances import Distance
+from pymc_mallows.families.mallows.family import MallowsFamily, warn_if_rough
+from pymc_mallows.families.mallows.incomplete import Marginal
+from pymc_mallows.families.mallows.incomplete.marginal import Probabilities
 
 _BLOCK = 2**18  # log likelihoods summed at once
 
@@ -31,39 +30,50 @@ _BLOCK = 2**18  # log likelihoods summed at once
 class Observed:
     """The answers that an op carries, since an array cannot hold them.
 
-    The op's value has a row for each assessor, or with ``counts`` for each distinct answer.
+    The op's value has a row for each assessor, or if it ``is_counted`` for each distinct answer.
     """
 
     def __init__(
         self,
-        data: Rankings,
+        observations: Observations,
         distance: Distance,
         mistakes: bool,
         method: str,
-        counts: Counts | None = None,
+        is_counted: bool = False,
     ) -> None:
-        self.marginal = Marginal(data.answers, distance, mistakes)
-        self.answer_codes = data.answer_codes
-        self.answer_counts = data.answer_counts
+        self.observations = observations
+        self.family = MallowsFamily(distance, mistakes)
         self.method = method
-        self.counts = counts
-        check_size(data.n_assessors, data.n_items)
-        self.stated = data.distinct_ranks()[self.row_answers]
-        self.shape = data.n_assessors, data.n_items
-        arrays = (*data.answers, data.answer_codes)
+        self.is_counted = is_counted
+        self.shape = observations.n_assessors, observations.n_items
+        check_size(*self.shape)
+        self.stated = observations.stated_ranks(self.row_answers)
+        arrays = (
+            *observations.answers,
+            observations.assessor_patterns,
+            observations.multiplicities,
+        )
         digest = hashlib.sha256(b"".join(array.tobytes() for array in arrays)).hexdigest()
-        self._key = digest, self.shape, distance, mistakes, method, counts
+        self._key = digest, self.shape, self.family, method, is_counted
         self._last: tuple[Any, Any] = None, None
+
+    @property
+    def marginal(self) -> Marginal:
+        return self.family.marginal(self.observations)
+
+    @property
+    def answer_counts(self) -> np.ndarray:
+        return self.observations.multiplicities
 
     @functools.cached_property
     def answer_index(self) -> np.ndarray:
         """Which answer each assessor gave. It is made only for what follows the assessors."""
-        return self.answer_codes.astype(np.int64)
+        return self.observations.assessor_patterns.astype(np.int64)
 
     @property
     def row_answers(self) -> np.ndarray:
         """Which answer each row of the value holds."""
-        return self.answer_index if self.counts is None else np.arange(len(self.answer_counts))
+        return np.arange(self.observations.n_answers) if self.is_counted else self.answer_index
 
     def probabilities(self, *params: np.ndarray) -> Probabilities:
         """For each row. A logp and its gradient ask for the same thing in turn."""
@@ -83,7 +93,7 @@ class Observed:
         else:
             distinct = self.marginal.probabilities(rho, theta, mistake)
             found = Probabilities._make(column[self.row_answers] for column in distinct)
-        _warn_if_rough(found)
+        warn_if_rough(found)
         return found
 
     def __eq__(self, other: object) -> bool:
@@ -97,16 +107,6 @@ class Observed:
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_last": (None, None)}
-
-
-def _warn_if_rough(found: Probabilities) -> None:
-    if found.error.max() > 2 * TARGET_ERROR:
-        warnings.warn(
-            "The log likelihood of some incomplete answers is an estimate with a standard error "
-            f"above {2 * TARGET_ERROR}, so LOO is unreliable. Latent rankings do not depend on it.",
-            RuntimeWarning,
-            stacklevel=1,
-        )
 
 
 class AnswerColumn(ArrayOp):
@@ -146,7 +146,7 @@ class AnswersRV(NumPyRV):
     def __init__(self, observed: Observed, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.observed, self.distance = observed, observed.marginal.distance
-        self.counts = observed.counts
+        self.counted = observed.observations if observed.is_counted else None
 
 
 @print_name("Mallows")
@@ -156,6 +156,11 @@ class IncompleteMallowsRV(AnswersRV):
     name = "incomplete_mallows"
     signature = "(n),(),()->(n)"
     dtype = "int64"
+    parameter_names = ("rho", "theta", "mistake")
+
+    @property
+    def family(self) -> MallowsFamily:
+        return self.observed.family
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
         return MallowsRV(self.distance).draw(rng, size, *params[:2])
@@ -169,7 +174,7 @@ class IncompleteMallowsRV(AnswersRV):
         for block in np.array_split(np.arange(len(terms)), -(-terms.size // _BLOCK)):
             rho, theta, mistake = (x[block, None] for x in draws)
             found = self.observed.marginal.probabilities(rho, theta, mistake, answer)
-            _warn_if_rough(found)
+            warn_if_rough(found)
             terms[block] = found.log
         return terms
 

@@ -23,7 +23,7 @@ from pymc_mallows.distributions.pymc_internals import (
     register_support_point,
 )
 from pymc_mallows.distributions.sufficient import mallows_logp
-from pymc_mallows.permutations.incomplete import valid_rankings
+from pymc_mallows.families.mallows.incomplete import valid_rankings
 
 
 @print_name("LatentRankings")

@@ -9,51 +9,44 @@ from pytensor.compile import SharedVariable
 from pytensor.graph import Variable
 from pytensor.tensor import TensorVariable
 
-from pymc_mallows.data import MeanRanks, Rankings, as_rankings, check_rankings
+from pymc_mallows.data import MeanRanks, Rankings, check_rankings
 from pymc_mallows.data.items import match_items
+from pymc_mallows.data.labelled import read_answers
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions import parameters
 from pymc_mallows.distributions.ops import is_ranking, uncast
 from pymc_mallows.distributions.parameters import NamedOrder
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
 from pymc_mallows.distributions.ranking import (
-    Counts,
     RankingRV,
-    draw_by_group,
     random_ranking,
+    remember_observations,
     resize_terms,
 )
 from pymc_mallows.distributions.sufficient import mallows_logp
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import Distance, get_distance
+from pymc_mallows.families.mallows.distances import Distance, get_distance
+from pymc_mallows.families.mallows.family import MallowsFamily
 
 
 @print_name("Mallows")
 class MallowsRV(RankingRV):
-    __props__ = (*RankingRV.__props__, "distance", "counts")
+    __props__ = (*RankingRV.__props__, "distance", "counted")
     name = "mallows"
     centre_is_ranking = True
+    parameter_names = ("rho", "theta")
 
-    def __init__(self, distance: Distance, counts: Counts | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, distance: Distance, counted: Observations | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.distance = distance
-        self.counts = counts
+        self.counted = counted
+        self.family = MallowsFamily(distance)
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
         rho, theta = params
-        n_items = rho.shape[-1]
-        if not is_ranking.compute(rho).all():
-            check_rankings(rho, "rho")
-        if not (theta >= 0).all():
-            raise RankingError(f"theta must be at least 0, not {theta.min():g}. Check its prior.")
-
-        def about_identity(row: np.ndarray, count: int) -> np.ndarray:
-            return self.distance.draw(rng, float(row[0]), n_items, count)
-
-        draws = draw_by_group(about_identity, size, n_items, theta[..., None])
-        places = rho.astype(np.int64) - 1
-        if places.size == n_items:
-            return draws.take(places.ravel(), axis=-1)
-        return np.take_along_axis(draws, np.broadcast_to(places, draws.shape), axis=-1)
+        return self.family.draw(rng, {"rho": rho, "theta": theta}, size)
 
     def log_likelihood(self, ranks: np.ndarray, rows: np.ndarray, *params: Any) -> np.ndarray:
         """The (draw, row) logp of some rows of the data, given draws of the parameters."""
@@ -142,6 +135,7 @@ class Mallows(pm.Discrete):
 
             kwargs |= {"n_assessors": observed.n_assessors, "observed": observed.mean_ranks.values}
             return MallowsMean(name, rho, theta, distance, dims=dims, **kwargs)
+        data = observed
         if isinstance(observed, Rankings):
             observed = observed.to_numpy()
         if isinstance(observed, np.ndarray):
@@ -152,6 +146,7 @@ class Mallows(pm.Discrete):
         rv = super().__new__(
             cls, name, rho, theta, distance, observed=observed, dims=dims, **kwargs
         )
+        remember_observations(rv, data)
         parameters.name_items(rv, items)
         return rv
 
@@ -214,19 +209,7 @@ def read_observed(observed: Any, items: parameters.Items | None) -> tuple[Any, A
             [NamedOrder(repr(observed.name), own), NamedOrder("the model", items)]
         )
         return observed, parameters.first_names(items, own)
-    observed = parameters.align_rows(observed)
-    if isinstance(observed, np.ndarray | list | tuple):
-        if np.ma.is_masked(observed):
-            observed = np.ma.array(observed, dtype=float).filled(np.nan)
-        elif np.ndim(np.array(observed, dtype=object) if type(observed) is list else observed) != 2:
-            return check_rankings(observed, "observed"), items
-        observed = as_rankings(observed)
-        return (observed.to_numpy() if observed.is_complete else observed), items
-    if not isinstance(observed, MeanRanks):
-        observed = as_rankings(observed)
-    if items is not None and parameters.by_name(observed.items, items):
-        observed = observed.reorder(items)
-    return observed, parameters.first_names(items, observed.items)
+    return read_answers(observed, items)
 
 
 def fit_to_dims(observed: np.ndarray, dims: Any, rho: Any, theta: Any) -> np.ndarray:

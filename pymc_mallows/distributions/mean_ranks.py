@@ -8,10 +8,11 @@ import pytensor.tensor as pt
 from pytensor.tensor import TensorVariable
 
 from pymc_mallows.distributions.mallows import MallowsRV, check_mallows, checked_in_graph
-from pymc_mallows.distributions.ops import SPEARMAN, LogPartition
+from pymc_mallows.distributions.ops import LogPartition
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
 from pymc_mallows.distributions.ranking import NumPyRV
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import SPEARMAN
 
 _MOST_DRAWN = 10**9  # ranks behind one predictive draw
 

@@ -16,6 +16,7 @@ from pytensor.tensor import TensorVariable
 from pytensor.tensor.random.op import RNGConsumerOp
 
 from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions import parameters
 from pymc_mallows.distributions.incomplete import (
     AnswerColumn,
@@ -41,17 +42,16 @@ from pymc_mallows.distributions.pymc_internals import (
     register_support_point,
 )
 from pymc_mallows.distributions.ranking import (
-    Counts,
     NumPyRV,
     RankingRV,
     random_ranking,
+    remember_observations,
     resize_terms,
 )
 from pymc_mallows.distributions.sufficient import mallows_logp
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import Distance
-
-_SUM_TOLERANCE = 1e-6
+from pymc_mallows.families.mallows.distances import Distance
+from pymc_mallows.families.mixture import SUM_TOLERANCE, Mixture, check_weights
 
 
 class MixtureRV(NumPyRV):
@@ -61,14 +61,16 @@ class MixtureRV(NumPyRV):
     distance: Distance
     component: Any
 
+    @property
+    def family(self) -> Mixture:
+        return Mixture(self.component.family)
+
+    @property
+    def parameter_names(self) -> tuple[str, ...]:
+        return (*self.component.parameter_names, "weights")
+
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
-        rho, theta, *_, w = params
-        bounds = np.cumsum(check_weights(w), axis=-1)
-        labels = (rng.random((*size, 1)) * bounds[..., -1:] >= bounds).sum(axis=-1)
-        chosen = (*np.indices(size, sparse=True), labels)
-        rho = np.broadcast_to(rho, (*size, *rho.shape[-2:]))[chosen]
-        theta = np.broadcast_to(theta, (*size, theta.shape[-1]))[chosen]
-        return MallowsRV(self.distance).draw(rng, size, rho, np.asarray(theta))
+        return self.family.draw(rng, dict(zip(self.parameter_names, params, strict=True)), size)
 
     def log_likelihood(self, ranks: np.ndarray, rows: np.ndarray, *draws: Any) -> np.ndarray:
         """The (draw, row) logp of some observed rows, given draws of the parameters."""
@@ -87,14 +89,16 @@ class MixtureRV(NumPyRV):
 
 @print_name("MallowsMixture")
 class MallowsMixtureRV(MixtureRV):
-    __props__ = (*NumPyRV.__props__, "distance", "counts")
+    __props__ = (*NumPyRV.__props__, "distance", "counted")
     name = "mallows_mixture"
     signature = "(k,n),(k),(k)->(n)"
 
-    def __init__(self, distance: Distance, counts: Counts | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self, distance: Distance, counted: Observations | None = None, **kwargs: Any
+    ) -> None:
         super().__init__(**kwargs)
         self.distance, self.component = distance, MallowsRV(distance)
-        self.counts = counts
+        self.counted = counted
 
 
 @print_name("MallowsMixture")
@@ -170,7 +174,7 @@ class MallowsMixture(pm.Discrete):
         if isinstance(observed, Rankings) and (mistake is not None or not observed.is_complete):
             *params, weights, measure = check_mixture(w, rho, theta, distance, kwargs)
             parameters.check_length(params[0].type.shape[-1], observed.n_items, "rho")
-            answers = Observed(observed, measure, mistake is not None, method)
+            answers = Observed(observed.observations, measure, mistake is not None, method)
             _check_rows(answers.stated, dims, weights)
             params += [check_mistake(mistake, observed), weights]
             op = IncompleteMixtureRV(answers)
@@ -178,12 +182,14 @@ class MallowsMixture(pm.Discrete):
                 name, op, *params, observed=answers.stated, dims=dims, **kwargs
             )
         else:
+            data = observed
             observed = observed.to_numpy() if isinstance(observed, Rankings) else observed
             if isinstance(observed, np.ndarray):
                 observed = _check_rows(observed, dims, w)
             rv = super().__new__(
                 cls, name, w, rho, theta, distance, observed=observed, dims=dims, **kwargs
             )
+            remember_observations(rv, data)
         parameters.name_items(rv, items)
         if observed is not None:
             mark_weights(w)
@@ -258,15 +264,9 @@ register_initial_point_rewrite(
 
 
 def _mix(w: TensorVariable, terms: TensorVariable) -> TensorVariable:
-    adds_up = pt.abs(w.sum(axis=-1) - 1) < _SUM_TOLERANCE
+    adds_up = pt.abs(w.sum(axis=-1) - 1) < SUM_TOLERANCE
     logp = pt.logsumexp(pt.log(w) + terms, axis=-1)
     return check_parameters(logp, w >= 0, adds_up, msg="w >= 0, sum(w) == 1")
-
-
-def check_weights(w: np.ndarray) -> np.ndarray:
-    if not ((w >= 0).all() and (abs(w.sum(axis=-1) - 1) < _SUM_TOLERANCE).all()):
-        raise RankingError("The weights w must be at least 0 and sum to 1 over the clusters.")
-    return w
 
 
 def is_fixed_dirichlet(w: Any) -> bool:

@@ -23,7 +23,7 @@ from pymc_mallows.distributions.mallows import check_mallows, fit_to_dims
 from pymc_mallows.distributions.precision import PrecisionRV
 from pymc_mallows.distributions.ranking import RankingRV
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.sampling.routes import Route, choose_route
+from pymc_mallows.sampler.kernels.routes import Route, choose_route
 
 METHODS = ("auto", "exact", "latent")
 
@@ -51,7 +51,7 @@ def observe_answers(
     n_groups = int(min(max(_n_values(rho, 1), _n_values(theta, 0)), data.n_assessors))
     rho, theta, measure = check_mallows(rho, theta, distance, {"shape": (data.n_items,)})
     parameters.check_keywords(kwargs, "rho, theta, distance, mistake, method and keep_latent")
-    observed = Observed(data, measure, mistake is not None, method)
+    observed = Observed(data.observations, measure, mistake is not None, method)
     params = rho, theta, check_mistake(mistake, data)
     op = IncompleteMallowsRV(observed)
     rv = AnswersDistribution(name, op, *params, observed=observed.stated, dims=dims, **kwargs)

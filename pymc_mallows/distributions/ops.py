@@ -11,13 +11,10 @@ from pytensor.scalar import Cast
 from pytensor.tensor import TensorVariable
 from pytensor.tensor.shape import SpecifyShape
 
+from pymc_mallows.data.validity import rows_are_rankings
 from pymc_mallows.distributions.array_op import ArrayOp
-from pymc_mallows.permutations.distances import Distance
-from pymc_mallows.permutations.distances.spearman import Spearman
-from pymc_mallows.permutations.normaliser import log_z_or_mean
-from pymc_mallows.permutations.validity import rows_are_rankings
-
-SPEARMAN = Spearman()
+from pymc_mallows.families.mallows.distances import SPEARMAN, Distance
+from pymc_mallows.families.mallows.normaliser import log_z_or_mean
 
 
 def uncast(value: TensorVariable) -> TensorVariable:

@@ -1,14 +1,11 @@
 """Checking parameters, and lining up their items by name, before PyMC casts anything."""
 
-import functools
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 import pymc as pm
 import pytensor.tensor as pt
-import xarray as xr
 from pymc.pytensorf import resolve_shapes
 from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import ancestors, walk
@@ -17,13 +14,10 @@ from pytensor.tensor.subtensor import AdvancedSubtensor, Subtensor
 from pytensor.xtensor.indexing import Index
 from pytensor.xtensor.type import XTensorVariable
 
-from pymc_mallows.data import Rankings
-from pymc_mallows.data.items import Label, check_items, listed, match_items
-from pymc_mallows.data.ranks import as_table
+from pymc_mallows.data.items import check_items, listed, match_items
+from pymc_mallows.data.labelled import Items, as_floats, by_name, first_names, named_items
 from pymc_mallows.distributions.ranking import NumPyRV
 from pymc_mallows.errors import RankingError
-
-type Items = tuple[Label, ...]
 
 
 class NamedOrder(NamedTuple):
@@ -35,25 +29,9 @@ def is_symbolic(value: Any) -> bool:
     return isinstance(value, Variable) and not isinstance(value, Constant)
 
 
-def align_rows(value: Any) -> Any:
-    """A list of labelled rankings as a frame, since each may have its own order of the items."""
-    rows = value if isinstance(value, list | tuple) else []
-    if rows and all(isinstance(row, dict | pd.Series) and own_items(row) for row in rows):
-        return as_table(rows)
-    return value
-
-
 def as_numbers(value: Any, name: str) -> np.ndarray:
     """A parameter that is not symbolic, as floats."""
-    value = align_rows(value)
-    if isinstance(value, dict):
-        value = list(value.values())
-    elif isinstance(value, Rankings):
-        value = value.to_numpy()
-    try:
-        return np.asarray(value.data if isinstance(value, Constant) else value, dtype=float)
-    except (TypeError, ValueError) as error:
-        raise RankingError(f"{name} must be numbers or a PyMC variable ({error}).") from None
+    return as_floats(value.data if isinstance(value, Constant) else value, name)
 
 
 def holds_variables(value: Any) -> bool:
@@ -105,23 +83,13 @@ def check_length(n_items: int, shape: Any, name: str) -> None:
 
 def own_items(value: Any) -> Items | None:
     """The item names that a parameter or data set carries. Plain numbering is not a name."""
-    value = align_rows(value)
-    if isinstance(value, dict):
-        return check_items(value)
-    if isinstance(value, Rankings):
-        return value.items
-    if isinstance(value, xr.DataArray) and value.ndim and value.dims[-1] in value.coords:
-        return check_items(value.indexes[value.dims[-1]])
-    if isinstance(value, pd.Series | pd.DataFrame):
-        index = value.axes[-1]
-        return None if index.equals(pd.RangeIndex(len(index))) else check_items(index)
     if isinstance(value, Constant) and tagged_items(value):
         return tagged_items(value)
     if isinstance(value, Variable) and pm.Model.get_context(error_if_none=False):
         # Data further up may be covariates, whose last axis is not that of the items.
         parts = [x for x in aligned_with(value) if isinstance(x, Constant) or is_over_rankings(x)]
         return first_names(declared_items(value), *map(current_items, parts))
-    return None
+    return named_items(value)
 
 
 def current_items(variable: Variable) -> Items | None:
@@ -158,17 +126,6 @@ def model_items(dims: Any, centre: Any = None, observed: Any = None) -> Items | 
     return first_names(_coords(dims), shared, own_items(centre))
 
 
-def first_names(*orders: Items | None) -> Items | None:
-    """The first of the orders, except that plain numbering gives way to other names."""
-
-    def settle(order: Items | None, met: Items | None) -> Items | None:
-        if order is None or met is None:
-            return order or met
-        return order if by_name(met, order) or _is_numbering(met) else met
-
-    return functools.reduce(settle, orders, None)
-
-
 def name_items(variable: Any, items: Items | None) -> None:
     """Remember the order of a consensus' items, so that later data are matched to it."""
     if items is not None and isinstance(variable, Variable):
@@ -196,18 +153,6 @@ def check_same_order(orders: Iterable[NamedOrder]) -> None:
                 f"{listed(order.items or ())} in {order.owner}, and PyMC would match them by "
                 "position. Give both one order, as with data.to_numpy(items=...) or frame[items]."
             )
-
-
-def _is_numbering(items: Items) -> bool:
-    return items in (tuple(range(1, len(items) + 1)), tuple(range(len(items))))
-
-
-def by_name(own: Items | None, wanted: Items | None) -> bool:
-    """Whether to match by name. Against other names, 1..n are only positions."""
-    if own is None or wanted is None:
-        return False
-    numbered = _is_numbering(own) or _is_numbering(wanted)
-    return not numbered or set(map(str, own)) == set(map(str, wanted))
 
 
 def in_item_order(value: Any, wanted: Items | None, name: str) -> Any:

@@ -16,9 +16,9 @@ from pymc_mallows.distributions.ops import LogVariance, is_ranking
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
 from pymc_mallows.distributions.ranking import NumPyRV, resize_terms, shape_of
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import Distance, get_distance
-from pymc_mallows.permutations.extended import check_centre, in_permutohedron, is_vertex
-from pymc_mallows.permutations.precision_laws import (
+from pymc_mallows.families.mallows.distances import Distance, get_distance
+from pymc_mallows.families.mallows.extended import check_centre, in_permutohedron, is_vertex
+from pymc_mallows.families.mallows.precision_laws import (
     jeffreys_law,
     zstar_guess,
     zstar_law,

@@ -1,10 +1,10 @@
 """What the random variables over rankings share."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
+import pymc as pm
 import pytensor.tensor as pt
 from pytensor.compile import optdb
 from pytensor.graph import Apply, FunctionGraph, node_rewriter
@@ -14,26 +14,22 @@ from pytensor.tensor.random.op import RandomVariable
 from pytensor.tensor.shape import shape_tuple
 from pytensor.tensor.type_other import NoneTypeT
 
+from pymc_mallows.data import Rankings
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions.array_op import ArrayOp
-from pymc_mallows.permutations.distances import Distance
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Counts:
-    """How many assessors gave each row of an observed value. An op needs it to be hashable."""
-
-    values: np.ndarray
+from pymc_mallows.families.mallows.distances import Distance
 
 
 class NumPyRV(RandomVariable):
     """A random variable that draws a whole batch in Python, whatever the backend."""
 
-    counts: Counts | None = None
+    # If set, the value has a row for each of their distinct answers, not for each assessor.
+    counted: Observations | None = None
 
     @property
     def row_counts(self) -> np.ndarray:
         """What multiplies the logp of each row of the value."""
-        return np.ones(()) if self.counts is None else self.counts.values.astype(float)
+        return np.ones(()) if self.counted is None else self.counted.multiplicities
 
     def draw(self, rng: np.random.Generator, size: tuple[int, ...], *params: Any) -> np.ndarray:
         """Draws with the batch shape ``size``, to which the parameters broadcast."""
@@ -63,22 +59,6 @@ class RankingRV(NumPyRV):
     dtype = "int64"
     distance: Distance
     centre_is_ranking: ClassVar[bool]
-
-
-def draw_by_group(
-    draw: Callable[..., np.ndarray], size: tuple[int, ...], n_items: int, parameters: np.ndarray
-) -> np.ndarray:
-    """Call ``draw(row, count)`` once for each distinct row of the broadcast ``parameters``."""
-    count, rows = int(np.prod(size)), parameters.reshape(-1, parameters.shape[-1])
-    if len(rows) == 1 and count:
-        return draw(rows[0], count).reshape(*size, n_items)
-    distinct, group = np.unique(rows, axis=0, return_inverse=True)
-    group = np.broadcast_to(group.reshape(parameters.shape[:-1]), size).ravel()
-    draws = np.empty((count, n_items), np.int64)
-    members = np.split(np.argsort(group, kind="stable"), np.cumsum(np.bincount(group))[:-1])
-    for row, indices in zip(distinct, members if count else [], strict=False):
-        draws[indices] = draw(row, len(indices))
-    return draws.reshape(*size, n_items)
 
 
 def shape_of(rv: TensorVariable) -> list[Any]:
@@ -133,3 +113,21 @@ def draw_in_python(fgraph: FunctionGraph, node: Apply) -> list[TensorVariable]:
 
 # After the rewrites that read shapes off random variables, and before generators go in place.
 optdb.register("mallows_draw_in_python", dfs_rewriter(draw_in_python), "numba", position=48.9)
+
+
+def remember_observations(rv: TensorVariable, data: object) -> None:
+    """Keep checked data with the array that was made from them, so that nothing checks it again.
+
+    They go with the value, and so are gone if ``pm.observe`` replaces it.
+    """
+    if isinstance(data, Rankings):
+        pm.modelcontext(None).rvs_to_values[rv].tag.observations = data.observations
+
+
+def known_observations(model: pm.Model, rv: TensorVariable) -> Observations | None:
+    """The checked data of an observed variable. None if they came as an array or ``pm.Data``."""
+    op = rv.owner.op
+    if hasattr(op, "observed"):
+        return op.observed.observations
+    counted = getattr(op, "counted", None)
+    return counted or getattr(model.rvs_to_values[rv].tag, "observations", None)

@@ -14,9 +14,9 @@ from pytensor.tensor.math import Sum
 from pytensor.tensor.rewriting.basic import register_canonicalize, register_stabilize
 
 from pymc_mallows.distributions.array_op import ArrayOp
-from pymc_mallows.distributions.ops import SPEARMAN, LogPartition, between, is_ranking
-from pymc_mallows.permutations.distances import Distance
-from pymc_mallows.permutations.distances.total import table_total
+from pymc_mallows.distributions.ops import LogPartition, between, is_ranking
+from pymc_mallows.families.mallows.distances import SPEARMAN, Distance
+from pymc_mallows.families.mallows.distances.total import table_total
 
 
 def mallows_logp(

@@ -18,7 +18,7 @@ from pymc_mallows.elicit.tilts import (
     event_probabilities,
     logits_of,
 )
-from pymc_mallows.summaries.law import rank_of
+from pymc_mallows.families.law import rank_of
 
 TOLERANCE = 0.01
 _AIM = 0.003  # leaves room for the error of the probabilities themselves, with many items

@@ -13,7 +13,7 @@ from pymc_mallows.data.items import Label, as_label, check_items, item_indices, 
 from pymc_mallows.elicit.beliefs import Said, with_strength
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
-from pymc_mallows.summaries.prior import check_amount
+from pymc_mallows.numerics.checks import check_amount
 
 
 def from_ranking(

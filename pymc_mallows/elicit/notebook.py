@@ -11,9 +11,8 @@ import traitlets
 
 from pymc_mallows.data.items import check_items
 from pymc_mallows.elicit.lists import from_top
-from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.elicit.prior import ConsensusPrior, theta_for_agreement
 from pymc_mallows.errors import RankingError
-from pymc_mallows.summaries.prior import theta_for_agreement
 
 MOST_ITEMS = 100
 

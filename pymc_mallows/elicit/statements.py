@@ -10,7 +10,7 @@ import numpy as np
 
 from pymc_mallows.data.items import Label, as_label, item_index, shorten
 from pymc_mallows.errors import RankingError
-from pymc_mallows.summaries.questions import check_probability
+from pymc_mallows.numerics.checks import check_probability
 
 MOST_STATEMENTS = 200
 

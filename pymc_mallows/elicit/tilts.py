@@ -11,8 +11,8 @@ import numpy as np
 from scipy import special
 
 from pymc_mallows.elicit.statements import Events
-from pymc_mallows.permutations.extended import law
-from pymc_mallows.permutations.extended.centre import sorted_centre
+from pymc_mallows.families.mallows.extended import law
+from pymc_mallows.families.mallows.extended.centre import sorted_centre
 
 _TINY = 1e-12
 

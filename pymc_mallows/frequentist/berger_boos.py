@@ -6,9 +6,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy import optimize, special
 
+from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.frequentist.tails import SumLaw
 from pymc_mallows.frequentist.tally import Tally
-from pymc_mallows.permutations.distances import get_distance
 
 _FFT_BUDGET = 100_000
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from pymc_mallows.data import Rankings
 from pymc_mallows.data.items import Label, item_index
-from pymc_mallows.distributions.condorcet import as_tournament
+from pymc_mallows.data.wins import as_tournament
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist.choice import (
     check_phi,
@@ -19,7 +19,7 @@ from pymc_mallows.frequentist.choice import (
 )
 from pymc_mallows.frequentist.nulls import first_true
 from pymc_mallows.frequentist.run import check_randomize
-from pymc_mallows.summaries.questions import check_probability
+from pymc_mallows.numerics.checks import check_probability
 
 MAX_ASSESSORS = 2**24
 

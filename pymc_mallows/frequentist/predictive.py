@@ -7,14 +7,14 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.data import Rankings, as_rankings
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.items import suggest
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.frequentist.posterior import group, observed_table
-from pymc_mallows.permutations.answers import Answers
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.summaries.questions import check_probability
+from pymc_mallows.numerics.checks import check_probability
 
 
 class Questionnaire:

@@ -15,7 +15,7 @@ from pymc_mallows.frequentist.procedures import PairwiseTest, Procedure, Questio
 from pymc_mallows.frequentist.result import WinnerTestResult
 from pymc_mallows.frequentist.tally import tally
 from pymc_mallows.frequentist.unlisted import Unlisted, check_unlisted
-from pymc_mallows.summaries.questions import check_probability
+from pymc_mallows.numerics.checks import check_probability
 
 
 def tested_items(procedure: Procedure, item: Any) -> list[int]:

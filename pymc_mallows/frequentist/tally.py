@@ -10,7 +10,7 @@ import pandas as pd
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.items import Label
-from pymc_mallows.distributions.condorcet import as_wins
+from pymc_mallows.data.wins import as_wins
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist.unlisted import Unlisted, check_unlisted, count_unlisted
 

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from pymc_mallows.data import Rankings
-from pymc_mallows.data.distinct import blocks
 from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, Kind
 from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.blocks import blocks
 
 type Unlisted = Literal["against", "abstain"]
 

@@ -13,9 +13,9 @@ from pymc_mallows.distributions import (
     UniformRanking,
 )
 from pymc_mallows.distributions.counted import Counted, observe_counted
-from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import SPEARMAN, Distance, get_distance
 from pymc_mallows.models.clusters import add_consensuses, add_precision, cluster_priors
 from pymc_mallows.models.inputs import (
     Data,
@@ -23,7 +23,6 @@ from pymc_mallows.models.inputs import (
     as_data,
     check_posterior,
 )
-from pymc_mallows.permutations.distances import Distance, get_distance
 from pymc_mallows.summaries.fits import SampledLaw
 
 

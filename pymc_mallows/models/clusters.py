@@ -23,6 +23,7 @@ from pymc_mallows.distributions import (
 from pymc_mallows.distributions.parameters import as_numbers
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import Distance
 from pymc_mallows.models.inputs import (
     Data,
     ThetaPrior,
@@ -31,7 +32,6 @@ from pymc_mallows.models.inputs import (
     log_density,
     match_prior,
 )
-from pymc_mallows.permutations.distances import Distance
 
 MOST_CLUSTERS = 50
 

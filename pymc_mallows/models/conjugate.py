@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.extended.centre import Centre, sorted_centre
-from pymc_mallows.permutations.extended.lattice import Solution
-from pymc_mallows.permutations.extended.law import exact_solution
-from pymc_mallows.permutations.extended.pruned import EXACT_ITEMS
-from pymc_mallows.permutations.extended.tabulated import log_total_curve
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.extended.centre import Centre, sorted_centre
+from pymc_mallows.families.mallows.extended.lattice import Solution
+from pymc_mallows.families.mallows.extended.law import exact_solution
+from pymc_mallows.families.mallows.extended.pruned import EXACT_ITEMS
+from pymc_mallows.families.mallows.extended.tabulated import log_total_curve
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,17 +13,18 @@ from numpy.typing import ArrayLike
 from pymc.distributions.distribution import support_point
 
 from pymc_mallows.data import MeanRanks, Rankings, check_rankings
+from pymc_mallows.data.labelled import floats_in_item_order
 from pymc_mallows.data.mean_ranks import pool_batches
-from pymc_mallows.distributions.parameters import as_numbers, in_item_order
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import Estimate, RankingLaw, Seed, label, rank_of
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.extended import draw_extended, law
+from pymc_mallows.families.mallows.precision_laws import jeffreys_law, zstar_law
 from pymc_mallows.models import inputs
 from pymc_mallows.models.conjugate import Conjugate
 from pymc_mallows.models.theta_posterior import KnownTheta, ThetaPosterior
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.extended import draw_extended, law
-from pymc_mallows.permutations.precision_laws import jeffreys_law, zstar_law
-from pymc_mallows.summaries.law import Estimate, RankingLaw, Seed, label, rank_of
-from pymc_mallows.summaries.prior import StatedPrior, check_amount
+from pymc_mallows.numerics.checks import check_amount
 
 _SPEARMAN = get_distance("spearman")
 _STRONGEST = 1e10  # beyond this, rounding hides what the data say about the items a prior ties
@@ -32,7 +33,7 @@ _STRONGEST = 1e10  # beyond this, rounding hides what the data say about the ite
 def exact_posterior(
     data: Any,
     *,
-    prior: StatedPrior | None = None,
+    prior: ConsensusPrior | None = None,
     theta_prior: Any = "jeffreys",
     theta: float | None = None,
 ) -> "ExactPosterior":
@@ -108,7 +109,7 @@ class ExactPosterior(RankingLaw):
     """
 
     def __init__(
-        self, data: inputs.Data, prior: StatedPrior | None, theta: inputs.ThetaPrior | float
+        self, data: inputs.Data, prior: ConsensusPrior | None, theta: inputs.ThetaPrior | float
     ) -> None:
         self.data, self.prior, self._theta_prior = data, prior, theta
         self._seen = None if prior is None else prior.seen
@@ -176,8 +177,7 @@ class ExactPosterior(RankingLaw):
 
         Named items are matched by name. An array has them in the data's order.
         """
-        rankings = in_item_order(rankings, self.data.items, "rankings")
-        rankings = check_rankings(as_numbers(rankings, "rankings"))
+        rankings = check_rankings(floats_in_item_order(rankings, self.data.items, "rankings"))
         if rankings.shape[-1] != self.data.n_items:
             raise RankingError(
                 f"These rankings have {rankings.shape[-1]} items, but the data have "

@@ -13,11 +13,11 @@ from pymc_mallows.data import MeanRanks
 from pymc_mallows.data.items import suggest
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.models.build import build_model, data_to_sample
 from pymc_mallows.models.clusters import cluster_priors, prior_kinds
 from pymc_mallows.models.inputs import ThetaPrior, as_data, record_inputs
 from pymc_mallows.models.running import sample_or_stop, workers_rerun_script
-from pymc_mallows.permutations.distances import get_distance
 from pymc_mallows.step.metropolis import SingleRun
 from pymc_mallows.summaries.clusters import align_clusters
 from pymc_mallows.summaries.diagnostics import convergence_problems

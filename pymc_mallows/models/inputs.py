@@ -17,10 +17,10 @@ from pytensor.tensor.random.op import RNGConsumerOp
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.storage import observed_table
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.extended import is_vertex
+from pymc_mallows.families.mallows.extended import is_vertex
 from pymc_mallows.summaries.fits import FIT_FORMAT
-from pymc_mallows.summaries.prior import StatedPrior
 
 type Data = Rankings | MeanRanks
 type ThetaPrior = str | pt.TensorVariable
@@ -34,11 +34,11 @@ def as_data(data: Any) -> Data:
     return data if isinstance(data, MeanRanks) else as_rankings(data)
 
 
-def match_prior[P: StatedPrior](prior: P | None, items: Sequence[Label]) -> P | None:
+def match_prior[P: ConsensusPrior](prior: P | None, items: Sequence[Label]) -> P | None:
     """The prior with the data's items, in their order."""
     if prior is None:
         return None
-    if not isinstance(prior, StatedPrior):
+    if not isinstance(prior, ConsensusPrior):
         raise RankingError(
             f"prior must be a ConsensusPrior or None, not a {type(prior).__name__}. Build one "
             "with pmm.elicit, or with pmm.ConsensusPrior(rho0, n0=...)."
@@ -49,7 +49,7 @@ def match_prior[P: StatedPrior](prior: P | None, items: Sequence[Label]) -> P | 
         raise RankingError(f"The prior does not match the data. {error}") from None
 
 
-def check_theta_prior(theta_prior: Any, prior: StatedPrior | None) -> ThetaPrior:
+def check_theta_prior(theta_prior: Any, prior: ConsensusPrior | None) -> ThetaPrior:
     """``"jeffreys"``, ``"zstar"``, or a fixed PyMC distribution of one positive number."""
     if isinstance(theta_prior, str):
         name = theta_prior.lower()
@@ -104,7 +104,7 @@ def log_density(distribution: pt.TensorVariable) -> Callable[[np.ndarray], np.nd
     return evaluate
 
 
-def is_proper(theta_prior: ThetaPrior, prior: StatedPrior | None) -> bool:
+def is_proper(theta_prior: ThetaPrior, prior: ConsensusPrior | None) -> bool:
     """Whether the prior on theta, before any update, has a finite mass."""
     if not isinstance(theta_prior, str):
         far, farther = log_density(theta_prior)(np.array([1e15, 1e16]))
@@ -114,7 +114,7 @@ def is_proper(theta_prior: ThetaPrior, prior: StatedPrior | None) -> bool:
     return True
 
 
-def check_posterior(data: Data, prior: StatedPrior | None, theta_prior: ThetaPrior) -> None:
+def check_posterior(data: Data, prior: ConsensusPrior | None, theta_prior: ThetaPrior) -> None:
     """Refuse an improper prior on theta if nothing in the data keeps theta finite."""
     if not is_proper(theta_prior, prior) and _can_be_unanimous(data, prior):
         raise RankingError(
@@ -124,7 +124,9 @@ def check_posterior(data: Data, prior: StatedPrior | None, theta_prior: ThetaPri
         )
 
 
-def record_inputs(idata: xr.DataTree, data: Data, prior: StatedPrior | None, distance: str) -> None:
+def record_inputs(
+    idata: xr.DataTree, data: Data, prior: ConsensusPrior | None, distance: str
+) -> None:
     """Store with the draws what summaries, plots and checks read back."""
     if isinstance(data, MeanRanks):
         stored = xr.Dataset({"mean_ranks": data.mean_ranks, "n_assessors": data.n_assessors})
@@ -148,7 +150,7 @@ def _is_random(variable: pt.TensorVariable) -> bool:
     )
 
 
-def _can_be_unanimous(data: Data, prior: StatedPrior | None) -> bool:
+def _can_be_unanimous(data: Data, prior: ConsensusPrior | None) -> bool:
     """Whether one ranking agrees with every answer and is a mode of an ``n0`` prior."""
     n, pairs = data.n_items, np.empty((0, 2), int)
     low: list[np.ndarray] = [np.ones(n)]

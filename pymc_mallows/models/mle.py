@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.models.exact import complete_data
-from pymc_mallows.permutations.distances import get_distance
 
 
 class MaximumLikelihood(NamedTuple):

@@ -7,15 +7,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.distributions.ops import SPEARMAN
 from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import SPEARMAN, get_distance
 from pymc_mallows.models.exact import exact_posterior
 from pymc_mallows.models.fitting import check_sample_keywords, fit
 from pymc_mallows.models.inputs import ThetaPrior, as_data, match_prior
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.summaries import summary
-from pymc_mallows.summaries.prior import check_amount
+from pymc_mallows.numerics.checks import check_amount
+from pymc_mallows.summaries.report import summary
 
 _MULTIPLES = np.array([0, 0.25, 0.5, 1, 2, 4])
 

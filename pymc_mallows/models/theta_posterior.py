@@ -12,9 +12,17 @@ import numpy as np
 from numpy.polynomial import Chebyshev
 
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.extended.centre import sorted_centre
 from pymc_mallows.models.conjugate import Conjugate
-from pymc_mallows.models.quadrature import DEPTH, Function, Mesh, explore, gauss_rule, is_peak, span
-from pymc_mallows.permutations.extended.centre import sorted_centre
+from pymc_mallows.numerics.quadrature import (
+    DEPTH,
+    Function,
+    Mesh,
+    explore,
+    gauss_rule,
+    is_peak,
+    span,
+)
 
 _SCAN = np.arange(-50, 40.01, 1 / 8)  # log theta
 _DEGREE = 10

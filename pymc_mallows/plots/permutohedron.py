@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from pymc_mallows.data import MeanRanks
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.plots import style
 from pymc_mallows.summaries.fits import Source, as_law
-from pymc_mallows.summaries.law import RankingLaw
-from pymc_mallows.summaries.prior import StatedPrior
 
 _VIEW = (42, 48)  # degrees, such that no corner hides another
 _MARKS = {
@@ -23,7 +23,7 @@ _MARKS = {
 def plot_permutohedron(
     source: Source,
     *,
-    prior: StatedPrior | None = None,
+    prior: ConsensusPrior | None = None,
     var_name: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
@@ -58,7 +58,7 @@ def plot_permutohedron(
         )
     corners = np.array(list(itertools.permutations(range(1, len(items) + 1))))
     probabilities, batches = law.probability(corners), style.batches(law.mean_ranks, 1)
-    marks = _centres(source if isinstance(source, StatedPrior) else law, prior, theta, items)
+    marks = _centres(source if isinstance(source, ConsensusPrior) else law, prior, theta, items)
     size = (5.0, 5.2) if len(items) == 3 else (7.5, 8.0)
     collection, axes = style.panels(list(batches), size, **pc_kwargs)
     for axis, batch in zip(axes, batches.values(), strict=True):
@@ -71,9 +71,9 @@ def plot_permutohedron(
 
 
 def _centres(
-    law: RankingLaw, prior: StatedPrior | None, theta: float | None, items: list[Any]
+    law: RankingLaw, prior: ConsensusPrior | None, theta: float | None, items: list[Any]
 ) -> dict[str, np.ndarray]:
-    if isinstance(law, StatedPrior):
+    if isinstance(law, ConsensusPrior):
         prior, data = law.initial, law.seen
     else:
         prior, data, theta = prior or law.prior, law.data, law.theta_mean

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from pymc_mallows.data.items import match_items
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.plots import style
 from pymc_mallows.summaries.fits import Source, as_law
-from pymc_mallows.summaries.law import RankingLaw
-from pymc_mallows.summaries.prior import StatedPrior
 from pymc_mallows.summaries.questions import interval_probability, rank_intervals, top_k_probability
 
 
@@ -155,10 +155,10 @@ def plot_prior_posterior(
     after = as_law(source, var_name)
     before = _prior_law(source, after, var_name) if prior is None else as_law(prior, var_name)
     theta, title = after.theta_mean if theta is None else theta, "Prior"
-    if isinstance(after, StatedPrior) and theta is not None:
+    if isinstance(after, ConsensusPrior) and theta is not None:
         after = after.at(theta)
     items = _items(after)
-    if isinstance(before, StatedPrior):
+    if isinstance(before, ConsensusPrior):
         before = before.reorder(items)
         if before.needs_theta and theta is not None:
             before, title = before.at(theta), f"Prior, at theta = {theta:.3g}"
@@ -179,7 +179,7 @@ def plot_prior_posterior(
 
 
 def _prior_law(source: Any, posterior: RankingLaw, var_name: str | None) -> RankingLaw:
-    if isinstance(posterior, StatedPrior):
+    if isinstance(posterior, ConsensusPrior):
         return posterior.initial
     if posterior.prior is not None:
         return posterior.prior
@@ -188,7 +188,7 @@ def _prior_law(source: Any, posterior: RankingLaw, var_name: str | None) -> Rank
         return as_law(groups["prior"], var_name)
     if source is posterior or "rankings" in groups:
         items = _items(posterior)
-        return StatedPrior(np.full(len(items), (len(items) + 1) / 2), eta=0, items=list(items))
+        return ConsensusPrior(np.full(len(items), (len(items) + 1) / 2), eta=0, items=list(items))
     raise RankingError(
         "This fit does not hold its prior. Pass prior=, or add the draws of "
         "pm.sample_prior_predictive to it."

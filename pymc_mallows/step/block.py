@@ -9,15 +9,15 @@ import numpy as np
 from pytensor.graph import Variable
 
 from pymc_mallows.data import check_rankings
-from pymc_mallows.distributions.ops import SPEARMAN
-from pymc_mallows.permutations.sampling.chain import (
+from pymc_mallows.families.mallows.distances import SPEARMAN
+from pymc_mallows.numerics.stream import new_stream
+from pymc_mallows.sampler.kernels.chain import (
     ALL_BUT_CONSENSUS,
     ALL_BUT_PRECISIONS,
     EVERYTHING,
     run_chain,
 )
-from pymc_mallows.permutations.sampling.state import TAKEN, Field, Precisions, State
-from pymc_mallows.permutations.stream import new_stream
+from pymc_mallows.sampler.kernels.state import TAKEN, Field, Precisions, State
 from pymc_mallows.step.budget import (
     DRAW,
     MOST_UPSTREAM_COST,

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pymc_mallows.permutations.curve import Curve
-from pymc_mallows.permutations.sampling.state import Field, State
+from pymc_mallows.numerics.curve import Curve
+from pymc_mallows.sampler.kernels.state import Field, State
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ import numpy as np
 from pymc_mallows.data import check_rankings
 from pymc_mallows.distributions.mean_ranks import MallowsMeanRV
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.extended import check_centre
-from pymc_mallows.permutations.sampling.field import fill_field
+from pymc_mallows.families.mallows.extended import check_centre
+from pymc_mallows.sampler.kernels.field import fill_field
 from pymc_mallows.step.inputs import Inputs
 from pymc_mallows.step.precisions import Slots
 from pymc_mallows.step.terms import Term

@@ -15,8 +15,8 @@ from pytensor.graph.traversal import ancestors
 
 from pymc_mallows.distributions.precision import PrecisionRV, ZStarPrecisionRV, is_improper_zstar
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.curve import Curve
-from pymc_mallows.permutations.extended import extended_curve
+from pymc_mallows.families.mallows.extended import extended_curve
+from pymc_mallows.numerics.curve import Curve
 from pymc_mallows.step.graph import core_op, plain
 from pymc_mallows.step.inputs import UNCOMPILED, Input, Inputs, Point, PointFunction
 from pymc_mallows.step.terms import Term, is_consensus

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from pymc_mallows.permutations.sampling.state import GAP, MENU_ROWS, SHIFT, SPREAD, TAKEN, TRIED
+from pymc_mallows.sampler.kernels.state import GAP, MENU_ROWS, SHIFT, SPREAD, TAKEN, TRIED
 
 _EXPLORING = 0.1  # the share of proposals that is spread evenly over every kind
 _HOTTEST = 1e-5

@@ -11,7 +11,8 @@ import xarray as xr
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.distributions.incomplete import AnswersRV
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.incomplete import Marginal
+from pymc_mallows.families.law import Seed
+from pymc_mallows.families.mallows.incomplete import Marginal
 from pymc_mallows.summaries.fits import SampledLaw
 from pymc_mallows.summaries.fitted_answers import (
     FittedAnswers,
@@ -20,7 +21,6 @@ from pymc_mallows.summaries.fitted_answers import (
     from_model,
     observed_answers,
 )
-from pymc_mallows.summaries.law import Seed
 from pymc_mallows.summaries.subsets import (
     check_all_parameters,
     find_model,

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
+from pymc_mallows.elicit.prior import ConsensusPrior, theta_for_agreement
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import RankingLaw, rank_of
 from pymc_mallows.summaries.fits import Source, as_law
-from pymc_mallows.summaries.law import RankingLaw, rank_of
-from pymc_mallows.summaries.prior import StatedPrior, theta_for_agreement
 
 LEVEL = 0.01
 _GROUPS = 20
@@ -81,7 +81,7 @@ def prior_conflict(
     True
     """
     law = as_law(source, var_name)
-    prior = law if isinstance(law, StatedPrior) else law.prior
+    prior = law if isinstance(law, ConsensusPrior) else law.prior
     data = law.data if data is None else data
     if prior is None or data is None:
         raise RankingError(
@@ -98,7 +98,7 @@ def prior_conflict(
     return _compare(prior if theta is None else prior.at(theta), data)
 
 
-def find_conflict(law: RankingLaw, prior: StatedPrior | None) -> Conflict | None:
+def find_conflict(law: RankingLaw, prior: ConsensusPrior | None) -> Conflict | None:
     """The check, wherever the law has what it needs and the prior says anything."""
     prior, data = law.prior if prior is None else prior, law.data
     if prior is None or data is None or law.rank_probabilities.ndim > 2:
@@ -110,11 +110,11 @@ def find_conflict(law: RankingLaw, prior: StatedPrior | None) -> Conflict | None
     return _compare(prior, data) if _is_informative(prior) else None
 
 
-def _is_informative(prior: StatedPrior) -> bool:
+def _is_informative(prior: ConsensusPrior) -> bool:
     return bool(prior.eta and np.ptp(prior.rho0) > 1e-9)
 
 
-def _compare(prior: StatedPrior, data: Rankings | MeanRanks) -> Conflict:
+def _compare(prior: ConsensusPrior, data: Rankings | MeanRanks) -> Conflict:
     if not _is_informative(prior):
         return Conflict(0.0, 0.0, 1.0)
     rng = np.random.default_rng(0)

@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pymc_mallows.data import Rankings, check_rankings
-from pymc_mallows.distributions import parameters
-from pymc_mallows.distributions.mallows import read_observed
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.partition import check_precisions
+from pymc_mallows.data.labelled import as_floats, named_items, read_answers
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.partition import check_precisions
 
 
 def rank_distance(rankings: Any, rho: Any, distance: str = "spearman") -> np.ndarray:
@@ -32,10 +31,10 @@ def rank_distance(rankings: Any, rho: Any, distance: str = "spearman") -> np.nda
     >>> pmm.rank_distance([[2, 1, 3], [3, 2, 1]], [1, 2, 3], "kendall")
     array([1, 3])
     """
-    items = parameters.own_items(rho)
-    ranks, _ = read_observed(rankings, items)
+    items = named_items(rho)
+    ranks, _ = read_answers(rankings, items)
     ranks = ranks.to_numpy() if isinstance(ranks, Rankings) else check_rankings(ranks)
-    rho = check_rankings(parameters.as_numbers(rho, "rho"), "rho")
+    rho = check_rankings(as_floats(rho, "rho"), "rho")
     return get_distance(distance).between(ranks, rho)[()]
 
 

@@ -7,9 +7,9 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
-from pymc_mallows.summaries.law import RankingLaw, Seed
-from pymc_mallows.summaries.prior import StatedPrior
+from pymc_mallows.families.law import RankingLaw, Seed
 
 type Source = RankingLaw | xr.DataTree | xr.Dataset | xr.DataArray
 
@@ -97,9 +97,9 @@ class SampledLaw(RankingLaw):
         self._reference_draws = self.rho.values.reshape(-1, *rho.shape[2:])
 
     @functools.cached_property
-    def prior(self) -> StatedPrior | None:
+    def prior(self) -> ConsensusPrior | None:
         text = self._source.attrs.get("consensus_prior")
-        return StatedPrior.from_json(text) if text else None
+        return ConsensusPrior.from_json(text) if text else None
 
     @functools.cached_property
     def data(self) -> Rankings | MeanRanks | None:

@@ -18,8 +18,8 @@ from pymc_mallows.distributions.mallows import MallowsRV
 from pymc_mallows.distributions.mixture import MixtureRV
 from pymc_mallows.distributions.ops import uncast
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.incomplete import Marginal
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.incomplete import Marginal
 from pymc_mallows.summaries.fits import SAMPLE_DIMS, SampledLaw, draws_of
 from pymc_mallows.summaries.subsets import flat_draws, free_parents, in_model_order
 

@@ -10,8 +10,8 @@ from scipy import special
 
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.incomplete import Marginal
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.incomplete import Marginal
 from pymc_mallows.summaries.clusters import cluster_ranks
 from pymc_mallows.summaries.fits import SampledLaw
 from pymc_mallows.summaries.fitted_answers import (

@@ -7,8 +7,8 @@ import pymc as pm
 import xarray as xr
 
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import Seed
 from pymc_mallows.summaries.completions import Completions
-from pymc_mallows.summaries.law import Seed
 
 
 def predict_ranks(

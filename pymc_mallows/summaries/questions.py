@@ -10,8 +10,9 @@ from arviz_base import rcParams
 
 from pymc_mallows.data.items import item_index
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import RankingLaw, rank_of
+from pymc_mallows.numerics.checks import check_probability
 from pymc_mallows.summaries.fits import Source, as_law
-from pymc_mallows.summaries.law import RankingLaw, rank_of
 
 
 def rank_probabilities(
@@ -178,16 +179,6 @@ def rank_intervals(
 def interval_probability(ci_prob: float | None) -> float:
     """The probability asked for, or ArviZ's default."""
     return check_probability(rcParams["stats.ci_prob"] if ci_prob is None else ci_prob, "ci_prob")
-
-
-def check_probability(value: float, name: str) -> float:
-    """A number strictly between 0 and 1."""
-    if not isinstance(value, numbers.Real) or not 0 < value < 1:
-        raise RankingError(
-            f"{name} must lie strictly between 0 and 1, not {value!r}. Write 80% as 0.8, and "
-            "near certainty as 0.99."
-        )
-    return float(value)
 
 
 def point_estimate(law: RankingLaw, method: str) -> xr.DataArray:

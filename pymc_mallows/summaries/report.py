@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.families.law import Estimate, RankingLaw
 from pymc_mallows.summaries.conflict import Conflict, find_conflict
 from pymc_mallows.summaries.diagnostics import MOST_SCALARS, describe_problems, diagnose
 from pymc_mallows.summaries.fits import (
@@ -19,8 +21,6 @@ from pymc_mallows.summaries.fits import (
     holds_rankings,
     scalar_names,
 )
-from pymc_mallows.summaries.law import Estimate, RankingLaw
-from pymc_mallows.summaries.prior import StatedPrior
 from pymc_mallows.summaries.questions import interval_probability, point_estimate, rank_intervals
 
 _MOST_ROWS = 60
@@ -87,7 +87,7 @@ def summary(
     theta: float | None = None,
     method: str = "mean",
     ci_prob: float | None = None,
-    prior: StatedPrior | None = None,
+    prior: ConsensusPrior | None = None,
 ) -> Summary:
     """The consensus and the scalar parameters, with checks of convergence and of the prior.
 

@@ -9,7 +9,7 @@ import time
 import numba
 import numpy as np
 
-from pymc_mallows.permutations.distances import DISTANCES, get_distance
+from pymc_mallows.families.mallows.distances import DISTANCES, get_distance
 
 
 def seconds(function, *arguments):

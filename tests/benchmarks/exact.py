@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.distances import get_distance
+from pymc_mallows.families.mallows.distances import get_distance
 from tests.benchmarks.distances import readable
 
 

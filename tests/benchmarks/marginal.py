@@ -4,8 +4,8 @@ import time
 
 import numpy as np
 
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.incomplete import Marginal
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.incomplete import Marginal
 from tests.answers import estimated, hide, stack
 
 # distance, theta, items, kind, size, mistake, answers

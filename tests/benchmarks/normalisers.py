@@ -9,12 +9,12 @@ import sys
 import numpy as np
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations import extended
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.extended import law
-from pymc_mallows.permutations.extended.centre import Centre
-from pymc_mallows.permutations.extended.saddle import balance
-from pymc_mallows.permutations.extended.sampled import refined_solution
+from pymc_mallows.families.mallows import extended
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.extended import law
+from pymc_mallows.families.mallows.extended.centre import Centre
+from pymc_mallows.families.mallows.extended.saddle import balance
+from pymc_mallows.families.mallows.extended.sampled import refined_solution
 from tests.benchmarks.distances import readable, seconds
 from tests.benchmarks.exact import once
 from tests.centres import awkward_centres

@@ -11,7 +11,7 @@ import numpy as np
 
 import pymc_mallows as pmm
 from pymc_mallows import frequentist as tests
-from pymc_mallows.permutations.distances import get_distance
+from pymc_mallows.families.mallows.distances import get_distance
 
 RNG = np.random.default_rng(1)
 FRESH = itertools.count(1)

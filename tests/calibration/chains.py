@@ -7,7 +7,7 @@ import pymc as pm
 from scipy import special
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.incomplete import valid_rankings
+from pymc_mallows.families.mallows.incomplete import valid_rankings
 from pymc_mallows.step import block
 from pymc_mallows.step.likelihoods.latent_sums import LatentSums
 from pymc_mallows.step.mixture import plugin as mixture

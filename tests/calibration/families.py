@@ -6,8 +6,8 @@ import numpy as np
 import pymc as pm
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.distances import get_distance
-from pymc_mallows.permutations.incomplete import Marginal
+from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.incomplete import Marginal
 
 SMALL, LARGE = 5, 50
 BATCH = 20

@@ -7,9 +7,9 @@ from unittest import mock
 import numba
 import numpy as np
 
-from pymc_mallows.permutations.extended.tabulated import ExtendedCurve
-from pymc_mallows.permutations.normaliser import Normaliser
-from pymc_mallows.permutations.sampling import chain
+from pymc_mallows.families.mallows.extended.tabulated import ExtendedCurve
+from pymc_mallows.families.mallows.normaliser import Normaliser
+from pymc_mallows.sampler.kernels import chain
 from pymc_mallows.step import block
 from tests.calibration.families import FAMILIES
 

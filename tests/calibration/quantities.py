@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.distances import get_distance
+from pymc_mallows.families.mallows.distances import get_distance
 
 
 def quantities(family, values, data):

@@ -9,8 +9,9 @@ import pytest
 import xarray as xr
 
 from pymc_mallows import MeanRanks, Rankings
-from pymc_mallows.data import as_rankings, check_rankings, distinct
+from pymc_mallows.data import as_rankings, check_rankings
 from pymc_mallows.data.items import item_index, match_items
+from pymc_mallows.numerics import distinct
 from tests.data.helpers import assert_same_answers, refuses
 
 RANKS = [[2, 3, 1], [1, 2, 3], [2, 3, 1]]

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from pymc_mallows import read_rankings
-from pymc_mallows.data.reading import files
+from pymc_mallows.data.files import files
 from tests.data.helpers import read, refuses
 from tests.data.layouts import ITEMS, LAYOUTS, QUESTION, RANKS, VISITS, as_csv
 
@@ -332,7 +332,7 @@ def test_a_missing_or_large_file(tmp_path, monkeypatch):
 def test_a_complete_file_compiles_nothing():
     script = (
         "import io, pymc_mallows as pmm\n"
-        "from pymc_mallows.permutations.closure import close_pairs\n"
+        "from pymc_mallows.data.closure import close_pairs\n"
         "pmm.read_rankings(io.StringIO('a,b\\n1,2')).describe()\n"
         "assert not close_pairs.signatures"
     )

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.distances import DISTANCES
+from pymc_mallows.families.mallows.distances import DISTANCES
 from tests.enumeration import assert_independent_draws_follow, distance_matrix
 from tests.step.exact import DATA, RANKINGS, THETA, log_extended, log_jeffreys, log_mallows
 

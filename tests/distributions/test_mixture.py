@@ -10,7 +10,7 @@ from pytensor.compile.mode import Mode
 from scipy import special
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.sampling.mixture import _exp_of_negative
+from pymc_mallows.sampler.kernels.mixture import _exp_of_negative
 from tests.answers import log_marginal
 from tests.enumeration import (
     DISTANCES,

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import special, stats
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.extended import draw_extended
+from pymc_mallows.families.mallows.extended import draw_extended
 from tests.enumeration import all_rankings, assert_independent_draws_follow
 from tests.reference import reference
 from tests.reference.mean_ranks import published_mean_ranks

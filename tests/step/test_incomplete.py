@@ -8,7 +8,7 @@ import pytest
 from scipy import special, stats
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.distances import DISTANCES
+from pymc_mallows.families.mallows.distances import DISTANCES
 from tests.answers import KINDS, agreement, as_data, hide, stack
 from tests.enumeration import all_rankings, assert_chain_mean, distance_matrix
 from tests.reference import reference

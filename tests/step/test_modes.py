@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.incomplete import marginal
+from pymc_mallows.families.mallows.incomplete import marginal
 from pymc_mallows.summaries.diagnostics import convergence_problems
 from tests.camps import exact
 from tests.camps.cases import make_case

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import pymc_mallows as pmm
-from pymc_mallows.permutations.distances import DISTANCES
+from pymc_mallows.families.mallows.distances import DISTANCES
 from tests.enumeration import all_rankings, assert_chain_mean
 from tests.step.exact import (
     DATA,

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from pytensor.graph import Variable
 
-from pymc_mallows.permutations.sampling.routes import (
+from pymc_mallows.sampler.kernels.routes import (
     Route,
     choose_route,
 )

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from pytensor.graph import Variable
 
-from pymc_mallows.permutations.sampling.likelihood import Likelihood, NoLikelihood
-from pymc_mallows.permutations.sampling.state import State
+from pymc_mallows.sampler.kernels.likelihood import Likelihood, NoLikelihood
+from pymc_mallows.sampler.kernels.state import State
 from pymc_mallows.step.inputs import Point
 from pymc_mallows.step.likelihoods.mistake import MistakeRate
 

@@ -4,17 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from pymc_mallows.permutations.incomplete.marginal import is_complete
-from pymc_mallows.permutations.incomplete.sums import step_costs
-from pymc_mallows.permutations.sampling.evaluation import log_likelihoods
-from pymc_mallows.permutations.sampling.routes import (
+from pymc_mallows.data.answers import is_complete
+from pymc_mallows.families.mallows.incomplete.sums import step_costs
+from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
+from pymc_mallows.sampler.kernels.routes import (
     SLICE_EVALUATIONS,
     Route,
     route_costs,
 )
-from pymc_mallows.permutations.sampling.state import State
-from pymc_mallows.permutations.sampling.summed import Summed
-from pymc_mallows.permutations.sampling.top_lists import top_lists
+from pymc_mallows.sampler.kernels.state import State
+from pymc_mallows.sampler.kernels.summed import Summed
+from pymc_mallows.sampler.kernels.top_lists import top_lists
 from pymc_mallows.step.inputs import Point
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
 from pymc_mallows.step.likelihoods.mistake import MistakeRate

@@ -5,17 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 from pytensor.graph import Variable
 
+from pymc_mallows.data.answers import is_complete
 from pymc_mallows.distributions.latent import latent_of
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.incomplete import Marginal, valid_rankings
-from pymc_mallows.permutations.incomplete.marginal import is_complete
-from pymc_mallows.permutations.incomplete.sums import step_costs
-from pymc_mallows.permutations.incomplete.sweeps import swap_costs
-from pymc_mallows.permutations.sampling.latent import Latent, new_assessors
-from pymc_mallows.permutations.sampling.routes import (
+from pymc_mallows.families.mallows.incomplete import Marginal, valid_rankings
+from pymc_mallows.families.mallows.incomplete.sums import step_costs
+from pymc_mallows.families.mallows.incomplete.sweeps import swap_costs
+from pymc_mallows.sampler.kernels.latent import Latent, new_assessors
+from pymc_mallows.sampler.kernels.routes import (
     plan_latent,
 )
-from pymc_mallows.permutations.sampling.state import State
+from pymc_mallows.sampler.kernels.state import State
 from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
 from pymc_mallows.step.likelihoods.latent_sums import LatentSums

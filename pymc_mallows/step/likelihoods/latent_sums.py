@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
-from pymc_mallows.permutations.incomplete import Marginal
-from pymc_mallows.permutations.incomplete.marginal import Probabilities
-from pymc_mallows.permutations.sampling.routes import summing_cost
-from pymc_mallows.permutations.sampling.summed import Groups
+from pymc_mallows.families.mallows.incomplete import Marginal
+from pymc_mallows.families.mallows.incomplete.marginal import Probabilities
+from pymc_mallows.sampler.kernels.routes import summing_cost
+from pymc_mallows.sampler.kernels.summed import Groups
 from pymc_mallows.step.likelihoods.base import Evaluation
 
 _MOST_SWEEPS = 128  # far fewer than LOO may take

@@ -8,7 +8,7 @@ from scipy import special
 
 from pymc_mallows.distributions.mistakes import HALF_INTERVAL, MistakeProbabilityRV
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.sampling.mistake import Mistake
+from pymc_mallows.sampler.kernels.mistake import Mistake
 from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.terms import Term
 

@@ -8,9 +8,9 @@ import numpy as np
 from pytensor.graph import Variable
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.incomplete import Marginal
-from pymc_mallows.permutations.sampling.summed import Groups, group_answers
-from pymc_mallows.permutations.sampling.tables import Tables, empty_list
+from pymc_mallows.families.mallows.incomplete import Marginal
+from pymc_mallows.sampler.kernels.summed import Groups, group_answers
+from pymc_mallows.sampler.kernels.tables import Tables, empty_list
 from pymc_mallows.step.inputs import Inputs
 from pymc_mallows.step.likelihoods.mistake import MistakeRate
 from pymc_mallows.step.precisions import Slots
@@ -66,7 +66,7 @@ class Seats:
     def answer_groups(self, wanted: np.ndarray | None = None) -> Groups:
         """The groups of those who gave the wanted answers, by default all."""
         wanted = np.ones(self.marginal.n_answers, bool) if wanted is None else wanted
-        if self.observed.counts is None:
+        if not self.observed.is_counted:
             return self.groups(wanted[self.answer])
         # Counted answers share their parameters, so no array need follow the assessors.
         answers = np.flatnonzero(wanted)

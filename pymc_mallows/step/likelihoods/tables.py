@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from scipy import special
 
-from pymc_mallows.permutations.sampling.evaluation import log_likelihoods
-from pymc_mallows.permutations.sampling.state import State
-from pymc_mallows.permutations.sampling.tables import Tables, empty_list
+from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
+from pymc_mallows.sampler.kernels.state import State
+from pymc_mallows.sampler.kernels.tables import Tables, empty_list
 from pymc_mallows.step.edges import Edges
 from pymc_mallows.step.inputs import Point
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin

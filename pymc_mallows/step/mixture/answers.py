@@ -9,16 +9,17 @@ from pytensor.graph import Variable
 from scipy import special
 
 from pymc_mallows.data import Rankings, check_rankings
-from pymc_mallows.permutations.incomplete import Marginal
-from pymc_mallows.permutations.incomplete.marginal import Probabilities, is_complete
-from pymc_mallows.permutations.sampling.mixture import (
+from pymc_mallows.data.answers import is_complete
+from pymc_mallows.families.mallows.incomplete import Marginal
+from pymc_mallows.families.mallows.incomplete.marginal import Probabilities
+from pymc_mallows.sampler.kernels.mixture import (
     Clusters,
     CompleteComponents,
     SummedComponents,
 )
-from pymc_mallows.permutations.sampling.routes import Route, choose_route
-from pymc_mallows.permutations.sampling.state import State
-from pymc_mallows.permutations.sampling.tables import Tables, empty_list
+from pymc_mallows.sampler.kernels.routes import Route, choose_route
+from pymc_mallows.sampler.kernels.state import State
+from pymc_mallows.sampler.kernels.tables import Tables, empty_list
 from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin
 from pymc_mallows.step.likelihoods.latent import LatentPlugin, scattered

@@ -10,9 +10,10 @@ from pymc.distributions.transforms import SimplexTransform
 from pytensor.graph import Variable
 from pytensor.tensor.elemwise import DimShuffle
 
-from pymc_mallows.distributions.mixture import check_weights, is_fixed_dirichlet
+from pymc_mallows.distributions.mixture import is_fixed_dirichlet
 from pymc_mallows.errors import RankingError
-from pymc_mallows.permutations.sampling.mixture import (
+from pymc_mallows.families.mixture import check_weights
+from pymc_mallows.sampler.kernels.mixture import (
     Clusters,
     Labelled,
     Mixture,
@@ -20,8 +21,8 @@ from pymc_mallows.permutations.sampling.mixture import (
     evaluate,
     new_cache,
 )
-from pymc_mallows.permutations.sampling.relabelled import Relabelled
-from pymc_mallows.permutations.sampling.state import State
+from pymc_mallows.sampler.kernels.relabelled import Relabelled
+from pymc_mallows.sampler.kernels.state import State
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.inputs import Inputs, Point
 from pymc_mallows.step.likelihoods.base import Plugin

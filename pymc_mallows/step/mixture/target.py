@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
-from pymc_mallows.permutations.sampling.mixture import Clusters, Mixture, evaluate
+from pymc_mallows.sampler.kernels.mixture import Clusters, Mixture, evaluate
 from pymc_mallows.step.budget import PYTHON_CALL
 from pymc_mallows.step.controls import Chain
 from pymc_mallows.step.likelihoods.base import Evaluation, Plugin

@@ -1,0 +1,114 @@
+"""The public names, and where each lives. ``lazy_loader`` reads this file too."""
+
+from . import elicit, frequentist
+from .data import MeanRanks, Rankings, read_rankings, write_rankings
+from .distributions import (
+    Condorcet,
+    ExtendedMallows,
+    JeffreysPrecision,
+    Mallows,
+    MallowsMixture,
+    MistakeProbability,
+    UniformRanking,
+    ZStarPrecision,
+)
+from .elicit import ConsensusPrior
+from .errors import RankingError
+from .families.mallows.partition import log_partition, log_partition_extended
+from .models.build import build_model
+from .models.cluster_choice import compare_clusters
+from .models.exact import exact_posterior
+from .models.fitting import fit
+from .models.leave_one_out import loo
+from .models.mle import maximum_likelihood
+from .models.power_scaling import prepare_psense
+from .models.refitting import refit
+from .models.sensitivity import prior_sensitivity
+from .plots import (
+    plot_cluster_comparison,
+    plot_clusters,
+    plot_majority_graph,
+    plot_membership,
+    plot_pairwise_probabilities,
+    plot_permutohedron,
+    plot_power,
+    plot_prior_posterior,
+    plot_prior_sensitivity,
+    plot_rank_intervals,
+    plot_rank_probabilities,
+    plot_rankings,
+    plot_top_k,
+)
+from .step import PermutationMetropolis
+from .summaries.clusters import align_clusters
+from .summaries.conflict import prior_conflict
+from .summaries.distances import expected_distance, rank_distance
+from .summaries.memberships import membership
+from .summaries.prediction import next_favourites, predict_ranks
+from .summaries.questions import (
+    consensus,
+    pairwise_probability,
+    rank_intervals,
+    rank_probabilities,
+    top_k_probability,
+)
+from .summaries.report import summary
+
+__version__: str
+
+__all__ = [
+    "Condorcet",
+    "ConsensusPrior",
+    "ExtendedMallows",
+    "JeffreysPrecision",
+    "Mallows",
+    "MallowsMixture",
+    "MeanRanks",
+    "MistakeProbability",
+    "PermutationMetropolis",
+    "RankingError",
+    "Rankings",
+    "UniformRanking",
+    "ZStarPrecision",
+    "align_clusters",
+    "build_model",
+    "compare_clusters",
+    "consensus",
+    "elicit",
+    "exact_posterior",
+    "expected_distance",
+    "fit",
+    "frequentist",
+    "log_partition",
+    "log_partition_extended",
+    "loo",
+    "maximum_likelihood",
+    "membership",
+    "next_favourites",
+    "pairwise_probability",
+    "plot_cluster_comparison",
+    "plot_clusters",
+    "plot_majority_graph",
+    "plot_membership",
+    "plot_pairwise_probabilities",
+    "plot_permutohedron",
+    "plot_power",
+    "plot_prior_posterior",
+    "plot_prior_sensitivity",
+    "plot_rank_intervals",
+    "plot_rank_probabilities",
+    "plot_rankings",
+    "plot_top_k",
+    "predict_ranks",
+    "prepare_psense",
+    "prior_conflict",
+    "prior_sensitivity",
+    "rank_distance",
+    "rank_intervals",
+    "rank_probabilities",
+    "read_rankings",
+    "refit",
+    "summary",
+    "top_k_probability",
+    "write_rankings",
+]

@@ -1,0 +1,122 @@
+"""The data as a model sees them."""
+
+import dataclasses
+import functools
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.codes import narrow
+from pymc_mallows.data.items import Label
+from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.tallies import fixed_ranks
+from pymc_mallows.numerics.distinct import distinct_lists, distinct_values
+
+
+class PatternAnswers(NamedTuple):
+    """The answers that make up some response patterns, one pattern after another."""
+
+    answer: np.ndarray
+    owner: np.ndarray  # for each answer, the position of its pattern among those asked for
+    start: np.ndarray  # for each pattern, where its answers start
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Observations:
+    """Distinct answers, their multiplicities, and which assessor gave which.
+
+    ``Rankings.observations`` makes them from data that are already checked and deduplicated.
+    An assessor's *response pattern* is the list of answers that they gave. Mostly that is one
+    answer, and then pattern i is answer i. Assessors with the same pattern have the same
+    likelihood, so most work follows the patterns and not the assessors.
+    """
+
+    items: tuple[Label, ...]
+    answers: Answers
+    kinds: np.ndarray  # (answer,): a ``Kind``
+    pattern_start: np.ndarray  # (pattern + 1,): where each pattern starts in ``pattern_answers``
+    pattern_answers: np.ndarray
+    pattern_multiplicities: np.ndarray  # (pattern,) float: by default, its number of assessors
+    assessors: pd.Index
+    assessor_patterns: np.ndarray  # (assessor,), in the smallest integer type that holds them
+
+    @property
+    def n_items(self) -> int:
+        return len(self.items)
+
+    @property
+    def n_answers(self) -> int:
+        return len(self.kinds)
+
+    @property
+    def n_patterns(self) -> int:
+        return len(self.pattern_multiplicities)
+
+    @property
+    def n_assessors(self) -> int:
+        return len(self.assessors)
+
+    @functools.cached_property
+    def multiplicities(self) -> np.ndarray:
+        """What multiplies the log probability of each distinct answer."""
+        weights = np.repeat(self.pattern_multiplicities, np.diff(self.pattern_start))
+        return np.bincount(self.pattern_answers, weights, minlength=self.n_answers)
+
+    @functools.cached_property
+    def is_complete(self) -> bool:
+        """Whether every answer fixes a whole ranking."""
+        return not self.kinds.any()
+
+    @property
+    def has_cycles(self) -> bool:
+        """Whether the pairs of some answer contradict each other."""
+        return bool((self.kinds == Kind.PAIRWISE_WITH_A_CYCLE).any())
+
+    @property
+    def has_one_answer_each(self) -> bool:
+        return len(self.pattern_answers) == self.n_patterns
+
+    def stated_ranks(self, answers: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """(answer, item) ranks where the answer fixes them, and 0 elsewhere."""
+        return self._fixed_ranks[answers].astype(np.int64)
+
+    @functools.cached_property
+    def _fixed_ranks(self) -> np.ndarray:
+        return fixed_ranks(self.answers, self.kinds)
+
+    def answers_of(self, patterns: np.ndarray) -> PatternAnswers:
+        sizes = np.diff(self.pattern_start)[patterns]
+        start = np.cumsum(sizes) - sizes
+        owner = np.repeat(np.arange(len(patterns)), sizes)
+        place_in_pattern = np.arange(len(owner)) - start[owner]
+        answer = self.pattern_answers[self.pattern_start[patterns][owner] + place_in_pattern]
+        return PatternAnswers(answer, owner, start)
+
+    def reweighted(self, pattern_multiplicities: np.ndarray) -> Self:
+        """The same answers with other multiplicities, which need not be whole numbers."""
+        multiplicities = np.asarray(pattern_multiplicities, float)
+        return dataclasses.replace(self, pattern_multiplicities=multiplicities)
+
+    def given_by(self, assessors: np.ndarray) -> Self:
+        """Take each present assessor for one answer of the person whom ``assessors`` names."""
+        people = distinct_values(assessors)
+        by_person = np.argsort(people.inverse, kind="stable")
+        given = self.answers_of(self.assessor_patterns[by_person].astype(np.int64))
+        n_given = np.bincount(people.inverse[by_person][given.owner])
+        start = np.append(0, np.cumsum(n_given))
+        patterns = distinct_lists(given.answer, start)
+        is_first = np.zeros(len(n_given), bool)
+        is_first[patterns.first] = True
+        return dataclasses.replace(
+            self,
+            pattern_start=np.append(0, np.cumsum(n_given[patterns.first])),
+            pattern_answers=given.answer[np.repeat(is_first, n_given)],
+            pattern_multiplicities=patterns.counts.astype(float),
+            assessors=pd.Index(assessors[people.first], name="assessor"),
+            assessor_patterns=narrow(patterns.inverse, len(patterns.first)),
+        )
+
+    def __repr__(self) -> str:
+        return f"{self.n_assessors:,} assessors' answers"

@@ -1,0 +1,1 @@
+"""The Mallows family: its distances, the extended law, and sums over incomplete answers."""

@@ -1,0 +1,143 @@
+"""What every distance between rankings provides."""
+
+import functools
+from abc import ABC, abstractmethod
+from typing import ClassVar, Protocol
+
+import numpy as np
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances.rows import check_range
+from pymc_mallows.families.mallows.normaliser import Normaliser
+from pymc_mallows.numerics.jit import kernel
+
+
+class DistanceKernels(Protocol):
+    """The compiled half of a distance: a ``@jit_methods`` tuple, which may hold scratch space.
+
+    ``ranks`` and ``order`` are int64 and describe one ranking; ``other`` has any integer type.
+    A swap exchanges the items at the positions ``source`` and ``target``, which differ. A shift
+    takes the item at ``source`` to ``target``, and the items between close the gap. Each
+    ``*_change`` is the distance after the move less that before, and leaves its arguments as
+    they were.
+    """
+
+    def between(self, other: np.ndarray, ranks: np.ndarray) -> int: ...
+
+    def swap_change(
+        self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
+    ) -> int: ...
+
+    def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float: ...
+
+    def table_swap_change(
+        self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
+    ) -> float: ...
+
+    def table_shift_change(
+        self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
+    ) -> float: ...
+
+
+class Distance(ABC):
+    """A symmetric distance that does not change when the items are relabelled."""
+
+    name: ClassVar[str]
+    max_items: ClassVar[int] = 1000
+    inversion_cost: ClassVar[int] = 0  # not 0 if the distance is this much for each inverted pair
+    cycle_cost: ClassVar[int] = 0  # not 0 if it is this much for each cycle fewer than n
+
+    @abstractmethod
+    def kernels(self, n_items: int) -> DistanceKernels:
+        """The methods that compiled code calls."""
+
+    @abstractmethod
+    def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """Reduce m weighted rankings to what their total distance to any ranking depends on.
+
+        The table is a C-ordered float64 matrix whose width depends only on the number of items,
+        so tables can be stacked by rows and sliced again. Only ``kernels`` can read one: it may
+        hold packed integers, so it cannot be scaled or added to.
+        """
+
+    @abstractmethod
+    def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
+        """log Z, and the mean and the variance of the distance, as an (m, 3) array.
+
+        Smooth in theta. The mean and the variance keep their relative accuracy from
+        theta = 1e-20 to 60.
+        """
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
+        """Independent (size, n_items) int64 draws about the consensus 1, ..., n."""
+
+    def placement_costs(self, n_items: int) -> np.ndarray | None:
+        """``costs[c - 1, r - 1]`` for an item of consensus rank c given rank r.
+
+        None unless the distance is the sum of these over the items.
+        """
+        return None
+
+    def move_cost(self, table: np.ndarray) -> float:
+        """Rough nanoseconds for one ``table_*_change``, by which the sampler budgets its work."""
+        return 15.0
+
+    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+        """The distances between complete rankings, whose leading axes broadcast."""
+        first, second = np.asarray(first), np.asarray(second)
+        n_items = first.shape[-1]
+        if second.shape[-1] != n_items:
+            raise RankingError(
+                f"Rankings of {n_items} and of {second.shape[-1]} items have no distance. "
+                "Give rankings of the same items."
+            )
+        shape = np.broadcast_shapes(first.shape[:-1], second.shape[:-1])
+        arguments = []
+        for ranks in (first, second):
+            check_range(ranks)
+            rows = np.require(ranks, np.int64, ["C", "W"]).reshape(-1, n_items)
+            index = np.broadcast_to(np.arange(len(rows)).reshape(ranks.shape[:-1]), shape)
+            arguments += [rows, index.flatten()]
+        return _between(self.kernels(n_items), *arguments).reshape(shape)
+
+    def normaliser(self, n_items: int) -> Normaliser:
+        """log Z and its derivatives, for every theta."""
+        self.check_size(n_items)
+        return _normaliser(self, int(n_items))
+
+    def check_size(self, n_items: int) -> None:
+        """Refuse a number of items that this distance cannot normalise."""
+        if not isinstance(n_items, int | np.integer) or not 2 <= n_items <= self.max_items:
+            raise RankingError(
+                f"The {self.name} distance takes a whole number of items from 2 to "
+                f"{self.max_items:,}, not {n_items}."
+            )
+
+    def __eq__(self, other: object) -> bool:
+        return type(self) is type(other)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+@functools.lru_cache(maxsize=64)
+def _normaliser(distance: Distance, n_items: int) -> Normaliser:
+    return Normaliser(functools.partial(distance.cumulants, n_items=n_items))
+
+
+@kernel
+def _between(
+    distance: DistanceKernels,
+    first: np.ndarray,
+    first_rows: np.ndarray,
+    second: np.ndarray,
+    second_rows: np.ndarray,
+) -> np.ndarray:
+    out = np.empty(len(first_rows), np.int64)
+    for i in range(len(out)):
+        out[i] = distance.between(first[first_rows[i]], second[second_rows[i]])
+    return out

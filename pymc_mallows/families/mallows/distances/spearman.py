@@ -1,0 +1,74 @@
+"""Spearman's distance: the sum of the squared differences of the ranks."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.families.mallows.distances import spearman_series
+from pymc_mallows.families.mallows.distances.base import Distance
+from pymc_mallows.numerics.jit import jit_methods
+
+
+@jit_methods
+class SpearmanKernels(NamedTuple):
+    """The total distance is linear in the ranking: a table is n slopes and a constant."""
+
+    n_items: int
+
+    def between(self, other: np.ndarray, ranks: np.ndarray) -> int:
+        total = 0
+        for item in range(self.n_items):
+            total += (other[item] - ranks[item]) ** 2
+        return total
+
+    def swap_change(
+        self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
+    ) -> int:
+        return 2 * (target - source) * (other[order[target]] - other[order[source]])
+
+    def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
+        total = table[0, self.n_items]
+        for item in range(self.n_items):
+            total += table[0, item] * ranks[item]
+        return total
+
+    def table_swap_change(
+        self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
+    ) -> float:
+        return (target - source) * (table[0, order[source]] - table[0, order[target]])
+
+    def table_shift_change(
+        self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
+    ) -> float:
+        step = 1 if target > source else -1
+        change = (target - source) * table[0, order[source]]
+        for passed in range(1, abs(target - source) + 1):
+            change -= step * table[0, order[source + step * passed]]
+        return change
+
+
+class Spearman(Distance):
+    name = "spearman"
+
+    def kernels(self, n_items: int) -> SpearmanKernels:
+        return SpearmanKernels(n_items)
+
+    def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        """The rows may also be points of the permutohedron."""
+        n = ranks.shape[1]
+        squares = np.einsum("mi,mi->m", ranks, ranks, dtype=float) + n * (n + 1) * (2 * n + 1) / 6
+        slopes = -2.0 * np.einsum("m,mi->i", weights, ranks, dtype=float)
+        return np.append(slopes, weights @ squares)[None]
+
+    def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
+        return spearman_series.cumulants(theta, n_items)
+
+    def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
+        from pymc_mallows.families.mallows.extended import (
+            draw_extended,  # which imports this module
+        )
+
+        return draw_extended(rng, theta, np.arange(1.0, n_items + 1), size)
+
+    def placement_costs(self, n_items: int) -> np.ndarray:
+        return np.subtract.outer(np.arange(n_items), np.arange(n_items)) ** 2

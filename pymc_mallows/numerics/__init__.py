@@ -1,0 +1,1 @@
+"""Tools that know nothing of rankings: compiling, random streams, interpolation and quadrature."""

@@ -1,5 +1,0 @@
-"""Sums over, and draws from, the complete rankings that agree with incomplete answers."""
-
-from pymc_mallows.permutations.incomplete.marginal import Marginal, valid_rankings
-
-__all__ = ["Marginal", "valid_rankings"]

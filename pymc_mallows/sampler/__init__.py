@@ -1,0 +1,1 @@
+"""The Markov chain over consensus rankings. It knows nothing of PyMC."""
