@@ -8,6 +8,7 @@ import pytest
 PACKAGE = Path(__file__).parents[1] / "pymc_mallows"
 LAYERS = [
     "errors",
+    "costs",
     "numerics",
     "data",
     "families",

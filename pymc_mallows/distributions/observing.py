@@ -23,7 +23,7 @@ from pymc_mallows.distributions.mallows import check_mallows, fit_to_dims
 from pymc_mallows.distributions.precision import PrecisionRV
 from pymc_mallows.distributions.ranking import RankingRV
 from pymc_mallows.errors import RankingError
-from pymc_mallows.sampler.kernels.routes import Route, choose_route
+from pymc_mallows.sampler.routes import Route, choose_route
 
 METHODS = ("auto", "exact", "latent")
 

@@ -46,13 +46,16 @@ class StepHooks:
     def _state_class(self) -> type:
         return self.state_class
 
-    @classmethod
-    def _progressbar_config(cls, n_chains: int = 1) -> tuple[list[TextColumn], dict[str, Any]]:
+    def before_sampling(self) -> None:
+        """Called once by ``pm.sample``, in the main process, after it has logged its steps."""
+
+    def _progressbar_config(self, n_chains: int = 1) -> tuple[list[TextColumn], dict[str, Any]]:
+        self.before_sampling()  # no public hook runs at this point
         columns = [
             TextColumn(f"{{task.fields[{stat}]:.2f}}", table_column=Column(title, ratio=1))
-            for stat, title in cls.progress_columns.items()
+            for stat, title in self.progress_columns.items()
         ]
-        return columns, {stat: [0.0] * n_chains for stat in cls.progress_columns}
+        return columns, {stat: [0.0] * n_chains for stat in self.progress_columns}
 
     @classmethod
     def _make_progressbar_update_functions(cls) -> tuple[Callable[[dict], dict]]:

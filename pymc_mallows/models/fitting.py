@@ -18,7 +18,7 @@ from pymc_mallows.models.build import build_model, data_to_sample
 from pymc_mallows.models.clusters import cluster_priors, prior_kinds
 from pymc_mallows.models.inputs import ThetaPrior, as_data, record_inputs
 from pymc_mallows.models.running import sample_or_stop, workers_rerun_script
-from pymc_mallows.step.metropolis import SingleRun
+from pymc_mallows.step import PermutationMetropolis
 from pymc_mallows.summaries.clusters import align_clusters
 from pymc_mallows.summaries.diagnostics import convergence_problems
 
@@ -96,7 +96,9 @@ def fit(
         options["var_names"] = [*wanted, "rho"]
     with model:
         if "step" not in options:
-            options["step"] = SingleRun(model.free_RVs, anneal="initvals" not in options)
+            options["step"] = PermutationMetropolis(
+                model.free_RVs, anneal="initvals" not in options
+            ).stop_at_interrupt()
         idata = sample_or_stop(compute_convergence_checks=False, **options)
 
     priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)

@@ -58,6 +58,11 @@ def jitable[F: Callable[..., Any]](function: F) -> F:
     return register_jitable(**_INNER)(function)
 
 
+def jitable_out_of_line[F: Callable[..., object]](function: F) -> F:
+    """As ``jitable``, for a long function whose copy at every call would be slow to compile."""
+    return register_jitable(**(_INNER | {"forceinline": False}))(function)
+
+
 def jit_methods[T](cls: type[T]) -> type[T]:
     """Let compiled code call the public methods of a ``NamedTuple``.
 

@@ -2,13 +2,12 @@
 
 import functools
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 import pymc as pm
 import pytensor.scalar as ps
 from pytensor.compile.ops import TypeCastingOp
-from pytensor.graph import Variable
+from pytensor.graph import Op, Variable
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor import as_tensor
 from pytensor.tensor.basic import Alloc
@@ -23,11 +22,13 @@ from pytensor.xtensor.type import XTensorVariable
 from pymc_mallows.distributions.item_orders import check_item_orders
 from pymc_mallows.distributions.latent import LatentRankingsRV
 
+type Point = dict[str, np.ndarray]
+
 _INDEXING = (Subtensor, AdvancedSubtensor, Index)
 _COPYING = (*_INDEXING, DimShuffle, SpecifyShape, Reshape, Alloc, TypeCastingOp, Transpose)
 
 
-def core_op(variable: Variable) -> Any:
+def core_op(variable: Variable) -> Op:
     """The random variable's op, also inside the wrapper of ``pymc.dims``."""
     return getattr(variable.owner.op, "core_op", variable.owner.op)
 
@@ -41,14 +42,19 @@ def plain(expression: Variable, dims: Iterable[str] | None = None) -> Variable:
     if not isinstance(expression, XTensorVariable):
         return expression
     own = expression.type.dims
-    return expression.values.dimshuffle([own.index(d) if d in own else "x" for d in dims or own])
+    pattern = [own.index(dim) if dim in own else "x" for dim in dims or own]
+    return expression.values.dimshuffle(pattern)
 
 
 class ModelGraph:
-    def __init__(self, model: pm.Model, point: dict[str, np.ndarray]) -> None:
+    """A model, and a point that gives the shapes of its free variables."""
+
+    def __init__(self, model: pm.Model, point: Point) -> None:
         check_item_orders(model)  # since every step reads its variables by position
-        self.model, self.point = model, point
-        self._basic, self._free = set(model.basic_RVs), set(model.free_RVs)
+        self.model = model
+        self.point = point
+        self._basic = set(model.basic_RVs)
+        self._free = set(model.free_RVs)
 
     def name(self, variable: Variable) -> str:
         """The key of a free variable in a point."""
@@ -92,27 +98,33 @@ class ModelGraph:
             return constant if dims is None else as_xtensor(constant, dims=dims)
         if expression in self._basic or expression.owner is None:
             return None
-        op, inputs = expression.owner.op, list(expression.owner.inputs)
+        inputs = list(expression.owner.inputs)
         carriers = [i for i, x in enumerate(inputs) if source in self.parents(x)]
-        scalar_op = getattr(op, "scalar_op", None)
-        if isinstance(op, _INDEXING) and self.parents(*inputs[1:]):
+        if not self._passes_on(expression, source, carriers, scaling):
+            return None
+        [carrier] = carriers
+        inputs[carrier] = self.replay(inputs[carrier], source, values, scaling=scaling)
+        if inputs[carrier] is None:
+            return None
+        return expression.owner.op.make_node(*inputs).outputs[0]
+
+    def _passes_on(
+        self, expression: Variable, source: Variable, carriers: list[int], scaling: bool
+    ) -> bool:
+        """Whether an expression's last op keeps the entries of the inputs at ``carriers``."""
+        op = expression.owner.op
+        if isinstance(op, _INDEXING):
             # An index that the chain changes may pick rows, but not rearrange the items.
-            picks = [x for x in inputs[1:] if self.parents(x)]
-            if scaling or _indexes_last_axis(expression, picks):
-                return None
+            changing = [x for x in expression.owner.inputs[1:] if self.parents(x)]
+            if changing and (scaling or _indexes_last_axis(expression, changing)):
+                return False
+        scalar_op = getattr(op, "scalar_op", None)
+        if scaling and isinstance(scalar_op, ps.Mul):
+            return len(carriers) == 1
         copies = isinstance(op, _COPYING) or isinstance(scalar_op, ps.Identity)
         widens = isinstance(scalar_op, ps.Cast) and expression.dtype in ("float64", source.dtype)
-        if scaling and isinstance(scalar_op, ps.Mul):
-            allowed = len(carriers) == 1
-        else:
-            divides = scaling and isinstance(scalar_op, ps.TrueDiv)
-            allowed = carriers == [0] and (copies or widens or divides)
-        if not allowed:
-            return None
-        inputs[carriers[0]] = self.replay(inputs[carriers[0]], source, values, scaling=scaling)
-        if inputs[carriers[0]] is None:
-            return None
-        return op.make_node(*inputs).outputs[0]
+        divides = scaling and isinstance(scalar_op, ps.TrueDiv)
+        return carriers == [0] and (copies or widens or divides)
 
 
 def _indexes_last_axis(expression: Variable, picks: list[Variable]) -> bool:

@@ -1,13 +1,14 @@
 """The step method that PyMC sees."""
 
+import logging
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 import pymc as pm
 from pymc.step_methods.compound import BlockedStep, Competence, StepMethodState
 from pymc.step_methods.state import dataclass_state
-from pymc.util import get_random_generator, get_value_vars_from_user_vars
+from pymc.util import RandomGenerator, get_random_generator, get_value_vars_from_user_vars
 from pytensor.graph import Variable
 
 from pymc_mallows.distributions.latent import LatentRankingsRV
@@ -17,18 +18,29 @@ from pymc_mallows.distributions.precision import PrecisionRV
 from pymc_mallows.distributions.pymc_internals import StepHooks
 from pymc_mallows.distributions.ranking import NumPyRV, RankingRV
 from pymc_mallows.errors import RankingError
+from pymc_mallows.sampler.driver import Memory
 from pymc_mallows.step.block import Block
+from pymc_mallows.step.factors import is_consensus
 from pymc_mallows.step.fallback import CheckedSlice
-from pymc_mallows.step.graph import ModelGraph, core_op, is_latent, plain
-from pymc_mallows.step.inputs import Point
+from pymc_mallows.step.graph import ModelGraph, Point, core_op, is_latent, plain
+from pymc_mallows.step.inputs import CompileOptions
 from pymc_mallows.step.redraw import Redraw
-from pymc_mallows.step.terms import is_consensus
+
+# A child of PyMC's logger, so that it is as quiet as PyMC is told to be.
+_log = logging.getLogger("pymc.mallows")
+
+type Variables = Sequence[Variable] | Variable | None
+
+
+class StepMemory(NamedTuple):
+    drivers: list[Memory]
+    slices: list[StepMethodState]
 
 
 @dataclass_state
 class PermutationMetropolisState(StepMethodState):
     tune: bool
-    memory: dict[str, Any]
+    memory: StepMemory
 
 
 class PermutationMetropolis(StepHooks, BlockedStep):
@@ -55,7 +67,8 @@ class PermutationMetropolis(StepHooks, BlockedStep):
     Notes
     -----
     The sampler statistics are ``permutation_proposals``, the number of proposals behind a draw,
-    and ``permutation_accept``, the share of them that was accepted.
+    and ``permutation_accept``, the share of them that was accepted. Unless ``pm.sample`` is
+    ``quiet``, the step logs how it computes each term, and marks the slow ways.
 
     Examples
     --------
@@ -78,55 +91,60 @@ class PermutationMetropolis(StepHooks, BlockedStep):
     progress_columns: ClassVar = {"permutation_accept": "Accept"}
     state_class = PermutationMetropolisState
 
-    def __new__(cls, vars: Any = None, *, model: pm.Model | None = None, **kwargs: Any) -> Any:
+    def __new__(
+        cls, vars: Variables = None, *, model: pm.Model | None = None, **kwargs: object
+    ) -> "PermutationMetropolis":
         model = pm.modelcontext(model)
         return super().__new__(cls, cls._chosen(vars, model), model=model, **kwargs)
 
     def __init__(
         self,
-        vars: Sequence[Variable] | Variable | None = None,
+        vars: Variables = None,
         *,
         anneal: bool = True,
         model: pm.Model | None = None,
         initial_point: Point | None = None,
-        compile_kwargs: dict[str, Any] | None = None,
+        compile_kwargs: CompileOptions | None = None,
         blocked: bool = True,
-        rng: Any = None,
+        rng: RandomGenerator = None,
     ) -> None:
         model = pm.modelcontext(model)
         point = model.initial_point(random_seed=0) if initial_point is None else initial_point
         self.vars = get_value_vars_from_user_vars(self._chosen(vars, model), model)
-        self.rng, self.tune = get_random_generator(rng), True
+        self.rng = get_random_generator(rng)
+        self.tune = True
+        self._anneal = anneal
+        self._warm_up = 0
+        self._stops_at_interrupt = False
+        self._steps_left = 0  # of the present chain
 
         _check_groups(model)
         graph = ModelGraph(model, point)
         variables = [model.values_to_rvs[value] for value in self.vars]
+        _check_latent_unused(graph, variables)
         left = [rv for rv in variables if not is_consensus(rv)]
         self._blocks = []
         for consensus in filter(is_consensus, variables):
-            self._blocks.append(Block(graph, consensus, left, compile_kwargs or {}))
-            left = [rv for rv in left if rv not in self._blocks[-1].variables]
-        for latent in filter(is_latent, variables):
-            if users := graph.children(latent):
-                raise RankingError(
-                    f"{users[0].name!r} depends on {latent.name!r}, but latent rankings can be "
-                    "used only in a Deterministic. Use the consensus, or the posterior draws."
-                )
-        self._redraws = [Redraw(graph, rv, compile_kwargs or {}) for rv in left if is_latent(rv)]
-        left = [rv for rv in left if not is_latent(rv)]
-        if wrong := [rv.name for rv in left if not rv.dtype.startswith("float")]:
-            raise RankingError(
-                f"PermutationMetropolis cannot sample {wrong[0]!r}. It takes precisions, and "
-                "variables of pymc_mallows that have the items along their last axis."
-            )
-        options = {"model": model, "initial_point": point, "compile_kwargs": compile_kwargs}
-        self._slices = [CheckedSlice([rv], **options) for rv in left]
+            block = Block(graph, consensus, left, compile_kwargs or {})
+            self._blocks.append(block)
+            left = [rv for rv in left if rv not in block.variables]
 
-        self._warm_up, self._anneal = 0, anneal
+        redrawn = [rv for rv in left if is_latent(rv)]
+        sliced = [rv for rv in left if not is_latent(rv)]
+        _check_continuous(sliced)
+        self._redraws = [Redraw(graph, rv, compile_kwargs or {}) for rv in redrawn]
+        self._slices = [
+            CheckedSlice([rv], model=model, initial_point=point, compile_kwargs=compile_kwargs)
+            for rv in sliced
+        ]
+        self._fallbacks = [f"{rv.name}: drawn afresh at every draw" for rv in redrawn]
+        self._fallbacks += [
+            f"{rv.name}: (slow) slice-sampled from the model's logp" for rv in sliced
+        ]
         self._start(point)  # so that bad data are refused here, and not inside a worker
 
     @classmethod
-    def _chosen(cls, vars: Any, model: pm.Model) -> Any:
+    def _chosen(cls, vars: Variables, model: pm.Model) -> Variables:
         if vars is not None:
             return vars
         return [model.rvs_to_values[rv] for rv in model.free_RVs if cls.competence(rv, False)]
@@ -134,69 +152,93 @@ class PermutationMetropolis(StepHooks, BlockedStep):
     @staticmethod
     def competence(var: Variable, has_grad: bool) -> Competence:
         kinds = RankingRV | PrecisionRV | LatentRankingsRV
-        ours = var.owner is not None and isinstance(core_op(var), kinds)
-        ours = ours or mixes_rankings(var) or hasattr(var.tag, "mixture_weights")
-        return Competence.IDEAL if ours else Competence.INCOMPATIBLE
+        is_ours = var.owner is not None and isinstance(core_op(var), kinds)
+        if is_ours or mixes_rankings(var) or hasattr(var.tag, "mixture_weights"):
+            return Competence.IDEAL
+        return Competence.INCOMPATIBLE
 
-    def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
+    def describe(self) -> str:
+        """How the step computes each term of the model, as it is logged."""
+        plans = [str(block.driver.plan) for block in self._blocks]
+        return "\n".join([*plans, *(f">{line}" for line in self._fallbacks)])
+
+    def before_sampling(self) -> None:
+        _log.info(self.describe())
+
+    def stop_at_interrupt(self) -> "PermutationMetropolis":
+        """For one call of ``pm.sample``, which in sequence would go on to the next chain."""
+        self._stops_at_interrupt = True
+        return self
+
+    def setup_chain(self, rng: np.random.Generator, tune: int, draws: int) -> None:
+        if self._stops_at_interrupt and self._steps_left > 0:
+            raise KeyboardInterrupt
         super().setup_chain(rng, tune, draws)
-        self.tune, self._warm_up, self._started = tune > 0, tune, False
+        self.tune = tune > 0
+        self._warm_up = tune
+        self._steps_left = tune + draws
+        self._has_started = False
         for step in self._slices:
             step.setup_chain(self.rng.spawn(1)[0], tune, draws)
 
     def _start(self, point: Point) -> None:
         for block in self._blocks:
-            block.start(point, self.rng, self._warm_up, self._anneal)
-        self._started = True
+            block.start(point, self.rng, tune=self._warm_up, anneal=self._anneal)
+        self._has_started = True
 
-    def step(self, point: Point) -> tuple[Point, list[dict[str, Any]]]:
+    def step(self, point: Point) -> tuple[Point, list[dict[str, float]]]:
         point = point.copy()
-        if not self._started:
+        if not self._has_started:
             self._start(point)
             for block in self._blocks:
                 block.enter_support(point, self.rng)
-        proposed = accepted = 0
+        proposed = 0
+        accepted = 0
         for block in self._blocks:
-            tried, taken = block.update(point, self.rng, self.tune)
-            proposed, accepted = proposed + tried, accepted + taken
+            tally = block.update(point, self.rng, self.tune)
+            proposed += tally.proposed
+            accepted += tally.accepted
         for redraw in self._redraws:
             redraw.update(point, self.rng)
         for step in self._slices:
             step.tune = self.tune
             point, _ = step.step(point)
+        self._steps_left -= 1
         rate = accepted / proposed if proposed else 0.0
         return point, [{"permutation_accept": rate, "permutation_proposals": proposed}]
 
     @property
-    def memory(self) -> dict[str, Any]:
-        return {
-            "blocks": [block.memory for block in self._blocks],
-            "slices": [step.sampling_state for step in self._slices],
-        }
+    def memory(self) -> StepMemory:
+        return StepMemory(
+            drivers=[block.driver.memory for block in self._blocks],
+            slices=[step.sampling_state for step in self._slices],
+        )
 
     @memory.setter
-    def memory(self, memory: dict[str, Any]) -> None:
-        for block, saved in zip(self._blocks, memory["blocks"], strict=True):
-            block.memory = saved
-        for step, saved in zip(self._slices, memory["slices"], strict=True):
-            step.sampling_state = saved
+    def memory(self, memory: StepMemory) -> None:
+        for block, saved in zip(self._blocks, memory.drivers, strict=True):
+            block.driver.memory = saved
+        for step, state in zip(self._slices, memory.slices, strict=True):
+            step.sampling_state = state
 
 
-class SingleRun(PermutationMetropolis):
-    """For one call of ``pm.sample``, which in sequence would go on to the next chain on Ctrl-C."""
+def _check_latent_unused(graph: ModelGraph, variables: list[Variable]) -> None:
+    for latent in filter(is_latent, variables):
+        users = graph.children(latent)
+        if users:
+            raise RankingError(
+                f"{users[0].name!r} depends on {latent.name!r}, but latent rankings can be "
+                "used only in a Deterministic. Use the consensus, or the posterior draws."
+            )
 
-    _steps_left = 0
 
-    def setup_chain(self, rng: Any, tune: int, draws: int) -> None:
-        if self._steps_left > 0:
-            raise KeyboardInterrupt
-        super().setup_chain(rng, tune, draws)
-        self._steps_left = tune + draws
-
-    def step(self, point: Point) -> tuple[Point, list[dict[str, Any]]]:
-        moved = super().step(point)
-        self._steps_left -= 1
-        return moved
+def _check_continuous(variables: list[Variable]) -> None:
+    for rv in variables:
+        if not rv.dtype.startswith("float"):
+            raise RankingError(
+                f"PermutationMetropolis cannot sample {rv.name!r}. It takes precisions, and "
+                "variables of pymc_mallows that have the items along their last axis."
+            )
 
 
 def _check_groups(model: pm.Model) -> None:

@@ -7,10 +7,10 @@ import pymc as pm
 from scipy import special
 
 import pymc_mallows as pmm
+from pymc_mallows import costs
 from pymc_mallows.families.mallows.incomplete import valid_rankings
-from pymc_mallows.step import block
-from pymc_mallows.step.likelihoods.latent_sums import LatentSums
-from pymc_mallows.step.mixture import plugin as mixture
+from pymc_mallows.sampler import consensus_driver
+from pymc_mallows.sampler.terms.summed_out import SummedOut
 from tests.calibration.answers import HIDE
 from tests.calibration.families import SMALL
 
@@ -77,8 +77,8 @@ class Sampler:
     def _short_search(self):
         """The usual search for modes would take far longer than these short chains."""
         if self.family.batch > 1 and self.family.n_items > SMALL:
-            return mock.patch.object(block, "survey", lambda *_: [])
-        return mock.patch.multiple(mixture, _SEARCH=0, _LATENT_SEARCH=0)
+            return mock.patch.object(consensus_driver, "find_modes", lambda *_: [])
+        return mock.patch.multiple(costs, MIXTURE_SEARCH=0, LATENT_MIXTURE_SEARCH=0)
 
     def _start(self, data):
         family, rows = self.family, self._centre["theta_log__"].shape
@@ -104,9 +104,6 @@ class Sampler:
         return self._step
 
     def _replace_answers(self, data):
-        plugin = self._step._blocks[0].plugin
-        seats = plugin._seats
-        seats.marginal = self.family.marginal(data)
-        seats.answer = seats.observed.answer_index = data.answer_index
-        seats.observed.answer_counts = data.answer_counts
-        plugin.sums = LatentSums(seats.marginal)
+        term = self._step._blocks[0].driver.term
+        term.variable.observations = data.observations
+        term._summed_out = SummedOut(term.variable)

@@ -9,8 +9,8 @@ import numpy as np
 
 from pymc_mallows.families.mallows.extended.tabulated import ExtendedCurve
 from pymc_mallows.families.mallows.normaliser import Normaliser
-from pymc_mallows.sampler.kernels import chain
-from pymc_mallows.step import block
+from pymc_mallows.sampler import chain
+from pymc_mallows.sampler.kernels import rounds
 from tests.calibration.families import FAMILIES
 
 _LEAP = 2
@@ -33,19 +33,21 @@ def leap_and_shift(lean, hastings):
     At 1 this is the classic leap-and-shift, which is asymmetric only near the ends of the list.
     """
 
-    def run_chain(state, field, precisions, likelihood, menu, scope, rounds, proposals, *rest):
-        pull = -state.theta[field.edges[:, 1]] @ field.tables[:, :-1]
-        favoured, noise = pull.argsort().argsort() + 1, rng.random((rounds * proposals, 3))
-        _leap_and_shift(state.ranks[0], pull, favoured, float(lean), hastings, noise)
-        scope = chain.ALL_BUT_CONSENSUS
-        return chain.run_chain(state, field, precisions, likelihood, menu, scope, 1, 0, *rest)
+    def run_rounds(state, linear, precisions, likelihood, proposals, moves, n_rounds):
+        slopes = -state.theta[linear.slot] @ linear.coefficients
+        favoured = slopes.argsort().argsort() + 1
+        noise = rng.random((n_rounds * moves.n_proposals, 3))
+        _leap_and_shift(state.ranks[0], slopes, favoured, float(lean), hastings, noise)
+        rest = rounds.Round(first_slot=moves.first_slot, end_slot=len(precisions.x))
+        has_finished = rounds.run_rounds(state, linear, precisions, likelihood, proposals, rest, 1)
+        return n_rounds if has_finished else n_rounds - 1
 
     rng = np.random.default_rng(0)
-    return mock.patch.object(block, "run_chain", run_chain)
+    return mock.patch.object(chain, "run_rounds", run_rounds)
 
 
 @numba.njit
-def _leap_and_shift(ranks, pull, favoured, lean, hastings, noise):
+def _leap_and_shift(ranks, slopes, favoured, lean, hastings, noise):
     n = len(ranks)
     for draw in range(len(noise)):
         mover = int(noise[draw, 0] * n)
@@ -56,10 +58,10 @@ def _leap_and_shift(ranks, pull, favoured, lean, hastings, noise):
             left -= _weight(old, new, best, lean)
 
         low, high, step = min(old, new), max(old, new), 1 if new < old else -1
-        gain = (new - old) * pull[mover]
+        gain = (new - old) * slopes[mover]
         for item in range(n):
             if item != mover and low <= ranks[item] <= high:
-                gain += step * pull[item]
+                gain += step * slopes[item]
         if hastings:
             gain += math.log(_weight(new, old, best, lean) / _total_weight(new, best, lean, n))
             gain -= math.log(_weight(old, new, best, lean) / _total_weight(old, best, lean, n))

@@ -10,7 +10,7 @@ from pytensor.compile.mode import Mode
 from scipy import special
 
 import pymc_mallows as pmm
-from pymc_mallows.sampler.kernels.mixture import _exp_of_negative
+from pymc_mallows.sampler.kernels.unlabelled import exp_of_negative
 from tests.answers import log_marginal
 from tests.enumeration import (
     DISTANCES,
@@ -116,7 +116,7 @@ def test_other_pymc_mixtures_start_where_they_did():
 
 @given(st.floats(max_value=0, allow_nan=False))
 def test_the_quick_exponential(x):
-    assert _exp_of_negative(x) == pytest.approx(np.exp(x), rel=1e-12, abs=1e-13)
+    assert exp_of_negative(x) == pytest.approx(np.exp(x), rel=1e-12, abs=1e-13)
 
 
 def test_top_lists_with_regressed_weights_compile_without_a_failed_rewrite():

@@ -68,10 +68,11 @@ def test_its_state_replays_and_tuning_ends_with_warm_up(distance):
     step.stop_tuning()
     state, twin = step.sampling_state, cloudpickle.loads(cloudpickle.dumps(step))
     expected = run(step, point, 300)
-    before, after = (s.memory["blocks"][0] for s in (state, step.sampling_state))
-    assert before["tuner"]["rounds"] == after["tuner"]["rounds"]
-    np.testing.assert_equal(before["tuner"]["menu"][:, :3], after["tuner"]["menu"][:, :3])
-    np.testing.assert_equal(before["arrays"]["width"], after["arrays"]["width"])
+    before, after = (s.memory.drivers[0] for s in (state, step.sampling_state))
+    assert before.tuner.n_rounds == after.tuner.n_rounds
+    for field in ("least_gap", "n_gaps", "is_shift"):
+        np.testing.assert_equal(before.arrays["kinds"][field], after.arrays["kinds"][field])
+    np.testing.assert_equal(before.arrays["width"], after.arrays["width"])
     step.sampling_state = state
     np.testing.assert_equal(run(step, point, 300), expected)
     np.testing.assert_equal(run(twin, point, 300), expected)

@@ -7,8 +7,8 @@ import pytest
 from scipy import special, stats
 
 import pymc_mallows as pmm
-from pymc_mallows.step.mixture import plugin
-from pymc_mallows.step.modes.jumps import ModeJumps
+from pymc_mallows import costs
+from pymc_mallows.sampler.modes.jumps import ModeJumps
 from tests.enumeration import DISTANCES, assert_chain_mean
 from tests.mixtures import (
     RANKINGS,
@@ -38,15 +38,15 @@ slow = pytest.mark.slow
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Only the moves that large data rely on: with labels, by Newton, and between modes."""
-    monkeypatch.setattr(plugin, "_SMALL_ROUND", 0)
-    monkeypatch.setattr(plugin, "_SUMMED_SHARE", 0)
-    monkeypatch.setattr(plugin, "_SEARCH", 0)
+    monkeypatch.setattr(costs, "SMALL_MIXTURE_ROUND", 0)
+    monkeypatch.setattr(costs, "MOST_UNLABELLED_WORK", 0)
+    monkeypatch.setattr(costs, "MIXTURE_SEARCH", 0)
 
 
 @pytest.fixture(autouse=True)
 def short_search(monkeypatch):
-    monkeypatch.setattr(plugin, "_LATENT_SEARCH", 0)
-    monkeypatch.setattr(plugin, "_SEARCH", 0)
+    monkeypatch.setattr(costs, "LATENT_MIXTURE_SEARCH", 0)
+    monkeypatch.setattr(costs, "MIXTURE_SEARCH", 0)
 
 
 @pytest.mark.parametrize(
@@ -63,7 +63,7 @@ def test_fit_matches_enumeration(distance, large, request):
 
 def test_jumps_weigh_modes_that_swaps_cannot_connect(monkeypatch):
     data = pmm.Rankings.from_ranks(RANKINGS[[0, 3, 4]], counts=[32, 30, 29])
-    monkeypatch.setattr(plugin, "_SEARCH", 16e9)
+    monkeypatch.setattr(costs, "MIXTURE_SEARCH", 16e9)
     jump = ModeJumps.jump
     moved = []
 
@@ -114,14 +114,14 @@ def test_incomplete_answers(method, distance):
 
 
 def test_incomplete_answers_whose_sums_are_too_dear_for_jumps(monkeypatch):
-    monkeypatch.setattr(plugin, "_CHEAP_SUMS", 0)
-    monkeypatch.setattr(plugin, "_LATENT_SEARCH", 2e9)
+    monkeypatch.setattr(costs, "CHEAP_MIXTURE_SUMS", 0)
+    monkeypatch.setattr(costs, "LATENT_MIXTURE_SEARCH", 2e9)
     idata = pmm.fit(PARTS, clusters=2, method="latent", draws=500, **QUIET)
     assert_posterior(idata.posterior, posterior(PARTS))
 
 
 def test_jumps_weigh_the_modes_of_a_mixture_of_latent_rankings(monkeypatch):
-    monkeypatch.setattr(plugin, "_LATENT_SEARCH", 2e9)
+    monkeypatch.setattr(costs, "LATENT_MIXTURE_SEARCH", 2e9)
     lists = pmm.Rankings.from_orderings([[1], [2], [3]], counts=[32, 30, 29], unranked="below")
     idata = pmm.fit(lists, clusters=2, method="latent", draws=500, **QUIET)
     assert_posterior(idata.posterior, posterior(lists))

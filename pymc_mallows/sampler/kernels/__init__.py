@@ -1,1 +1,1 @@
-"""The compiled Markov chain behind the step method."""
+"""The compiled half of the sampler. ``rounds.py`` is the loop, and the place to start."""

@@ -3,11 +3,11 @@
 import numpy as np
 
 from pymc_mallows.numerics.jit import jitable, kernel
-from pymc_mallows.sampler.kernels.likelihood import Likelihood
+from pymc_mallows.sampler.kernels.likelihood import Compiled, Likelihood
 from pymc_mallows.sampler.kernels.state import State
 
 
-def log_likelihoods(likelihood: Likelihood, ranks: np.ndarray, theta: np.ndarray) -> np.ndarray:
+def log_likelihoods(likelihood: Compiled, ranks: np.ndarray, theta: np.ndarray) -> np.ndarray:
     """For (m, row, item) consensuses and (m, slot) precisions, each slot's share of the log.
 
     The normalisers are left out, as in the chain. The likelihood must be a sum over the slots.
@@ -17,7 +17,6 @@ def log_likelihoods(likelihood: Likelihood, ranks: np.ndarray, theta: np.ndarray
         order=np.zeros(ranks.shape[1:], np.int64),
         theta=np.zeros(theta.shape[1]),
         stream=np.zeros(1, np.uint64),
-        tally=np.zeros(2, np.int64),
     )
     shares = np.zeros(theta.shape)
     _fill(likelihood, scratch, np.array(ranks, order="C"), np.array(theta, order="C"), shares)
@@ -26,10 +25,10 @@ def log_likelihoods(likelihood: Likelihood, ranks: np.ndarray, theta: np.ndarray
 
 @kernel
 def _fill(
-    likelihood: Likelihood, state: State, ranks: np.ndarray, theta: np.ndarray, shares: np.ndarray
+    likelihood: Compiled, state: State, ranks: np.ndarray, theta: np.ndarray, shares: np.ndarray
 ) -> None:
     for i in range(len(shares)):
-        _fill_one(likelihood, state, ranks[i], theta[i], shares[i])
+        _fill_one(likelihood, state, ranks[i], theta[i], shares[i])  # type: ignore[arg-type]
 
 
 @jitable
@@ -39,9 +38,9 @@ def _fill_one(
     for row in range(ranks.shape[0]):
         for item in range(ranks.shape[1]):
             state.ranks[row, item] = ranks[row, item]
-            state.order[row, ranks[row, item] - 1] = item
+    state.update_order()
     likelihood.prepare(state)
-    likelihood.add_energy(state, shares)
+    likelihood.add_distances(state, shares)
     for slot in range(len(shares)):
-        energy = shares[slot]
-        shares[slot] = likelihood.log_density(state, slot, theta[slot]) - theta[slot] * energy
+        distance = shares[slot]
+        shares[slot] = likelihood.nonlinear_part(state, slot, theta[slot]) - theta[slot] * distance

@@ -1,85 +1,98 @@
-"""Incomplete answers in the chain, each with a complete ranking that agrees with it."""
+"""Incomplete answers in the chain, each with a complete ranking that agrees with it.
 
-import math
+References
+----------
+Vitelli, Sorensen, Crispino, Frigessi and Arjas (2018), Probabilistic preference learning with the
+Mallows rank model, for this data augmentation.
+"""
+
 from typing import NamedTuple
 
 import numpy as np
 
 from pymc_mallows.families.mallows.distances.base import DistanceKernels
-from pymc_mallows.families.mallows.incomplete.constraints import (
-    Constraints,
-    pair_penalty,
-)
+from pymc_mallows.families.mallows.incomplete.constraints import Constraints, pair_penalty
 from pymc_mallows.families.mallows.incomplete.sums import Setting
 from pymc_mallows.families.mallows.incomplete.sweeps import sweep, useful_reach
 from pymc_mallows.numerics.jit import jit_methods
 from pymc_mallows.numerics.stream import uniform
 from pymc_mallows.sampler.kernels.likelihood import likelihood
 from pymc_mallows.sampler.kernels.mistake import Mistake
-from pymc_mallows.sampler.kernels.state import State
-from pymc_mallows.sampler.kernels.summed import moved
+from pymc_mallows.sampler.kernels.state import Assignment, Move, State
 from pymc_mallows.sampler.kernels.tables import Tables
+
+FLAGS = np.dtype(
+    [
+        ("has_rank_sums", np.bool_),  # whether ``rank_sums`` is up to date
+        ("is_joint", np.bool_),  # whether the last proposal was a joint one
+    ]
+)
 
 
 @jit_methods
 class Assessors(NamedTuple):
-    """Assessor j has the consensus ``row[j]`` and the precision ``scale[j] * theta[slot[j]]``.
-
-    A likelihood may change ``row`` and ``slot`` between rounds, and then calls ``regroup``.
-    """
+    """Their latent rankings. After a change of the assignment, call ``sort_by_row``."""
 
     answer: np.ndarray
-    row: np.ndarray
-    slot: np.ndarray
-    scale: np.ndarray
+    assignment: Assignment
     ranks: np.ndarray  # (assessor, item) int64
     order: np.ndarray  # (assessor, position) int64
-    members: np.ndarray  # the assessors, by row
-    first_member: np.ndarray  # (row + 1,)
-    follows: np.ndarray  # whether each one's ranking follows the last proposal
+    by_row: np.ndarray  # the assessors, sorted by the row of their consensus
+    row_start: np.ndarray  # (row + 1,): where each row starts in that
+    follows: np.ndarray  # whether each ranking takes part in the last joint proposal
 
-    def regroup(self) -> None:
-        for row in range(len(self.first_member)):
-            self.first_member[row] = 0
-        for row in self.row:
-            self.first_member[row] += 1
-        for row in range(1, len(self.first_member)):
-            self.first_member[row] += self.first_member[row - 1]
-        for assessor in range(len(self.row) - 1, -1, -1):
-            self.first_member[self.row[assessor]] -= 1
-            self.members[self.first_member[self.row[assessor]]] = assessor
+    def sort_by_row(self) -> None:
+        """A counting sort."""
+        rows = self.assignment.row
+        for row in range(len(self.row_start)):
+            self.row_start[row] = 0
+        for row in rows:
+            self.row_start[row] += 1
+        for row in range(1, len(self.row_start)):
+            self.row_start[row] += self.row_start[row - 1]
+        for assessor in range(len(rows) - 1, -1, -1):
+            self.row_start[rows[assessor]] -= 1
+            self.by_row[self.row_start[rows[assessor]]] = assessor
+
+    def places_of(self, row: int) -> range:
+        return range(self.row_start[row], self.row_start[row + 1])
+
+    def swap(self, assessor: int, first: int, second: int) -> None:
+        """Exchange the ranks of two items."""
+        ranks = self.ranks[assessor]
+        ranks[first], ranks[second] = ranks[second], ranks[first]
+        self.order[assessor, ranks[first] - 1] = first
+        self.order[assessor, ranks[second] - 1] = second
 
 
 def new_assessors(
-    answer: np.ndarray,
-    row: np.ndarray,
-    slot: np.ndarray,
-    scale: np.ndarray,
-    ranks: np.ndarray,
-    n_rows: int,
+    answer: np.ndarray, assignment: Assignment, ranks: np.ndarray, n_rows: int
 ) -> Assessors:
-    size = len(answer)
     return Assessors(
-        np.array(answer, np.int64),
-        np.array(row, np.int64),
-        np.array(slot, np.int64),
-        np.array(scale, float),
-        np.array(ranks, np.int64),
-        np.argsort(ranks),
-        np.zeros(size, np.int64),
-        np.zeros(n_rows + 1, np.int64),
-        np.zeros(size, bool),
+        answer=np.array(answer, np.int64),
+        assignment=Assignment(
+            row=np.array(assignment.row, np.int64),
+            slot=np.array(assignment.slot, np.int64),
+            scale=np.array(assignment.scale, float),
+        ),
+        ranks=np.array(ranks, np.int64),
+        order=np.argsort(ranks),
+        by_row=np.zeros(len(answer), np.int64),
+        row_start=np.zeros(n_rows + 1, np.int64),
+        follows=np.zeros(len(answer), bool),
     )
 
 
 @likelihood
 class Latent(NamedTuple):
-    """When two items swap in a consensus, they also swap in every ranking whose answer allows it.
+    """A swap in a consensus is either plain or joint.
 
-    That move is its own inverse and leaves those distances as they were, so assessors who said
-    nothing about the two items do not hold them in place.
+    A plain swap leaves the latent rankings as they are. In a *joint* swap the two items also swap
+    in every ranking whose answer allows it. That move is its own inverse and leaves those
+    distances as they were, so assessors who said nothing about the two items do not hold them in
+    place.
 
-    With mistakes, half of these swaps also take along the rankings that then contradict more or
+    With mistakes, half of the joint swaps also take along the rankings that then contradict more or
     fewer stated pairs. Otherwise rankings that a high theta ties to the consensus could never move.
     """
 
@@ -87,112 +100,137 @@ class Latent(NamedTuple):
     constraints: Constraints
     assessors: Assessors
     complete: Tables  # the assessors who need no latent ranking
-    swap_costs: np.ndarray
-    sweeps: int  # of each latent ranking, in a round
-    following_share: float  # of the swaps. Below 1 only under Spearman's distance
-    pull: np.ndarray  # (row, item): the sum of theta times the latent rank
-    following: np.ndarray  # (1,): whether any ranking may follow the last proposal
     mistake: Mistake
-    spare: np.ndarray  # (item,)
+    swap_costs: np.ndarray  # as ``useful_reach`` takes them
+    n_sweeps: int  # of each latent ranking, in a round
+    joint_share: float  # of the swaps. Below 1 only under Spearman's, where plain ones cost O(1)
+    rank_sums: np.ndarray  # (row, item): over the assessors, of precision times latent rank
+    flags: np.ndarray  # (1,) of FLAGS
+    moved: np.ndarray  # (item,): room for the proposed consensus
 
     def prepare(self, state: State) -> None:
-        self.assessors.regroup()
-        self.pull[0, 0] = math.nan
+        self.assessors.sort_by_row()
+        self.flags[0].has_rank_sums = False
 
-    def refresh(self, state: State) -> None:
-        people, constraints = self.assessors, self.constraints
+    def resample_latent(self, state: State) -> None:
+        assessors = self.assessors
         penalty = pair_penalty(self.mistake.rate[0])
-        reach = 1
-        last = math.nan
-        for j in range(len(people.answer)):
-            answer, ranks, order = people.answer[j], people.ranks[j], people.order[j]
-            theta = people.scale[j] * state.theta[people.slot[j]]
-            if theta != last:
-                reach, last = useful_reach(self.swap_costs, theta), theta
-            at = Setting(state.ranks[people.row[j]], theta, penalty)
-            for _ in range(self.sweeps):
-                sweep(constraints, answer, self.distance, at, reach, ranks, order, state.stream)
-        self.pull[0, 0] = math.nan
+        theta = 0.0
+        reach = useful_reach(self.swap_costs, theta)
+        for j in range(len(assessors.answer)):
+            if assessors.assignment.precision(state, j) != theta:
+                theta = assessors.assignment.precision(state, j)
+                reach = useful_reach(self.swap_costs, theta)
+            at = Setting(state.ranks[assessors.assignment.row[j]], theta, penalty)
+            answer = assessors.answer[j]
+            ranks = assessors.ranks[j]
+            order = assessors.order[j]
+            for _ in range(self.n_sweeps):
+                sweep(
+                    self.constraints, answer, self.distance, at, reach, ranks, order, state.stream
+                )
+        self.flags[0].has_rank_sums = False
 
-    def move_mistake(self, state: State) -> None:
+    def log_ratio(self, state: State, move: Move) -> float:
+        log_ratio = self.complete.log_ratio(state, move)
+        is_joint = not move.is_shift and uniform(state.stream) < self.joint_share
+        self.flags[0].is_joint = is_joint
+        if is_joint:
+            return log_ratio + self.joint_swap_log_ratio(state, move)
+        if move.is_shift:
+            return log_ratio + self.shift_log_ratio(state, move)
+        return log_ratio + self.plain_swap_log_ratio(state, move)
+
+    def plain_swap_log_ratio(self, state: State, move: Move) -> float:
+        """Spearman's distance is linear in the ranks, so their sums are all that matters."""
+        if not self.flags[0].has_rank_sums:
+            self.update_rank_sums(state)
+        sums = self.rank_sums[move.row]
+        order = state.order[move.row]
+        difference = sums[order[move.source]] - sums[order[move.target]]
+        return 2 * (move.target - move.source) * difference
+
+    def joint_swap_log_ratio(self, state: State, move: Move) -> float:
+        assessors = self.assessors
+        constraints = self.constraints
+        rho = state.ranks[move.row]
+        order = state.order[move.row]
+        first = order[move.source]
+        second = order[move.target]
+        may_contradict = self.mistake.rate[0] > 0.0 and uniform(state.stream) < 0.5
+        penalty = pair_penalty(self.mistake.rate[0])
+        log_ratio = 0.0
+        for place in assessors.places_of(move.row):
+            j = assessors.by_row[place]
+            ranks = assessors.ranks[j]
+            assessors.follows[j] = False
+            if constraints.allows_swap(assessors.answer[j], ranks, first, second):
+                added = constraints.swap_contradictions(assessors.answer[j], ranks, first, second)
+                if added == 0 or may_contradict:
+                    assessors.follows[j] = True
+                    log_ratio -= penalty * added
+                    continue
+            change = self.distance.swap_change(ranks, rho, order, move.source, move.target)
+            log_ratio -= assessors.assignment.precision(state, j) * change
+        return log_ratio
+
+    def shift_log_ratio(self, state: State, move: Move) -> float:
+        assessors = self.assessors
+        rho = state.ranks[move.row]
+        move.write_moved(rho, self.moved)
+        log_ratio = 0.0
+        for place in assessors.places_of(move.row):
+            j = assessors.by_row[place]
+            change = self.distance.between(self.moved, assessors.ranks[j])
+            change -= self.distance.between(rho, assessors.ranks[j])
+            log_ratio -= assessors.assignment.precision(state, j) * change
+        return log_ratio
+
+    def accept(self, state: State, move: Move) -> None:
+        if not self.flags[0].is_joint:
+            return
+        assessors = self.assessors
+        first = state.order[move.row, move.source]
+        second = state.order[move.row, move.target]
+        for place in assessors.places_of(move.row):
+            j = assessors.by_row[place]
+            if assessors.follows[j]:
+                gap = assessors.ranks[j, second] - assessors.ranks[j, first]
+                change = assessors.assignment.precision(state, j) * gap
+                self.rank_sums[move.row, first] += change
+                self.rank_sums[move.row, second] -= change
+                assessors.swap(j, first, second)
+
+    def update_rank_sums(self, state: State) -> None:
+        assessors = self.assessors
+        n_rows, n_items = self.rank_sums.shape
+        for row in range(n_rows):
+            for item in range(n_items):
+                self.rank_sums[row, item] = 0.0
+        for j in range(len(assessors.answer)):
+            sums = self.rank_sums[assessors.assignment.row[j]]
+            ranks = assessors.ranks[j]
+            theta = assessors.assignment.precision(state, j)
+            for item in range(n_items):
+                sums[item] += theta * ranks[item]
+        self.flags[0].has_rank_sums = True
+
+    def resample_mistake(self, state: State) -> None:
         if not self.mistake.is_sampled:
             return
-        people = self.assessors
-        broken = 0
-        for j in range(len(people.answer)):
-            broken += self.constraints.contradictions(people.answer[j], people.ranks[j])
-        self.mistake.resample(state, _Contradictions(broken))
+        assessors = self.assessors
+        total = 0
+        for j in range(len(assessors.answer)):
+            total += self.constraints.contradictions(assessors.answer[j], assessors.ranks[j])
+        self.mistake.resample(state, _Contradictions(total))
 
-    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
-        people, rho, order = self.assessors, state.ranks[row], state.order[row]
-        gain = self.complete.gain(state, row, source, target, shift)
-        self.following[0] = shift or uniform(state.stream) < self.following_share
-        if not self.following[0]:
-            if math.isnan(self.pull[0, 0]):
-                self.gather_ranks(state)
-            pull = self.pull[row]
-            return gain + 2 * (target - source) * (pull[order[source]] - pull[order[target]])
-        if shift:
-            for item in range(len(rho)):
-                self.spare[item] = moved(rho[item] - 1, source, target, shift) + 1
-        at_any_price = self.mistake.rate[0] > 0.0 and uniform(state.stream) < 0.5
-        penalty = pair_penalty(self.mistake.rate[0])
-        a = order[source]
-        b = order[target]
-        for member in range(people.first_member[row], people.first_member[row + 1]):
-            j = people.members[member]
-            ranks = people.ranks[j]
-            people.follows[j] = False
-            if not shift and self.constraints.allows_swap(people.answer[j], ranks, a, b):
-                broken = self.constraints.swap_contradictions(people.answer[j], ranks, a, b)
-                if broken == 0 or at_any_price:
-                    people.follows[j] = True
-                    gain -= penalty * broken
-                    continue
-            if shift:
-                change = self.distance.between(self.spare, ranks) - self.distance.between(
-                    rho, ranks
-                )
-            else:
-                change = self.distance.swap_change(ranks, rho, order, source, target)
-            gain -= people.scale[j] * state.theta[people.slot[j]] * change
-        return gain
-
-    def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
-        people, a, b = self.assessors, state.order[row, source], state.order[row, target]
-        if not self.following[0]:
-            return
-        for member in range(people.first_member[row], people.first_member[row + 1]):
-            j = people.members[member]
-            if people.follows[j]:
-                rise = (
-                    people.scale[j]
-                    * state.theta[people.slot[j]]
-                    * (people.ranks[j, b] - people.ranks[j, a])
-                )
-                self.pull[row, a] += rise
-                self.pull[row, b] -= rise
-                people.ranks[j, a], people.ranks[j, b] = people.ranks[j, b], people.ranks[j, a]
-                people.order[j, people.ranks[j, a] - 1] = a
-                people.order[j, people.ranks[j, b] - 1] = b
-
-    def gather_ranks(self, state: State) -> None:
-        people = self.assessors
-        for row in range(len(self.pull)):
-            for item in range(self.pull.shape[1]):
-                self.pull[row, item] = 0.0
-        for j in range(len(people.answer)):
-            pull, ranks = self.pull[people.row[j]], people.ranks[j]
-            theta = people.scale[j] * state.theta[people.slot[j]]
-            for item in range(len(ranks)):
-                pull[item] += theta * ranks[item]
-
-    def add_energy(self, state: State, energy: np.ndarray) -> None:
-        people = self.assessors
-        self.complete.add_energy(state, energy)
-        for j in range(len(people.answer)):
-            far = self.distance.between(state.ranks[people.row[j]], people.ranks[j])
-            energy[people.slot[j]] += people.scale[j] * far
+    def add_distances(self, state: State, distances: np.ndarray) -> None:
+        assignment = self.assessors.assignment
+        self.complete.add_distances(state, distances)
+        for j in range(len(assignment.row)):
+            rho = state.ranks[assignment.row[j]]
+            distance = self.distance.between(rho, self.assessors.ranks[j])
+            distances[assignment.slot[j]] += assignment.scale[j] * distance
 
 
 @jit_methods
@@ -201,5 +239,5 @@ class _Contradictions(NamedTuple):
 
     total: int
 
-    def log_weight(self, state: State, penalty: float) -> float:
+    def log_at_penalty(self, state: State, penalty: float) -> float:
         return -penalty * self.total

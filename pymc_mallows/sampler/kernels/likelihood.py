@@ -1,104 +1,64 @@
-"""How a likelihood that is not linear in the consensus plugs into the chain."""
+"""What the compiled chain asks of a term that is not linear in the consensus."""
 
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from pymc_mallows.numerics.jit import jit_methods
-from pymc_mallows.sampler.kernels.state import State
+from pymc_mallows.sampler.kernels.state import Move, State
 
 
 class Likelihood(Protocol):
-    """A ``@jit_methods`` tuple, whose methods the chain calls in this order.
+    """A ``NamedTuple`` of arrays, whose methods the chain calls in this order.
 
-    As a function of one slot, its log is ``log_density(theta) - theta * energy``, apart from any
-    normaliser that is already in the slot's curve.
+    As a function of the precision theta in one slot, its log is
+    ``nonlinear_part(theta) - theta * distance``, apart from any normaliser that is already in the
+    slot's curve. ``add_distances`` gives that distance.
+
+    These bodies are the defaults, which ``@likelihood`` gives to a class that leaves them out.
     """
 
     def prepare(self, state: State) -> None:
-        """On entering the chain: rebuild caches, as anything may have changed since."""
+        """On entering the chain: forget what was cached, as anything may have changed since."""
 
-    def refresh(self, state: State) -> None:
+    def resample_latent(self, state: State) -> None:
         """At the start of a round: resample its own variables, such as latent rankings."""
 
-    def jump(self, state: State, pull: np.ndarray) -> None:
-        """Move whole consensuses in its own way. The other terms add ``pull * ranks`` to logp.
+    def jump(self, state: State, slopes: np.ndarray) -> None:
+        """Move whole consensuses in its own way. The other terms add ``slopes * ranks`` to logp."""
 
-        Unlike ``refresh``, this is not called when a model has terms that the chain cannot see.
-        """
+    def log_ratio(self, state: State, move: Move) -> float:
+        """The change in its log that the move would make."""
+        return 0.0
 
-    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
-        """The change in its log that ``state.move`` would make."""
+    def accept(self, state: State, move: Move) -> None:
+        """The move that ``log_ratio`` saw last is accepted, and is about to be applied."""
 
-    def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
-        """The last proposal is accepted, and the state is about to move."""
+    def resample_mistake(self, state: State) -> None:
+        """Resample the mistake rate, which is held whenever the precisions are."""
 
-    def move_mistake(self, state: State) -> None:
-        """Resample the mistake rate. It is held whenever the precisions are."""
+    def add_distances(self, state: State, distances: np.ndarray) -> None:
+        """Before the precisions move: add to the total distance that each slot multiplies."""
 
-    def add_energy(self, state: State, energy: np.ndarray) -> None:
-        """Before the precisions move: add to each slot's total distance."""
-
-    def log_density(self, state: State, slot: int, theta: float) -> float:
-        """The part of its log that is not linear in this slot."""
-
-    def adopt(self, state: State, slot: int) -> None:
-        """The slot has a new value."""
+    def nonlinear_part(self, state: State, slot: int, theta: float) -> float:
+        """The part of its log that is not linear in this slot's precision."""
+        return 0.0
 
 
-def _prepare(self: Likelihood, state: State) -> None:
-    pass
-
-
-def _jump(self: Likelihood, state: State, pull: np.ndarray) -> None:
-    pass
-
-
-def _commit(
-    self: Likelihood, state: State, row: int, source: int, target: int, shift: bool
-) -> None:
-    pass
-
-
-def _gain(self: Likelihood, state: State, row: int, source: int, target: int, shift: bool) -> float:
-    return 0.0
-
-
-def _add_energy(self: Likelihood, state: State, energy: np.ndarray) -> None:
-    pass
-
-
-def _log_density(self: Likelihood, state: State, slot: int, theta: float) -> float:
-    return 0.0
-
-
-def _adopt(self: Likelihood, state: State, slot: int) -> None:
-    pass
-
-
-_IDLE = {
-    "prepare": _prepare,
-    "refresh": _prepare,
-    "jump": _jump,
-    "gain": _gain,
-    "commit": _commit,
-    "move_mistake": _prepare,
-    "add_energy": _add_energy,
-    "log_density": _log_density,
-    "adopt": _adopt,
-}
+type Compiled = tuple[object, ...]
+"""An instance of a ``@likelihood`` class. Python only hands it to kernels."""
 
 
 def likelihood[T](cls: type[T]) -> type[T]:
-    """Make a ``NamedTuple`` a ``Likelihood``. The methods that it leaves out do nothing."""
-    for name, idle in _IDLE.items():
-        if name not in vars(cls):
-            setattr(cls, name, idle)
+    """Make a ``NamedTuple`` a ``Likelihood`` that compiled code can call."""
+    for name, default in vars(Likelihood).items():
+        if not name.startswith("_") and name not in vars(cls):
+            setattr(cls, name, default)
     return jit_methods(cls)
 
 
 @likelihood
-class NoLikelihood(NamedTuple):
-    """Every term is in the field."""
+class Constant(NamedTuple):
+    """It adds nothing, as when a model has only linear terms."""
 
-    unused: int = 0
+    unused: int = 0  # Numba cannot type an empty named tuple

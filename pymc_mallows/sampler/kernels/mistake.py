@@ -11,8 +11,8 @@ from pymc_mallows.numerics.stream import uniform
 from pymc_mallows.sampler.kernels.state import State
 
 
-class PairWeights(Protocol):
-    def log_weight(self, state: State, penalty: float) -> float:
+class PairLikelihood(Protocol):
+    def log_at_penalty(self, state: State, penalty: float) -> float:
         """The log likelihood, up to a constant, if each contradicted pair costs ``penalty``."""
 
 
@@ -26,15 +26,15 @@ class Mistake(NamedTuple):
     beta: float
     n_pairs: float  # stated by all the assessors together
 
-    def resample(self, state: State, weights: PairWeights) -> None:
+    def resample(self, state: State, pairs: PairLikelihood) -> None:
         """Slice sampling that shrinks from the whole range (Neal 2003, figure 5)."""
         old = self.rate[0]
-        level = self.log_posterior(old, state, weights) + math.log(uniform(state.stream))
+        level = self.log_posterior(old, state, pairs) + math.log(uniform(state.stream))
         left = 0.0
         right = 0.5
         while True:
             new = left + (right - left) * uniform(state.stream)
-            if new == old or self.log_posterior(new, state, weights) >= level:
+            if new == old or self.log_posterior(new, state, pairs) >= level:
                 self.rate[0] = new
                 return
             if new < old:
@@ -42,7 +42,7 @@ class Mistake(NamedTuple):
             else:
                 right = new
 
-    def log_posterior(self, rate: float, state: State, weights: PairWeights) -> float:
+    def log_posterior(self, rate: float, state: State, pairs: PairLikelihood) -> float:
         prior = (self.alpha - 1) * math.log(rate) + (self.beta - 1) * math.log1p(-rate)
-        all_kept = self.n_pairs * math.log1p(-rate)
-        return prior + all_kept + weights.log_weight(state, pair_penalty(rate))
+        if_none_contradicted = self.n_pairs * math.log1p(-rate)
+        return prior + if_none_contradicted + pairs.log_at_penalty(state, pair_penalty(rate))

@@ -1,80 +1,100 @@
-"""Slice sampling of a precision (Neal 2003, figures 3 and 5)."""
+"""Slice sampling of a precision.
+
+References
+----------
+Neal (2003), Slice sampling: stepping out is figure 3, and shrinkage figure 5.
+"""
 
 import math
+from typing import NamedTuple
 
-from pymc_mallows.numerics.curve import REACH
-from pymc_mallows.numerics.jit import jitable
+import numpy as np
+
+from pymc_mallows.numerics.curve import REACH, CurveTable
+from pymc_mallows.numerics.jit import jit_methods, jitable
 from pymc_mallows.numerics.stream import below, uniform
 from pymc_mallows.sampler.kernels.likelihood import Likelihood
-from pymc_mallows.sampler.kernels.state import Field, Precisions, State
+from pymc_mallows.sampler.kernels.state import State
 
 _MOST_STEPS = 16
 
+# For each sampled slot, the curve has two columns: theta, and the log of its prior over its
+# normalisers.
+COLUMNS_PER_SLOT = 2
+THETA_COLUMN = 0
+DENSITY_COLUMN = 1
+
+MISS = np.dtype([("happened", np.bool_), ("slot", np.int64), ("x", np.float64)], align=True)
+
+
+@jit_methods
+class Precisions(NamedTuple):
+    """The sampled slots, each on its unconstrained scale x."""
+
+    x: np.ndarray
+    width: np.ndarray  # of the slice sampler's first interval
+    distances: np.ndarray  # (slot,): the total distance that each precision multiplies
+    curve: CurveTable  # Python builds it cell by cell, where it is first needed
+    miss: np.ndarray  # (1,) of MISS: the first x at which the curve was not yet built
+
+    def theta_at(self, slot: int, x: float) -> float:
+        return max(self.curve.at(x, COLUMNS_PER_SLOT * slot + THETA_COLUMN), 0.0)
+
 
 @jitable
-def gather_energy(
-    state: State, field: Field, precisions: Precisions, likelihood: Likelihood
-) -> None:
-    """Add up the distances that each precision multiplies."""
-    n_items = state.ranks.shape[1]
-    for slot in range(len(precisions.energy)):
-        precisions.energy[slot] = 0.0
-    for edge in range(len(field.edges)):
-        row, total = field.edges[edge, 0], field.tables[edge, n_items]
-        for item in range(n_items):
-            total += field.tables[edge, item] * state.ranks[row, item]
-        precisions.energy[field.edges[edge, 1]] += max(total, 0.0)
-    likelihood.add_energy(state, precisions.energy)
-
-
-@jitable
-def move_precision(
-    state: State, precisions: Precisions, likelihood: Likelihood, slot: int
-) -> float:
-    """Resample one slot and return NaN, or change nothing and return an x that the curve lacks."""
-    curve, start, width = precisions.curve, precisions.x[slot], precisions.width[slot]
-    seed = state.stream[0]
-    left = start - width * uniform(state.stream)
+def move_precision(state: State, precisions: Precisions, likelihood: Likelihood, slot: int) -> bool:
+    """Resample one slot. If the curve is missed, change nothing but ``miss``, and return False."""
+    stream = state.stream
+    seed = stream[0]
+    precisions.miss[0].happened = False
+    start = precisions.x[slot]
+    width = precisions.width[slot]
+    left = start - width * uniform(stream)
     right = left + width
-    left_steps = below(state.stream, _MOST_STEPS)
+    left_steps = below(stream, _MOST_STEPS)
     right_steps = _MOST_STEPS - 1 - left_steps
+    level = _log_density(state, precisions, likelihood, slot, start) + math.log(uniform(stream))
 
-    # One loop serves every phase, so that the density is compiled only once.
-    level = theta = math.nan
-    x, phase = start, 0
+    # Step out until both ends are outside the slice.
+    while left_steps > 0 and _log_density(state, precisions, likelihood, slot, left) > level:
+        left -= width
+        left_steps -= 1
+    while right_steps > 0 and _log_density(state, precisions, likelihood, slot, right) > level:
+        right += width
+        right_steps -= 1
+
+    # Shrink towards the start until a point is inside.
     while True:
-        density = -math.inf
-        if -REACH <= x < REACH:
-            if not curve.covers(x):
-                state.stream[0] = seed
-                return x
-            theta = max(curve.at(x, 2 * slot), 0.0)
-            density = curve.at(x, 2 * slot + 1) - theta * precisions.energy[slot]
-            density += likelihood.log_density(state, slot, theta)
-
-        if phase == 0:
-            level, phase = density + math.log(uniform(state.stream)), 1
-        elif phase == 1 and density > level:
-            left, left_steps = left - width, left_steps - 1
-        elif phase == 2 and density > level:
-            right, right_steps = right + width, right_steps - 1
-        elif phase < 3:
-            phase += 1
-        elif density > level or x == start:
+        x = left + (right - left) * uniform(stream)
+        if _log_density(state, precisions, likelihood, slot, x) > level or x == start:
             break
-        elif x < start:
+        if x < start:
             left = x
         else:
             right = x
 
-        if phase == 1 and left_steps == 0:
-            phase = 2
-        if phase == 2 and right_steps == 0:
-            phase = 3
-        x = left if phase == 1 else right
-        if phase == 3:
-            x = left + (right - left) * uniform(state.stream)
+    if precisions.miss[0].happened:
+        stream[0] = seed  # so that the next try takes the same path
+        return False
+    precisions.x[slot] = x
+    state.theta[slot] = precisions.theta_at(slot, x)
+    return True
 
-    precisions.x[slot], state.theta[slot] = x, theta
-    likelihood.adopt(state, slot)
-    return math.nan
+
+@jitable
+def _log_density(
+    state: State, precisions: Precisions, likelihood: Likelihood, slot: int, x: float
+) -> float:
+    if not -REACH <= x < REACH:
+        return -math.inf
+    if not precisions.curve.covers(x):
+        miss = precisions.miss[0]
+        if not miss.happened:
+            miss.happened = True
+            miss.slot = slot
+            miss.x = x
+        return -math.inf
+    theta = precisions.theta_at(slot, x)
+    density = precisions.curve.at(x, COLUMNS_PER_SLOT * slot + DENSITY_COLUMN)
+    density -= theta * precisions.distances[slot]
+    return density + likelihood.nonlinear_part(state, slot, theta)

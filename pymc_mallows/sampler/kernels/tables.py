@@ -1,17 +1,20 @@
-"""Complete rankings under a distance that is not linear in the consensus."""
+"""Complete rankings under any distance, reduced to that distance's sufficient tables."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from pymc_mallows.families.mallows.distances.base import DistanceKernels
+from pymc_mallows.numerics.jit import jit_methods
 from pymc_mallows.numerics.stream import accept, uniform
 from pymc_mallows.sampler.kernels.likelihood import likelihood
-from pymc_mallows.sampler.kernels.state import State
+from pymc_mallows.sampler.kernels.state import Move, State
 
 
-class ListedRankings(NamedTuple):
+@jit_methods
+class ListedModes(NamedTuple):
     """For each row, distinct rankings that the search for modes found."""
 
     ranks: np.ndarray  # (row, mode, item)
@@ -19,9 +22,23 @@ class ListedRankings(NamedTuple):
     chances: np.ndarray  # (row, mode): of being proposed. They sum to 1
     n_listed: np.ndarray  # (row,)
 
+    def is_at(self, state: State, row: int, mode: int) -> bool:
+        for item in range(state.ranks.shape[1]):
+            if self.ranks[row, mode, item] != state.ranks[row, item]:
+                return False
+        return True
 
-def empty_list(n_rows: int, n_items: int, room: int = 0) -> ListedRankings:
-    return ListedRankings(
+    def draw(self, stream: np.ndarray, row: int) -> int:
+        mode = 0
+        rest = uniform(stream) - self.chances[row, 0]
+        while rest > 0.0 and mode < self.n_listed[row] - 1:
+            mode += 1
+            rest -= self.chances[row, mode]
+        return mode
+
+
+def no_listed_modes(n_rows: int, n_items: int = 0, room: int = 0) -> ListedModes:
+    return ListedModes(
         ranks=np.zeros((n_rows, room, n_items), np.int64),
         order=np.zeros((n_rows, room, n_items), np.int64),
         chances=np.zeros((n_rows, room)),
@@ -31,77 +48,93 @@ def empty_list(n_rows: int, n_items: int, room: int = 0) -> ListedRankings:
 
 @likelihood
 class Tables(NamedTuple):
-    """One table for each pair of a row and a slot."""
+    """Table t adds ``-theta[slot[t]]`` times its total distance from the consensus in its row."""
 
     distance: DistanceKernels
-    first_edge: np.ndarray  # (row + 1,): edges are sorted by row
-    edges: np.ndarray  # (edge, 3): the slot, and where its table starts and stops in the stack
+    first_table: np.ndarray  # (row + 1,): the tables are sorted by row
+    slot: np.ndarray  # (table,)
+    start: np.ndarray  # (table + 1,): where each table starts in the stack
     stack: np.ndarray
-    listed: ListedRankings
+    listed: ListedModes
 
-    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
-        ranks, order, gain = state.ranks[row], state.order[row], 0.0
-        for edge in range(self.first_edge[row], self.first_edge[row + 1]):
-            table = self.stack[self.edges[edge, 1] : self.edges[edge, 2]]
-            if shift:
-                change = self.distance.table_shift_change(table, ranks, order, source, target)
+    def log_ratio(self, state: State, move: Move) -> float:
+        ranks = state.ranks[move.row]
+        order = state.order[move.row]
+        distance = self.distance
+        log_ratio = 0.0
+        for index in self.tables_of(move.row):
+            table = self.stack[self.start[index] : self.start[index + 1]]
+            if move.is_shift:
+                change = distance.table_shift_change(table, ranks, order, move.source, move.target)
             else:
-                change = self.distance.table_swap_change(table, ranks, order, source, target)
-            gain -= state.theta[self.edges[edge, 0]] * change
-        return gain
+                change = distance.table_swap_change(table, ranks, order, move.source, move.target)
+            log_ratio -= state.theta[self.slot[index]] * change
+        return log_ratio
 
-    def jump(self, state: State, pull: np.ndarray) -> None:
+    def jump(self, state: State, slopes: np.ndarray) -> None:
         """From one listed ranking, propose another at the same precisions.
 
         This is the cheap part of a jump between modes, and so can be made in every round.
         """
-        listed = self.listed
         for row in range(len(state.ranks)):
-            here = self.find_listed(state, row)
-            if here < 0:
-                continue
-            there = 0
-            rest = uniform(state.stream) - listed.chances[row, 0]
-            while rest > 0.0 and there < listed.n_listed[row] - 1:
-                there += 1
-                rest -= listed.chances[row, there]
-            if there == here:
-                continue
-            gain = self.log_weight(state, pull, row, there) - self.log_weight(
-                state, pull, row, here
-            )
-            if accept(state.stream, gain):
-                for item in range(state.ranks.shape[1]):
-                    state.ranks[row, item] = listed.ranks[row, there, item]
-                    state.order[row, item] = listed.order[row, there, item]
-
-    def find_listed(self, state: State, row: int) -> int:
-        """Which listed ranking the row is at, or -1."""
-        for mode in range(self.listed.n_listed[row]):
-            for item in range(state.ranks.shape[1]):
-                if self.listed.ranks[row, mode, item] != state.ranks[row, item]:
+            for mode in range(self.listed.n_listed[row]):
+                if self.listed.is_at(state, row, mode):
+                    self.jump_from(state, slopes, row, mode)
                     break
-            else:
-                return mode
-        return -1
 
-    def log_weight(self, state: State, pull: np.ndarray, row: int, mode: int) -> float:
+    def jump_from(self, state: State, slopes: np.ndarray, row: int, here: int) -> None:
+        there = self.listed.draw(state.stream, row)
+        if there == here:
+            return
+        log_ratio = self.log_importance(state, slopes, row, there)
+        log_ratio -= self.log_importance(state, slopes, row, here)
+        if accept(state.stream, log_ratio):
+            for item in range(state.ranks.shape[1]):
+                state.ranks[row, item] = self.listed.ranks[row, there, item]
+                state.order[row, item] = self.listed.order[row, there, item]
+
+    def log_importance(self, state: State, slopes: np.ndarray, row: int, mode: int) -> float:
         """The log of a listed ranking's density over its chance of being proposed."""
         ranks = self.listed.ranks[row, mode]
         order = self.listed.order[row, mode]
         total = -math.log(self.listed.chances[row, mode])
         for item in range(len(ranks)):
-            total += pull[row, item] * ranks[item]
-        for edge in range(self.first_edge[row], self.first_edge[row + 1]):
-            total -= state.theta[self.edges[edge, 0]] * self.edge_total(edge, ranks, order)
+            total += slopes[row, item] * ranks[item]
+        for index in self.tables_of(row):
+            total -= state.theta[self.slot[index]] * self.total_distance(index, ranks, order)
         return total
 
-    def add_energy(self, state: State, energy: np.ndarray) -> None:
+    def add_distances(self, state: State, distances: np.ndarray) -> None:
         for row in range(len(state.ranks)):
-            for edge in range(self.first_edge[row], self.first_edge[row + 1]):
-                total = self.edge_total(edge, state.ranks[row], state.order[row])
-                energy[self.edges[edge, 0]] += total
+            for index in self.tables_of(row):
+                total = self.total_distance(index, state.ranks[row], state.order[row])
+                distances[self.slot[index]] += total
 
-    def edge_total(self, edge: int, ranks: np.ndarray, order: np.ndarray) -> float:
-        table = self.stack[self.edges[edge, 1] : self.edges[edge, 2]]
+    def tables_of(self, row: int) -> range:
+        return range(self.first_table[row], self.first_table[row + 1])
+
+    def total_distance(self, index: int, ranks: np.ndarray, order: np.ndarray) -> float:
+        table = self.stack[self.start[index] : self.start[index + 1]]
         return self.distance.table_total(table, ranks, order)
+
+
+def pack_tables(
+    distance: DistanceKernels,
+    tables: Sequence[np.ndarray],
+    *,
+    row: np.ndarray,
+    slot: np.ndarray,
+    listed: ListedModes,
+) -> Tables:
+    """Stack results of ``Distance.tabulate``, each of which has a row and a slot."""
+    by_row = np.argsort(row, kind="stable")
+    in_order = [tables[index] for index in by_row]
+    n_rows = len(listed.n_listed)
+    return Tables(
+        distance=distance,
+        first_table=np.searchsorted(row[by_row], np.arange(n_rows + 1)),
+        slot=slot[by_row],
+        start=np.cumsum([0, *map(len, in_order)]),
+        stack=np.concatenate(in_order) if in_order else np.zeros((0, 1)),
+        listed=listed,
+    )

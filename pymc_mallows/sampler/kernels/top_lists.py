@@ -1,182 +1,174 @@
 """Top-k lists in the chain, summed exactly at a cost that does not grow with their number.
 
 The stated ranks reduce to two tables. The rest of a list's probability depends only on the set of
-consensus ranks that it leaves out, and one recursion over subsets gives that for every set.
+consensus ranks that it leaves out, and ``Subsets`` gives that for every set at once.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.families.mallows.incomplete.sums import StepCosts
-from pymc_mallows.numerics.jit import jit_methods, jitable
+from pymc_mallows.numerics.jit import jitable
 from pymc_mallows.sampler.kernels.likelihood import likelihood
-from pymc_mallows.sampler.kernels.state import State
-from pymc_mallows.sampler.kernels.summed import Groups, moved
+from pymc_mallows.sampler.kernels.state import Groups, Move, State
+from pymc_mallows.sampler.kernels.subsets import Subsets, new_subsets
 
 MOST_ITEMS = 20
 
-
-@jit_methods
-class Subsets(NamedTuple):
-    """The ways to give the last ranks to a set of consensus ranks, written as bits."""
-
-    sets: np.ndarray  # from the smallest size to the largest
-    edge_start: np.ndarray
-    rest: np.ndarray  # the set without the member that goes first
-    excess: np.ndarray  # what that choice costs beyond the best one, so that nothing underflows
-    least: np.ndarray  # by set: the cost of its best order
-    decay: np.ndarray
-    total: np.ndarray  # by set: the weight of all its orders, relative to the best
-
-    def sum_orders(self, theta: float) -> None:
-        for cost in range(len(self.decay)):
-            self.decay[cost] = math.exp(-theta * cost)
-        for index in range(len(self.sets)):
-            total = 0.0
-            for edge in range(self.edge_start[index], self.edge_start[index + 1]):
-                total += (
-                    self.decay[self.excess[np.uint64(edge)]]
-                    * self.total[self.rest[np.uint64(edge)]]
-                )
-            self.total[self.sets[index]] = total
-
-    def log_orders(self, bits: int, theta: float) -> float:
-        return math.log(self.total[bits]) - theta * self.least[bits]
-
-
-def new_subsets(costs: StepCosts, largest: int) -> Subsets:
-    n = len(costs.placement)
-    sizes, least = np.bitwise_count(np.arange(2**n)), np.zeros(2**n, np.int64)
-    layers = []
-    for size in range(1, largest + 1):
-        sets = np.flatnonzero(sizes == size)
-        member = np.nonzero(sets[:, None] >> np.arange(n) & 1)[1].reshape(-1, size)
-        rest = sets[:, None] ^ 1 << member
-        cost = costs.placement[member, n - size] + costs.inversion * np.arange(size) + least[rest]
-        least[sets] = cost.min(axis=1)
-        excess = (cost - least[sets, None]).astype(np.uint16)
-        layers.append(
-            (sets, np.full(len(sets), size), rest.astype(np.uint32).ravel(), excess.ravel())
-        )
-    sets, degree, rest, excess = map(np.concatenate, zip(*layers, strict=True))
-    edge_start = np.concatenate([[0], np.cumsum(degree)])
-    return Subsets(sets, edge_start, rest, excess, least, np.zeros(excess.max() + 1), np.ones(2**n))
+# The theta at which a group's ``log_totals`` were computed.
+MEMO = np.dtype([("is_known", np.bool_), ("theta", np.float64)], align=True)
 
 
 @likelihood
 class TopLists(NamedTuple):
-    """A group's entries are the sets of items that its lists leave out."""
-
     costs: StepCosts
     subsets: Subsets
-    groups: Groups
-    placed: np.ndarray  # (group, item, position): the lists that put an item there
-    wins: np.ndarray  # (group, item, item): the lists that put one item above another
-    left_out: np.ndarray  # each entry's set of consensus ranks
-    log_totals: np.ndarray  # (group, set)
-    known_theta: np.ndarray  # (group,): what that was computed for
+    groups: Groups  # each "answer" is a set of unlisted items, with a bit for each item
+    placed: np.ndarray  # (group, item, position): how many lists put an item there
+    wins: np.ndarray  # (group, item, item): how many lists put one item above another
+    unlisted_ranks: np.ndarray  # for each of those sets, a bit for each of its consensus ranks
+    log_totals: np.ndarray  # (group, set of consensus ranks)
+    memo: np.ndarray  # (group,) of MEMO
 
     def prepare(self, state: State) -> None:
-        groups = self.groups
-        for group in range(len(groups.row)):
-            rho = state.ranks[groups.row[group]]
-            for entry in range(groups.start[group], groups.start[group + 1]):
+        for group in range(len(self.memo)):
+            rho = state.ranks[self.groups.assignment.row[group]]
+            for entry in self.entries_of(group):
                 bits = 0
                 for item in range(len(rho)):
-                    bits |= (groups.entry[entry] >> item & 1) << (rho[item] - 1)
-                self.left_out[entry] = bits
+                    is_unlisted = self.groups.answer[entry] >> item & 1
+                    bits |= is_unlisted << (rho[item] - 1)
+                self.unlisted_ranks[entry] = bits
 
-    def gain(self, state: State, row: int, source: int, target: int, shift: bool) -> float:
-        groups, order, gain = self.groups, state.order[row], 0.0
-        first, last = min(source, target), max(source, target)
-        for group in range(len(groups.row)):
-            if groups.row[group] != row:
+    def log_ratio(self, state: State, move: Move) -> float:
+        assignment = self.groups.assignment
+        log_ratio = 0.0
+        for group in range(len(self.memo)):
+            if assignment.row[group] != move.row:
                 continue
-            theta, table = (
-                groups.scale[group] * state.theta[groups.slot[group]],
-                self.log_totals[group],
-            )
-            if theta != self.known_theta[group]:
-                self.known_theta[group] = theta
-                self.subsets.sum_orders(theta)
-                for bits in self.subsets.sets:
-                    table[bits] = self.subsets.log_orders(bits, theta)
-            for entry in range(groups.start[group], groups.start[group + 1]):
-                bits = self.left_out[entry]
-                gain += groups.weight[entry] * (
-                    table[_moved_bits(bits, source, target, shift)] - table[bits]
-                )
-            change, placement = 0.0, self.costs.placement
-            for old in range(first, last + 1):
-                item, new = order[old], moved(old, source, target, shift)
-                for position in range(len(order)):
-                    rise = placement[new, position] - placement[old, position]
-                    change += self.placed[group, item, position] * rise
-                for other in range(first, last + 1):
-                    rise = int(moved(other, source, target, shift) < new) - int(other < old)
-                    change += self.costs.inversion * self.wins[group, item, order[other]] * rise
-            gain -= theta * change
-        return gain
+            theta = assignment.precision(state, group)
+            self.update_log_totals(group, theta)
+            log_totals = self.log_totals[group]
+            for entry in self.entries_of(group):
+                bits = self.unlisted_ranks[entry]
+                change = log_totals[_moved_bits(bits, move)] - log_totals[bits]
+                log_ratio += self.groups.multiplicity[entry] * change
+            log_ratio -= theta * self.stated_change(group, state.order[move.row], move)
+        return log_ratio
 
-    def commit(self, state: State, row: int, source: int, target: int, shift: bool) -> None:
-        groups = self.groups
-        for group in range(len(groups.row)):
-            if groups.row[group] == row:
-                for entry in range(groups.start[group], groups.start[group + 1]):
-                    self.left_out[entry] = _moved_bits(self.left_out[entry], source, target, shift)
+    def update_log_totals(self, group: int, theta: float) -> None:
+        memo = self.memo[group]
+        if memo.is_known and memo.theta == theta:
+            return
+        memo.is_known = True
+        memo.theta = theta
+        self.subsets.sum_orders(theta)
+        for bits in self.subsets.sets:
+            self.log_totals[group, bits] = self.subsets.log_total(bits, theta)
 
-    def add_energy(self, state: State, energy: np.ndarray) -> None:
-        groups = self.groups
-        for group in range(len(groups.row)):
-            rho, total = state.ranks[groups.row[group]], 0.0
+    def stated_change(self, group: int, order: np.ndarray, move: Move) -> float:
+        """What the move adds to the part of the distances that the stated ranks fix."""
+        placement = self.costs.placement
+        span = range(min(move.source, move.target), max(move.source, move.target) + 1)
+        change = 0.0
+        for old in span:
+            item = order[old]
+            new = move.destination(old)
+            for position in range(len(order)):
+                rise = placement[new, position] - placement[old, position]
+                change += self.placed[group, item, position] * rise
+            for other in span:
+                rise = int(move.destination(other) < new) - int(other < old)
+                change += self.costs.inversion * self.wins[group, item, order[other]] * rise
+        return change
+
+    def accept(self, state: State, move: Move) -> None:
+        for group in range(len(self.memo)):
+            if self.groups.assignment.row[group] == move.row:
+                for entry in self.entries_of(group):
+                    self.unlisted_ranks[entry] = _moved_bits(self.unlisted_ranks[entry], move)
+
+    def add_distances(self, state: State, distances: np.ndarray) -> None:
+        assignment = self.groups.assignment
+        for group in range(len(self.memo)):
+            rho = state.ranks[assignment.row[group]]
+            total = 0.0
             for item in range(len(rho)):
-                for k in range(len(rho)):
-                    total += self.placed[group, item, k] * self.costs.placement[rho[item] - 1, k]
-                    total += self.costs.inversion * self.wins[group, item, k] * (rho[k] < rho[item])
-            energy[groups.slot[group]] += groups.scale[group] * total
+                for position in range(len(rho)):
+                    cost = self.costs.placement[rho[item] - 1, position]
+                    total += self.placed[group, item, position] * cost
+                for other in range(len(rho)):
+                    if rho[other] < rho[item]:
+                        total += self.costs.inversion * self.wins[group, item, other]
+            distances[assignment.slot[group]] += assignment.scale[group] * total
 
-    def log_density(self, state: State, slot: int, theta: float) -> float:
-        groups, total = self.groups, 0.0
-        for group in range(len(groups.row)):
-            if groups.slot[group] == slot:
-                own = groups.scale[group] * theta
-                self.subsets.sum_orders(own)
-                for entry in range(groups.start[group], groups.start[group + 1]):
-                    total += groups.weight[entry] * self.subsets.log_orders(
-                        self.left_out[entry], own
-                    )
+    def nonlinear_part(self, state: State, slot: int, theta: float) -> float:
+        assignment = self.groups.assignment
+        total = 0.0
+        for group in range(len(self.memo)):
+            if assignment.slot[group] != slot:
+                continue
+            precision = assignment.scale[group] * theta
+            self.subsets.sum_orders(precision)
+            for entry in self.entries_of(group):
+                log_total = self.subsets.log_total(self.unlisted_ranks[entry], precision)
+                total += self.groups.multiplicity[entry] * log_total
         return total
+
+    def entries_of(self, group: int) -> range:
+        return range(self.groups.start[group], self.groups.start[group + 1])
 
 
 @jitable
-def _moved_bits(bits: int, source: int, target: int, shift: bool) -> int:
-    if not shift:
-        return bits ^ ((bits >> source ^ bits >> target) & 1) * (1 << source | 1 << target)
+def _moved_bits(bits: int, move: Move) -> int:
+    """The positions of a set of items after the move, given those before."""
+    source = move.source
+    target = move.target
+    if not move.is_shift:
+        differ = ((bits >> source) ^ (bits >> target)) & 1
+        return bits ^ (differ << source) ^ (differ << target)
     span = (2 << max(source, target)) - (1 << min(source, target))
-    others = bits & span & ~(1 << source)
-    others = others >> 1 if source < target else others << 1
-    return bits & ~span | others | (bits >> source & 1) << target
+    passed = bits & span & ~(1 << source)
+    passed = passed >> 1 if source < target else passed << 1
+    mover = ((bits >> source) & 1) << target
+    return (bits & ~span) | passed | mover
 
 
-def top_lists(answers: Answers, groups: Groups, costs: StepCosts) -> TopLists:
-    """Reduce groups whose entries index ``answers``, which are all top-k lists or complete."""
-    n, n_groups = answers.low.shape[1], len(groups.row)
-    low, stated = answers.low[groups.entry], (answers.low == answers.high)[groups.entry]
+def new_top_lists(answers: Answers, groups: Groups, costs: StepCosts) -> TopLists:
+    """For groups of ``answers`` that are all top-k lists or complete."""
+    n_items = answers.low.shape[1]
+    n_groups = len(groups.assignment.row)
+    best_rank = answers.low[groups.answer]
+    is_listed = (answers.low == answers.high)[groups.answer]
     group = np.repeat(np.arange(n_groups), np.diff(groups.start))
-    placed, wins = np.zeros((2, n_groups, n, n))
-    for item in range(n):
-        np.add.at(placed[:, item], (group, low[:, item] - 1), groups.weight * stated[:, item])
-        above = (low[:, [item]] < low) * groups.weight[:, None]
+
+    placed = np.zeros((n_groups, n_items, n_items))
+    wins = np.zeros((n_groups, n_items, n_items))
+    for item in range(n_items):
+        position = best_rank[:, item] - 1
+        np.add.at(placed[:, item], (group, position), groups.multiplicity * is_listed[:, item])
+        above = (best_rank[:, [item]] < best_rank) * groups.multiplicity[:, None]
         wins[:, item] = np.add.reduceat(above, groups.start[:-1])
-    keys, entry = np.unique(group << n | ~stated @ 2 ** np.arange(n), return_inverse=True)
-    sets = groups._replace(
-        start=np.searchsorted(keys >> n, np.arange(n_groups + 1)),
-        entry=keys % 2**n,
-        weight=np.bincount(entry, groups.weight),
+
+    n_sets = 2**n_items
+    unlisted_items = ~is_listed @ 2 ** np.arange(n_items)
+    keys, entry = np.unique(group * n_sets + unlisted_items, return_inverse=True)
+    sets = Groups(
+        assignment=groups.assignment,
+        start=np.searchsorted(keys // n_sets, np.arange(n_groups + 1)),
+        answer=keys % n_sets,
+        multiplicity=np.bincount(entry, groups.multiplicity),
     )
-    subsets = new_subsets(costs, max(n - int(stated.sum(axis=1).min()), 1))
-    caches = np.zeros(len(keys), np.int64), np.zeros((n_groups, 2**n)), np.full(n_groups, np.nan)
-    return TopLists(costs, subsets, sets, placed, wins, *caches)
+    most_unlisted = n_items - int(is_listed.sum(axis=1).min())
+    return TopLists(
+        costs=costs,
+        subsets=new_subsets(costs, max(most_unlisted, 1)),
+        groups=sets,
+        placed=placed,
+        wins=wins,
+        unlisted_ranks=np.zeros(len(keys), np.int64),
+        log_totals=np.zeros((n_groups, n_sets)),
+        memo=np.zeros(n_groups, MEMO),
+    )

@@ -1,0 +1,145 @@
+"""Every guess at how long something takes, and every limit on work, in rough nanoseconds.
+
+The package plans with these figures and not with a clock, which would make seeds useless. They
+come from trials on real and simulated answers, and need only be right within a factor of two or
+so. A wrong one wastes time, or shortens the search for modes. It changes no stationary law.
+"""
+
+import math
+from typing import NamedTuple
+
+# Python.
+PYTHON_CALL = 50_000  # a small piece of work in NumPy
+DRAW = 20_000  # PyMC's own cost of a draw
+REMAINDER_TEST = 15_000  # one call of a compiled logp, and undoing the proposals
+
+# The compiled chain, without its likelihood.
+PROPOSAL = 15
+SLICE = 300  # one precision's update
+SLICE_EVALUATIONS = 7  # of the likelihood, in that update
+
+# The work in a draw.
+FREE_WORK = 3_000  # it is lost beside PyMC's own cost
+CHEAP_WORK = 25_000
+MOST_WORK = 3_000_000
+
+# A chain's search for modes, after a warm-up of the usual length.
+USUAL_TUNE = 1000
+SEARCH_ROUNDS = 800  # it may cost as much as so many rounds
+SHORTEST_SEARCH = 4e7
+LONGEST_SEARCH = 3e9
+MIXTURE_SEARCH = 16e9  # most searches end far sooner
+LATENT_MIXTURE_SEARCH = 2e9
+ALWAYS_AFFORDABLE_SEARCH = 2e7  # however short the warm-up
+MOST_UPSTREAM_EVALUATION = 5e6  # of a model's logp, for the search to use it
+MOST_JUMP_WORK = 1e7  # in a draw
+
+# Incomplete answers.
+MOST_EXACT_SUMS = 2e7  # past this, exact sums are likely to outgrow their memory
+ESTIMATED_ITEM = 2e5  # for each item of an answer whose sum is estimated
+SUM_REQUEST = 100  # for an answer, beside its sum
+
+# Mixtures.
+MIXTURE_PYTHON_MOVE = 100_000
+SMALL_MIXTURE_ROUND = 100_000  # below this, rounds with the labels summed out do all the work
+MOST_UNLABELLED_WORK = 250_000  # in a pass
+MOST_LABELLED_WORK = 1_000_000  # in a pass
+CHEAP_MIXTURE_SUMS = 1e6  # up to this, the search and the jumps sum out latent rankings
+MIXTURE_SUMS_PREFERRED = 250  # for each assessor: up to this, exact sums beat latent rankings
+
+
+class TermCost(NamedTuple):
+    """What a term adds to a round of the chain."""
+
+    proposal: float = 0.0  # for one proposal in one row
+    rest: float = 0.0  # for all the other moves together
+
+
+class RoundLimits(NamedTuple):
+    """The numbers of rounds in a draw that tuning may choose from."""
+
+    fewest: int
+    most: int
+
+
+def round_cost(
+    term: TermCost, n_rows: int, n_items: int, n_precisions: int, has_remainder: bool
+) -> float:
+    """One round of the chain, which makes two proposals for each item."""
+    per_item = 2 * (PROPOSAL + term.proposal)
+    if has_remainder:
+        per_item += REMAINDER_TEST
+    return n_rows * n_items * per_item + n_precisions * SLICE + term.rest
+
+
+def round_limits(cost: float, n_items: int, work_factor: float, is_coupled: bool) -> RoundLimits:
+    """For rounds of this cost. The chain ``is_coupled`` if it leaves some terms to other code."""
+    most = work_factor * MOST_WORK / cost
+    if is_coupled:
+        # More rounds cannot remove the autocorrelation that comes from other steps.
+        most = min(most, max(CHEAP_WORK / cost, 1.5 * math.log2(n_items)))
+        return RoundLimits(math.ceil(FREE_WORK / 3 / cost), math.ceil(most))
+    # Warm-up can miss ranks that move rarely, so a few rounds are made wherever they are cheap.
+    fewest = max(FREE_WORK / cost, min(CHEAP_WORK / cost, 4))
+    return RoundLimits(math.ceil(fewest), math.ceil(most))
+
+
+def search_budget(cost: float, work_factor: float) -> float:
+    """For the search for modes, where a round has this cost."""
+    usual = max(work_factor * SEARCH_ROUNDS * cost, SHORTEST_SEARCH)
+    limit = max(SEARCH_ROUNDS / 2 * cost, LONGEST_SEARCH)
+    return min(usual, limit)
+
+
+def linear_evaluation(n_ranks: int) -> float:
+    """One pass of NumPy over so many ranks."""
+    return 20.0 * n_ranks
+
+
+def uncompiled_logp(n_ranks: int) -> float:
+    """For a model whose terms hold so many ranks in all."""
+    return 10 * PYTHON_CALL + linear_evaluation(n_ranks)
+
+
+def top_lists(n_answers: int, n_items: int, n_groups: int) -> TermCost:
+    """For a proposal in every row."""
+    n_sets = min(n_answers, 2**n_items)
+    all_subsets = n_items * 2**n_items / 2
+    return TermCost(
+        proposal=n_groups * (3.0 * n_sets + 8 * n_items),
+        rest=n_groups * (SLICE_EVALUATIONS + 1.0) * all_subsets,
+    )
+
+
+def latent_rankings(
+    n_latent: float, n_items: int, openness: float, has_quick_swaps: bool
+) -> TermCost:
+    """For one joint proposal in every row, and for one sweep of every latent ranking."""
+    swap = 0.0 if has_quick_swaps else 3.0 * n_items
+    return TermCost(
+        proposal=n_latent * (PROPOSAL + swap),
+        rest=n_latent * n_items * (5 + 10 * openness + swap),
+    )
+
+
+def latent_handicap(n_latent: float) -> float:
+    """How many rounds with latent rankings do the work of one without.
+
+    They hold the consensus in place, and the tighter the more there are.
+    """
+    return 10 * math.sqrt(max(n_latent / 300, 1))
+
+
+def mixture_sum(n_answers: int, n_clusters: int) -> float:
+    """The sum over the clusters for every answer, once each cluster has been fitted."""
+    return 100 + n_answers * (2.0 + 2 * n_clusters)
+
+
+def summed_cluster_fit(sums: float, n_answers: int) -> float:
+    """Fitting one cluster to incomplete answers whose exact sums cost so much."""
+    return sums + 15.0 * n_answers
+
+
+def mixture_curvature(n_clusters: int) -> float:
+    """The eigenvectors of the curvature in a mixture's weights and precisions."""
+    return 600 * n_clusters**2

@@ -1,0 +1,177 @@
+"""The state of one chain, and the calls of the compiled loop that move it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.numerics.stream import new_stream
+from pymc_mallows.sampler.inputs import PrecisionPriors
+from pymc_mallows.sampler.kernels.consensus import KIND, N_KINDS, TALLY, Proposals
+from pymc_mallows.sampler.kernels.likelihood import Compiled
+from pymc_mallows.sampler.kernels.linear import LinearTables
+from pymc_mallows.sampler.kernels.precision import (
+    COLUMNS_PER_SLOT,
+    DENSITY_COLUMN,
+    MISS,
+    THETA_COLUMN,
+    Precisions,
+)
+from pymc_mallows.sampler.kernels.rounds import Round, run_rounds
+from pymc_mallows.sampler.kernels.state import State
+from pymc_mallows.sampler.propriety import ESCAPED, improper_posterior
+from pymc_mallows.sampler.remainder import Remainder, RunLength
+
+
+class SlotTerms(NamedTuple):
+    """At m positions. Both have the axes (m, slot)."""
+
+    theta: np.ndarray
+    logp: np.ndarray  # each slot's prior, normalisers and linear terms
+
+
+class Chain:
+    """The consensuses and the precisions, with all of logp but one ``Likelihood``.
+
+    The methods that run it take that likelihood, since a mixture alternates between several. They
+    also take ``latent``, the arrays that the likelihood changes when a consensus moves.
+    """
+
+    def __init__(
+        self,
+        ranks: np.ndarray,
+        n_slots: int,
+        priors: PrecisionPriors,
+        linear: LinearTables,
+        remainder: Remainder | None,
+        rng: np.random.Generator,
+    ) -> None:
+        self.n_rows, self.n_items = ranks.shape
+        self.priors = priors
+        self.linear = linear
+        self.remainder = remainder
+        self.rng = rng  # for the moves that Python makes
+        self.state = State(ranks, np.argsort(ranks), np.ones(n_slots), new_stream(rng))
+        self.x = np.zeros(len(priors.names))  # the sampled slots, on their unconstrained scales
+        self.precisions = Precisions(
+            x=self.x,
+            width=np.ones(len(self.x)),
+            distances=np.zeros(n_slots),
+            curve=priors.curve.table,
+            miss=np.zeros(1, MISS),
+        )
+        self.proposals = Proposals(kinds=np.zeros(N_KINDS, KIND), tally=np.zeros(1, TALLY))
+        self.run_length = RunLength(longest=8.0 * self.n_items)
+        self._consensus_round = Round(
+            latent=True, end_row=self.n_rows, n_proposals=2 * self.n_items
+        )
+        self._parameter_round = Round(latent=True, mistake=True, end_slot=len(self.x))
+        self._whole_round = self._consensus_round._replace(
+            jumps=True, mistake=True, end_slot=len(self.x)
+        )
+
+    def run(self, likelihood: Compiled, n_rounds: int, latent: Iterable[np.ndarray] = ()) -> None:
+        """Rounds of every move."""
+        if self.remainder:
+            self._run_tested(self.remainder, likelihood, n_rounds, 1.0, latent)
+            self._run(likelihood, self._parameter_round, n_rounds)
+        else:
+            self._run(likelihood, self._whole_round, n_rounds)
+
+    def run_consensus(
+        self, likelihood: Compiled, n_rounds: int, power: float, latent: Iterable[np.ndarray] = ()
+    ) -> None:
+        """Rounds with the continuous parameters held, and the density raised to a power."""
+        if self.remainder:
+            self._run_tested(self.remainder, likelihood, n_rounds, power, latent)
+        else:
+            self._run(likelihood, self._consensus_round._replace(power=power), n_rounds)
+
+    def place(self, ranks: np.ndarray, x: np.ndarray) -> None:
+        """Move the consensuses and the sampled precisions."""
+        self.state.ranks[...] = ranks
+        if (x != self.x).any():
+            self.x[:] = x
+            self.update_theta()
+
+    def update_theta(self) -> None:
+        """After a change of ``x``."""
+        self.state.theta[: len(self.x)] = self._sampled_theta(self.x[None])[0]
+
+    def slot_terms(self, ranks: np.ndarray, x: np.ndarray) -> SlotTerms:
+        """For (m, row, item) ranks and (m, sampled slot) values of x."""
+        n_sampled = len(self.x)
+        theta = np.repeat(self.state.theta[None], len(x), axis=0)
+        logp = np.zeros(theta.shape)
+        if n_sampled:
+            theta[:, :n_sampled] = self._sampled_theta(x)
+            logp[:, :n_sampled] = self._curve_at(x, DENSITY_COLUMN)
+        linear = self.linear
+        distances = (linear.coefficients * ranks[:, linear.row]).sum(axis=2) + linear.constant
+        np.subtract.at(logp.T, linear.slot, (theta[:, linear.slot] * distances).T)
+        return SlotTerms(theta, logp)
+
+    def _sampled_theta(self, x: np.ndarray) -> np.ndarray:
+        return np.maximum(self._curve_at(x, THETA_COLUMN), 0.0)
+
+    def _curve_at(self, x: np.ndarray, column: int) -> np.ndarray:
+        columns = np.arange(column, COLUMNS_PER_SLOT * len(self.x), COLUMNS_PER_SLOT)
+        return self.priors.curve.at(x, columns)
+
+    def _run(self, likelihood: Compiled, moves: Round, n_rounds: int) -> None:
+        while True:
+            n_rounds -= self._call_kernel(likelihood, moves, n_rounds)
+            if not n_rounds:
+                return
+            self._finish_round(likelihood)
+            n_rounds -= 1
+
+    def _finish_round(self, likelihood: Compiled) -> None:
+        """Build the part of the curve that a precision missed, and go on from that precision."""
+        while True:
+            miss = self.precisions.miss[0]
+            slot = int(miss["slot"])
+            # Incomplete answers that all agree, for example, cannot be refused beforehand.
+            if miss["x"] > ESCAPED and self.priors.is_improper[slot]:
+                raise improper_posterior(self.priors.names[slot])
+            self.priors.curve.cover(np.array([miss["x"]]))
+            self.precisions = self.precisions._replace(curve=self.priors.curve.table)
+            if self._call_kernel(likelihood, Round(first_slot=slot, end_slot=len(self.x)), 1):
+                return
+
+    def _call_kernel(self, likelihood: Compiled, moves: Round, n_rounds: int) -> int:
+        return run_rounds(
+            self.state, self.linear, self.precisions, likelihood, self.proposals, moves, n_rounds
+        )
+
+    def _run_tested(
+        self,
+        remainder: Remainder,
+        likelihood: Compiled,
+        n_rounds: int,
+        power: float,
+        latent: Iterable[np.ndarray],
+    ) -> None:
+        """Make short runs in each row, and undo those that the remainder rejects."""
+        n_proposals = int(self.run_length.value)
+        n_runs = n_rounds * max(self.n_items // (n_proposals + 1), 1)
+        thresholds = -self.rng.standard_exponential((self.n_rows, n_runs)) / power
+        ranks = self.state.ranks
+        n_accepted = self.proposals.tally["accepted"]
+        changing = [ranks, n_accepted, self.proposals.kinds["accepted"], *latent]
+        current = remainder.logp(ranks)
+        n_kept = 0
+        for row in range(self.n_rows):
+            moves = Round(first_row=row, end_row=row + 1, n_proposals=n_proposals, power=power)
+            for threshold in thresholds[row]:
+                before = [array.copy() for array in changing]
+                accepted_before = n_accepted[0]
+                self._call_kernel(likelihood, moves, 1)
+                proposed = remainder.logp(ranks) if n_accepted[0] > accepted_before else current
+                if proposed - current > threshold:
+                    current = proposed
+                    n_kept += 1
+                else:
+                    for array, old in zip(changing, before, strict=True):
+                        array[...] = old
+        self.run_length.acceptance = n_kept / thresholds.size

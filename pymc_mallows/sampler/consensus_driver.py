@@ -1,0 +1,49 @@
+"""The driver of every model that is not a mixture."""
+
+from pymc_mallows import costs
+from pymc_mallows.sampler.driver import Driver, Pace
+from pymc_mallows.sampler.modes.consensus_target import ConsensusTarget
+from pymc_mallows.sampler.modes.finding import find_modes
+from pymc_mallows.sampler.modes.schedule import Schedule
+from pymc_mallows.sampler.modes.target import Target
+from pymc_mallows.sampler.modes.upstream import UpstreamTarget
+from pymc_mallows.sampler.terms.base import Term
+
+_AUTOCORRELATION = 0.1
+_LONGEST_TRIAL = 400  # draws of warm-up that show which jumps are needed
+
+
+class ConsensusDriver(Driver[Term]):
+    """A draw is one call of the compiled chain."""
+
+    def _pace(self) -> Pace:
+        return Pace(self.term.cost, self.term.work_factor, _AUTOCORRELATION, self.term.is_rugged)
+
+    def _make_targets(self) -> list[Target]:
+        own = ConsensusTarget(self.chain, self.term, self._round_cost, self.tuner.limits.most)
+        if self.plan.upstream is None:
+            return [own]
+        n_ranks = sum(each.points.value.size for each in self.plan.sums)
+        cost = costs.uncompiled_logp(n_ranks) + own.cost()
+        if cost > costs.MOST_UPSTREAM_EVALUATION:
+            return [own]
+        return [own, UpstreamTarget(own, self.plan.upstream, cost)]
+
+    def _find_modes(self, effort: float) -> list[Schedule]:
+        budget = effort * costs.search_budget(self._round_cost, self.term.work_factor)
+        trial = min((self.tuner.tune - self.tuner.draw) // 2, _LONGEST_TRIAL)
+        # The upstream target goes first, since the modes of the other depend on its values.
+        found = [find_modes(target, budget, self.chain.rng) for target in reversed(self._targets)]
+        return [Schedule(jumps, trial) for jumps in reversed(found)]
+
+    def _run_rounds(self, is_tuning: bool) -> None:
+        chain = self.chain
+        tuner = self.tuner
+        likelihood = self.term.likelihood
+        if chain.remainder:
+            chain.run(likelihood, tuner.n_rounds, self.term.arrays().values())
+        elif is_tuning and tuner.is_burning_in:
+            # Beside a random consensus the precision would drop to zero, and be slow to return.
+            chain.run_consensus(likelihood, tuner.n_rounds, tuner.power)
+        else:
+            chain.run(likelihood, tuner.n_rounds)

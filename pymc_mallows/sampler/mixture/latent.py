@@ -1,0 +1,181 @@
+"""A mixture of incomplete answers that the chain completes with latent rankings."""
+
+import numpy as np
+from scipy import special
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.incomplete.marginal import Marginal, Probabilities
+from pymc_mallows.sampler.inputs import take_members
+from pymc_mallows.sampler.kernels.clusters import CompleteAnswers
+from pymc_mallows.sampler.kernels.labelled import LabelledLatent
+from pymc_mallows.sampler.kernels.latent import new_assessors
+from pymc_mallows.sampler.kernels.unlabelled import Unlabelled, new_unlabelled
+from pymc_mallows.sampler.mixture.summed import summed_answers
+from pymc_mallows.sampler.mixture.term import SEVERAL_ANSWERS, MixtureData, MixtureTerm
+from pymc_mallows.sampler.mixture.weights import Weights
+from pymc_mallows.sampler.routes import Route
+from pymc_mallows.sampler.terms.base import Evaluation
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, no_tables
+from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, scattered
+from pymc_mallows.sampler.terms.summed_out import SummedOut, total_variance
+
+
+class LatentMixture(MixtureTerm):
+    """The labelled runs move each assessor's latent ranking and label together.
+
+    The unlabelled moves take the present latent rankings for complete answers. The variable's
+    assignment is that of the clusters.
+    """
+
+    has_latent = True
+
+    def __init__(self, variable: IncompleteVariable, weights: Weights) -> None:
+        super().__init__(variable.assignment, weights, variable.family.distance)
+        self._variable = variable
+        self.mistake = variable.mistake
+        self.summed_out = SummedOut(variable)
+
+    def describe(self) -> list[str]:
+        lines = [f"{self.name}: {self.n_clusters} clusters of {Route.LATENT.value}"]
+        if self.follows_other_steps:
+            lines.append("(slow) they are drawn afresh whenever another step moves a parameter")
+        return lines
+
+    def _read_data(self) -> MixtureData:
+        variable = self._variable
+        chain = self.chain
+        if not variable.observations.has_one_answer_each:
+            raise RankingError(SEVERAL_ANSWERS)
+        answer = variable.each_answer()
+        self._labels = np.arange(len(answer)) % self.n_clusters
+        assessors = new_assessors(
+            answer,
+            take_members(self.clusters.assignment, self._labels),
+            scattered(variable.marginal, answer, chain.rng),
+            chain.n_rows,
+        )
+        variable.mistake.follow_input()
+        nobody = no_tables(variable, chain.n_rows)
+        self._rankings = LatentRankings(variable, chain, assessors, nobody)
+        self.allows_shifts = self._rankings.allows_shifts
+        return MixtureData(
+            answers=CompleteAnswers(self._rankings.likelihood.distance, assessors.ranks),
+            multiplicities=np.ones(len(answer)),
+            rankings=assessors.ranks,
+            batch=(len(answer),),
+            fit_cost=float(assessors.ranks.size),
+            labelled_cost=self._rankings.cost,
+        )
+
+    def _most_labelled_rounds(self) -> int:
+        """More than with complete rankings, since each round also moves the labels."""
+        return 1 if self.chain.remainder else 32
+
+    @property
+    def follows_other_steps(self) -> bool:
+        return super().follows_other_steps or self.mistake.varies
+
+    def follow_inputs(self) -> None:
+        super().follow_inputs()
+        if self.follows_other_steps:
+            # Other steps see neither labels nor rankings, so both must follow their moves afresh.
+            self._variable.follow_inputs()
+            self._redraw(self._variable.marginal)
+        self.forget_fits()  # a restored state has other rankings
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return self._rankings.arrays()
+
+    def watched(self) -> np.ndarray:
+        return np.concatenate([super().watched(), self.mistake.rate])
+
+    def run_labelled(self) -> None:
+        members = self._draw_members()
+        sizes = members.sum(axis=1)
+        self.weights.draw(sizes, self.chain.rng)
+        self._set_labels(members.argmax(axis=0))
+        labelled = LabelledLatent(
+            members=self._rankings.likelihood,
+            clusters=self.clusters,
+            sizes=sizes,
+            labels=self._labels,
+            offsets=self.weights.offsets,
+            shared_terms=np.zeros(self.n_clusters),
+            terms=np.zeros(self.n_clusters),
+        )
+        latent = self.arrays().values()
+        self.chain.run(labelled, self._n_labelled_rounds, latent)
+        self.weights.draw(sizes, self.chain.rng)  # the run summed them out, and changed the sizes
+        self.forget_fits()
+
+    def advance(self) -> None:
+        """It holds the mistake rate, so that the densities of the search can be compared."""
+        rate = self.mistake.rate[0]
+        self.forget_fits()
+        self.run_labelled()
+        self.mistake.rate[0] = rate
+
+    def scatter_latent(self) -> None:
+        self._rankings.scatter()
+        self.forget_fits()
+
+    def redraw_latent(self) -> None:
+        """After a move that summed out the labels and the rankings."""
+        self._redraw(self.summed_out.marginal)
+
+    def _redraw(self, marginal: Marginal) -> None:
+        """Draw the labels given the answers, and then the rankings given both."""
+        log_joint = self._log_joint(self._probabilities(marginal))
+        members = self.chain.rng.multinomial(1, special.softmax(log_joint, axis=0).T)
+        self._set_labels(members.argmax(axis=1))
+        self._rankings.redraw(marginal)
+        self.forget_fits()
+
+    def _set_labels(self, labels: np.ndarray) -> None:
+        self._labels[:] = labels
+        own = self._rankings.assessors.assignment
+        new = take_members(self.clusters.assignment, labels)
+        own.row[:] = new.row
+        own.slot[:] = new.slot
+        own.scale[:] = new.scale
+
+    def exact_sums_cost(self) -> float:
+        """Of summing out every assessor's ranking under every cluster."""
+        repeats = len(self._labels) / self._variable.observations.n_answers
+        return self.n_clusters * self.summed_out.cost * repeats
+
+    def with_exact_sums(self) -> Unlabelled:
+        """The same mixture with the rankings summed out too."""
+        answers = summed_answers(
+            self.summed_out.marginal,
+            self._rankings.assessors.answer,
+            self.data.rankings,
+            self.mistake.rate,
+        )
+        return new_unlabelled(
+            answers,
+            self.clusters,
+            self.data.multiplicities,
+            self.weights.offsets,
+            self.chain.n_items,
+        )
+
+    def estimate(self) -> Evaluation:
+        """The log likelihood with the labels and the rankings summed out, perhaps by estimates."""
+        found = self._probabilities(self.summed_out.marginal)
+        variance = total_variance(found, self._variable.observations.multiplicities).max()
+        by_assessor = np.logaddexp.reduce(self._log_joint(found))
+        return Evaluation(by_assessor[None], float(np.sqrt(variance)))
+
+    def _probabilities(self, marginal: Marginal) -> Probabilities:
+        """With the axes (cluster, distinct answer)."""
+        state = self.chain.state
+        assignment = self.clusters.assignment
+        rho = state.ranks[assignment.row]
+        theta = assignment.scale * state.theta[assignment.slot]
+        return marginal.probabilities(rho[:, None], theta[:, None], self.mistake.rate[0])
+
+    def _log_joint(self, found: Probabilities) -> np.ndarray:
+        """The log probability of each (cluster, assessor)."""
+        log_answers = found.log[:, self._rankings.assessors.answer]
+        return log_answers + self.weights.log[:, None] + self.weights.offsets

@@ -1,0 +1,152 @@
+"""The one choice of how the chain computes the likelihood of incomplete answers."""
+
+import math
+from enum import Enum
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows import costs
+from pymc_mallows.costs import TermCost
+from pymc_mallows.data.answers import is_complete, is_top_list
+from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import SPEARMAN
+from pymc_mallows.families.mallows.incomplete.marginal import Marginal
+from pymc_mallows.families.mallows.incomplete.sums import step_costs
+from pymc_mallows.sampler.kernels.top_lists import MOST_ITEMS
+
+_PILOT = 8  # answers that show whether the others are worth a look
+_MOST_TABLE_CELLS = 2**25
+_FEW_ASSESSORS = 40  # a mixture with fewer is no quicker with latent rankings
+
+
+class Route(Enum):
+    """Each value is what the log says."""
+
+    TOP_LISTS = "top-k lists, summed exactly"
+    SUMMED = "incomplete answers, summed exactly"
+    LATENT = "incomplete answers, completed with latent rankings"
+
+
+def choose_route(
+    marginal: Marginal,
+    multiplicities: np.ndarray,
+    n_groups: int,
+    method: str,
+    *,
+    is_mixture: bool = False,
+    groups_vary: bool = False,
+) -> Route:
+    """The quickest route that the user's ``method`` allows.
+
+    Parameters
+    ----------
+    marginal, multiplicities
+        The distinct answers.
+    n_groups
+        How many groups of assessors differ in their consensus or precision.
+    method : {"auto", "exact", "latent"}
+    is_mixture
+        Whether the assessors' groups are unknown clusters.
+    groups_vary
+        Whether another step moves assessors between groups, which exact sums are slow to follow.
+    """
+    if not are_whole(multiplicities):  # there is no fraction of a latent ranking
+        method = "exact"
+    if method == "latent" or (groups_vary and method == "auto"):
+        return Route.LATENT
+    budget = math.inf if method == "exact" else _latent_budget(marginal, multiplicities)
+    route = _exact_route(marginal, n_groups, budget)
+    if route is None and method == "exact":
+        raise RankingError(
+            f"These answers leave too many rankings open to sum exactly under the "
+            f'{marginal.distance} distance. Use method="auto" or "latent".'
+        )
+    if route is None:
+        return Route.LATENT
+    if not is_mixture:
+        return route
+    # A mixture needs each answer's own sum, which the tables of top-k lists do not give.
+    affordable = costs.MIXTURE_SUMS_PREFERRED * max(multiplicities.sum(), _FEW_ASSESSORS)
+    return Route.SUMMED if method == "exact" or marginal.work < affordable else Route.LATENT
+
+
+def are_whole(multiplicities: np.ndarray) -> bool:
+    return bool((multiplicities == np.floor(multiplicities)).all())
+
+
+def _latent_budget(marginal: Marginal, multiplicities: np.ndarray) -> float:
+    """What a round with exact sums may cost, and still beat latent rankings."""
+    n_latent = multiplicities[~is_complete(marginal.answers)].sum()
+    cost = latent_schedule(marginal, multiplicities).cost
+    return costs.latent_handicap(n_latent) * _whole_round(cost, marginal.n_items)
+
+
+def _exact_route(marginal: Marginal, n_groups: int, budget: float) -> Route | None:
+    n_items = marginal.n_items
+    if (
+        n_items <= MOST_ITEMS
+        and n_groups * 2**n_items <= _MOST_TABLE_CELLS
+        and step_costs(marginal.distance, n_items)
+        and is_top_list(marginal.answers).all()
+        and _whole_round(top_lists_cost(marginal, n_groups), n_items) < budget
+    ):
+        return Route.TOP_LISTS
+    # The pilot comes first, since the true cost is known only once all the sums are built.
+    if (
+        n_items * n_groups * pilot_summing_cost(marginal) < budget
+        and _whole_round(summed_cost(marginal, n_groups), n_items) < budget
+    ):
+        return Route.SUMMED
+    return None
+
+
+def _whole_round(cost: TermCost, n_items: int) -> float:
+    return 2 * n_items * cost.proposal + cost.rest
+
+
+def top_lists_cost(marginal: Marginal, n_groups: int) -> TermCost:
+    """With a proposal in every row."""
+    n_incomplete = int((~is_complete(marginal.answers)).sum())
+    return costs.top_lists(n_incomplete, marginal.n_items, n_groups)
+
+
+def summed_cost(marginal: Marginal, n_groups: int) -> TermCost:
+    """With a proposal in every row."""
+    complete = is_complete(marginal.answers)
+    work = n_groups * sum(part.work for part in marginal.parts if not complete[part.members[0]])
+    return TermCost(proposal=work, rest=costs.SLICE_EVALUATIONS * work)
+
+
+def pilot_summing_cost(marginal: Marginal) -> float:
+    """Of summing every incomplete answer, judged by a few. Infinite if one must be estimated."""
+    incomplete = np.flatnonzero(~is_complete(marginal.answers))
+    sample = marginal.answers.select(incomplete[:: len(incomplete) // _PILOT + 1])
+    pilot = Marginal(sample, marginal.distance, marginal.mistakes)
+    return len(incomplete) * sum(part.own_work for part in pilot.parts) / pilot.n_answers
+
+
+class LatentSchedule(NamedTuple):
+    """How a round with latent rankings divides its work. ``kernels.latent`` explains the moves."""
+
+    n_sweeps: int
+    joint_share: float
+    cost: TermCost  # with a proposal in every row
+
+
+def latent_schedule(marginal: Marginal, multiplicities: np.ndarray) -> LatentSchedule:
+    """The figures come from trials on real and simulated answers."""
+    counts = np.where(is_complete(marginal.answers), 0.0, multiplicities)
+    n_latent = float(counts.sum())
+    # A ranking that is hemmed in by stated pairs is quick to sweep, and can seldom follow a swap.
+    openness = counts @ (marginal.constraints.widest > 1) / max(n_latent, 1)
+    n_sweeps = 1 if openness > 0.2 else 3
+    joint_share = min(0.25 * openness + n_latent / 10_000, 0.3)
+    if marginal.mistakes:
+        joint_share = max(joint_share, 0.03)
+    if marginal.distance != SPEARMAN:
+        joint_share = 1.0
+    has_quick_swaps = step_costs(marginal.distance, marginal.n_items) is not None
+    each = costs.latent_rankings(n_latent, marginal.n_items, openness, has_quick_swaps)
+    cost = TermCost(proposal=joint_share * each.proposal, rest=n_sweeps * each.rest)
+    return LatentSchedule(n_sweeps, joint_share, cost)

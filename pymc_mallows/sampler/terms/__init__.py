@@ -1,0 +1,1 @@
+"""The terms of a log density that involve the consensus. ``base.py`` is their interface."""

@@ -1,0 +1,80 @@
+"""The complete rankings that the chain keeps behind incomplete answers."""
+
+import numpy as np
+
+from pymc_mallows.costs import TermCost
+from pymc_mallows.families.mallows.incomplete import Marginal, valid_rankings
+from pymc_mallows.families.mallows.incomplete.sums import step_costs
+from pymc_mallows.families.mallows.incomplete.sweeps import swap_costs
+from pymc_mallows.sampler.chain import Chain
+from pymc_mallows.sampler.kernels.latent import FLAGS, Assessors, Latent
+from pymc_mallows.sampler.routes import latent_schedule
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, Tabulated
+
+
+class LatentRankings:
+    """The compiled ``likelihood`` of some assessors, and the ways to replace their rankings.
+
+    ``complete`` holds the variable's other assessors, who need no latent ranking.
+    """
+
+    def __init__(
+        self, variable: IncompleteVariable, chain: Chain, assessors: Assessors, complete: Tabulated
+    ) -> None:
+        self._variable = variable
+        self._chain = chain
+        self.assessors = assessors
+        marginal = variable.marginal
+        distance = marginal.distance
+        schedule = latent_schedule(marginal, variable.observations.multiplicities)
+        self.likelihood = Latent(
+            distance=distance.kernels(chain.n_items),
+            constraints=marginal.constraints,
+            assessors=assessors,
+            complete=complete.tables,
+            mistake=variable.mistake.compiled(variable.n_pairs()),
+            swap_costs=swap_costs(distance, chain.n_items),
+            n_sweeps=schedule.n_sweeps,
+            joint_share=schedule.joint_share,
+            rank_sums=np.zeros((chain.n_rows, chain.n_items)),
+            flags=np.zeros(1, FLAGS),
+            moved=np.zeros(chain.n_items, np.int64),
+        )
+        proposal_in_every_row = schedule.cost.proposal + complete.proposal_cost
+        self.cost = TermCost(proposal_in_every_row / chain.n_rows, schedule.cost.rest)
+        # A shift costs a whole distance for each ranking, which is no loss if a swap does too.
+        has_quick_swaps = step_costs(distance, chain.n_items) is not None
+        self.allows_shifts = len(complete.tables.slot) > 0 or not has_quick_swaps
+
+    def arrays(self) -> dict[str, np.ndarray]:
+        return {"ranks": self.assessors.ranks, "order": self.assessors.order}
+
+    def set(self, ranks: np.ndarray) -> None:
+        assessors = self.assessors
+        if (ranks != assessors.ranks).any():
+            assessors.ranks[...] = ranks
+            assessors.order[...] = np.argsort(ranks)
+
+    def scatter(self) -> None:
+        """Make the rankings as random as their answers allow."""
+        self.set(scattered(self._variable.marginal, self.assessors.answer, self._chain.rng))
+
+    def align(self) -> None:
+        """Put the rankings as near to their consensus as their answers allow."""
+        near = self._chain.state.ranks[self.assessors.assignment.row]
+        self.set(valid_rankings(self._variable.marginal, self.assessors.answer, near))
+
+    def redraw(self, marginal: Marginal) -> None:
+        """Draw them from their law given the answers and the parameters, by these sums."""
+        state = self._chain.state
+        assignment = self.assessors.assignment
+        rho = state.ranks[assignment.row]
+        theta = assignment.scale * state.theta[assignment.slot]
+        rate = self._variable.mistake.rate
+        self.set(marginal.draw(self._chain.rng, rho, theta, rate, self.assessors.answer))
+
+
+def scattered(marginal: Marginal, answers: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """A ranking that agrees with each of some answers, and is otherwise random."""
+    near = rng.permuted(np.tile(np.arange(marginal.n_items), (len(answers), 1)), axis=1)
+    return valid_rankings(marginal, answers, near)

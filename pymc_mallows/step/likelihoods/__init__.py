@@ -1,1 +1,0 @@
-"""Likelihoods that are more than a field, one to a file."""

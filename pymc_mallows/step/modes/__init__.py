@@ -1,1 +1,0 @@
-"""Finding a posterior's modes in warm-up, and moving between them afterwards."""

@@ -1,0 +1,233 @@
+"""From a model's graph to the sampler's plan for one consensus variable."""
+
+from collections.abc import Sequence
+
+from pytensor.graph import Variable
+
+from pymc_mallows.distributions.latent import latent_of
+from pymc_mallows.distributions.mean_ranks import MallowsMeanRV
+from pymc_mallows.families.mallows.distances import SPEARMAN
+from pymc_mallows.families.mallows.family import MallowsFamily
+from pymc_mallows.families.mixture import Mixture
+from pymc_mallows.sampler.consensus_driver import ConsensusDriver
+from pymc_mallows.sampler.inputs import AssignmentInputs
+from pymc_mallows.sampler.mixture.complete import CompleteMixture
+from pymc_mallows.sampler.mixture.driver import LatentMixtureDriver, MixtureDriver
+from pymc_mallows.sampler.mixture.latent import LatentMixture
+from pymc_mallows.sampler.mixture.summed import SummedMixture
+from pymc_mallows.sampler.mixture.term import MixtureTerm
+from pymc_mallows.sampler.mixture.weights import Weights
+from pymc_mallows.sampler.plan import Plan
+from pymc_mallows.sampler.remainder import Remainder
+from pymc_mallows.sampler.routes import Route, choose_route
+from pymc_mallows.sampler.terms.base import Term
+from pymc_mallows.sampler.terms.complete import DistanceSum, Points
+from pymc_mallows.sampler.terms.exact import SummedTerm, TopListsTerm
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
+from pymc_mallows.sampler.terms.latent import KeptRankings, LatentTerm
+from pymc_mallows.sampler.terms.mistake import BetaPrior, MistakeRate
+from pymc_mallows.sampler.terms.tabulated import TabulatedTerm
+from pymc_mallows.step.factors import Factor, read_factor
+from pymc_mallows.step.graph import ModelGraph
+from pymc_mallows.step.inputs import CompileOptions, Inputs
+from pymc_mallows.step.logp import Draw, PartialLogp, find_upstream
+from pymc_mallows.step.precisions import read_precisions
+from pymc_mallows.step.slots import Slots
+from pymc_mallows.step.variables import (
+    LatentVariable,
+    MistakeVariable,
+    SampledVariable,
+    WeightsVariable,
+    find_mistake,
+    find_weights,
+)
+
+
+class Planner:
+    """Makes the ``driver`` of a consensus. It may take further variables from those ``offered``.
+
+    Attributes
+    ----------
+    driver
+    inputs
+        The expressions whose values the plan reads.
+    slots, sampled
+        The precisions, and the other variables that the chain samples.
+    """
+
+    def __init__(
+        self,
+        graph: ModelGraph,
+        consensus: Variable,
+        offered: Sequence[Variable],
+        draw: Draw,
+        options: CompileOptions,
+    ) -> None:
+        self._graph = graph
+        self._consensus = consensus
+        self._offered = offered
+        self._draw = draw
+        self._options = options
+        self.inputs = Inputs(graph)
+        self.sampled: list[SampledVariable] = []
+
+        self._involved = [consensus, *graph.children(consensus)]
+        found = [read_factor(self.inputs, consensus, rv) for rv in self._involved]
+        self._factors = _choose_factors([factor for factor in found if factor])
+        self.slots = Slots(read_precisions(self.inputs, offered, self._factors))
+        self._sums = [self._distance_sum(factor) for factor in self._factors if factor.is_plain]
+        self.driver = self._choose_driver()
+
+    @property
+    def variables(self) -> list[Variable]:
+        """All that the chain moves."""
+        precisions = [precision.variable for precision in self.slots.sampled]
+        return [self._consensus, *precisions, *(each.variable for each in self.sampled)]
+
+    def _choose_driver(self) -> ConsensusDriver | MixtureDriver:
+        factor = next((factor for factor in self._factors if not factor.is_plain), None)
+        if factor is None:
+            nonlinear = [each for each in self._sums if each.distance != SPEARMAN]
+            return ConsensusDriver(self._plan(TabulatedTerm(nonlinear) if nonlinear else Term()))
+        assignment = self.slots.assign(self.inputs, factor)
+        if factor.weights is None:
+            return ConsensusDriver(
+                self._plan(self._incomplete_term(factor, assignment), assignment)
+            )
+        mixture = self._mixture_term(factor, assignment)
+        driver = LatentMixtureDriver if mixture.has_latent else MixtureDriver
+        return driver(self._plan(mixture, assignment))
+
+    def _plan[T: (Term, MixtureTerm)](
+        self, term: T, assignment: AssignmentInputs | None = None
+    ) -> Plan[T]:
+        # A move upstream leaves behind whatever else the chain samples or keeps.
+        is_alone = len(self.variables) == 1 and isinstance(term, Term) and not term.has_latent
+        upstream = None
+        if is_alone:
+            upstream = find_upstream(self._graph, self._consensus, self._factors, self._draw)
+        return Plan(
+            variables=[rv.name for rv in self.variables],
+            n_slots=self.slots.size,
+            held=self.slots.held,
+            sums=self._sums,
+            term=term,
+            term_slots=assignment.slot if assignment else None,
+            remainder=self._remainder(),
+            upstream=upstream,
+            has_varying_inputs=self.inputs.vary,
+        )
+
+    def _remainder(self) -> Remainder | None:
+        handled = [factor.variable for factor in self._factors]
+        rest = [rv for rv in self._involved if rv not in handled]
+        if not rest:
+            return None
+        logp = PartialLogp(self._graph, self._consensus, rest, self._draw, self._options)
+        return Remainder([rv.name for rv in rest], logp)
+
+    def _distance_sum(self, factor: Factor) -> DistanceSum:
+        return DistanceSum(
+            self.slots.assign(self.inputs, factor),
+            factor.op.distance,
+            self.inputs.add(factor.other),
+            _kind_of_points(factor),
+            factor.multiplicities,
+        )
+
+    def _incomplete_term(self, factor: Factor, assignment: AssignmentInputs) -> Term:
+        route = _route(factor, assignment)
+        kept = self._kept_rankings(factor) if route is Route.LATENT else None
+        variable = self._incomplete_variable(factor, assignment, self._offered)
+        if route is Route.LATENT:
+            return LatentTerm(variable, kept)
+        return TopListsTerm(variable) if route is Route.TOP_LISTS else SummedTerm(variable)
+
+    def _mixture_term(self, factor: Factor, assignment: AssignmentInputs) -> MixtureTerm:
+        weights = self._weights(factor, assignment.row.value.size)
+        if factor.mistake is None:
+            source = factor.observations or self.inputs.add(factor.other)
+            return CompleteMixture(assignment, weights, factor.op.distance, source)
+        if _route(factor, assignment) is Route.LATENT:
+            return LatentMixture(
+                self._incomplete_variable(factor, assignment, self._offered), weights
+            )
+        # Its kernel cannot move a mistake rate, so none is offered to it.
+        return SummedMixture(self._incomplete_variable(factor, assignment, []), weights)
+
+    def _incomplete_variable(
+        self, factor: Factor, assignment: AssignmentInputs, offered: Sequence[Variable]
+    ) -> IncompleteVariable:
+        assert factor.observations is not None
+        return IncompleteVariable(
+            observations=factor.observations,
+            family=_mallows_family(factor),
+            is_counted=factor.op.counted is not None,
+            assignment=assignment,
+            mistake=self._mistake(factor, offered),
+        )
+
+    def _mistake(self, factor: Factor, offered: Sequence[Variable]) -> MistakeRate:
+        rv = find_mistake(self._graph, factor, offered)
+        if rv is None:
+            return MistakeRate(factor.variable.name, self.inputs.add(factor.mistake))
+        alpha, beta = map(self.inputs.add, rv.owner.op.dist_params(rv.owner))
+        mistake = MistakeRate(factor.variable.name, BetaPrior(alpha, beta))
+        self.sampled.append(MistakeVariable(rv, self._graph.name(rv), mistake))
+        return mistake
+
+    def _weights(self, factor: Factor, n_clusters: int) -> Weights:
+        rv = find_weights(self._graph, factor, self._offered)
+        if rv is None:
+            return Weights(self.inputs.add(factor.weights), n_clusters, are_sampled=False)
+        [concentration] = rv.owner.op.dist_params(rv.owner)
+        weights = Weights(self.inputs.add(concentration), n_clusters, are_sampled=True)
+        self.sampled.append(WeightsVariable(rv, self._graph.name(rv), weights))
+        return weights
+
+    def _kept_rankings(self, factor: Factor) -> KeptRankings | None:
+        rv = latent_of(self._graph.model, factor.variable)
+        if rv not in self._offered:
+            return None
+        name = self._graph.name(rv)
+        kept = KeptRankings(name, self._graph.point[name])
+        self.sampled.append(LatentVariable(rv, kept))
+        return kept
+
+
+def _choose_factors(found: list[Factor]) -> list[Factor]:
+    """Every plain one under Spearman's, and one that is not plain or else one other distance."""
+    others = [factor for factor in found if not factor.is_plain]
+    plain = [factor for factor in found if factor.is_plain]
+    nonlinear = [factor.op.distance for factor in plain if factor.op.distance != SPEARMAN]
+    distances = [SPEARMAN] if others else [SPEARMAN, *nonlinear[-1:]]
+    return others[:1] + [factor for factor in plain if factor.op.distance in distances]
+
+
+def _kind_of_points(factor: Factor) -> Points:
+    if factor.is_prior:
+        return Points.RANKED_CENTRE if factor.op.centre_is_ranking else Points.ANY_CENTRE
+    if isinstance(factor.op, MallowsMeanRV):
+        return Points.MEAN_RANKS
+    return Points.CHECKED_RANKINGS if factor.observations else Points.RANKINGS
+
+
+def _mallows_family(factor: Factor) -> MallowsFamily:
+    family = factor.op.family
+    component = family.component if isinstance(family, Mixture) else family
+    assert isinstance(component, MallowsFamily)
+    return component
+
+
+def _route(factor: Factor, assignment: AssignmentInputs) -> Route:
+    observations = factor.observations
+    assert observations is not None
+    is_mixture = factor.weights is not None
+    return choose_route(
+        _mallows_family(factor).marginal(observations),
+        observations.multiplicities,
+        n_groups=1 if is_mixture else assignment.count_groups(),
+        method=factor.op.observed.method,
+        is_mixture=is_mixture,
+        groups_vary=assignment.row.varies and not is_mixture,
+    )
