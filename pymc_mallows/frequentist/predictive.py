@@ -1,67 +1,50 @@
 """The tests' statistics as predictive checks of any model of rankings."""
 
 import json
-from typing import Any
+from collections.abc import Hashable
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from pymc_mallows.data import Rankings, as_rankings
-from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.items import suggest
-from pymc_mallows.data.kinds import Kind
-from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.errors import RankingError
-from pymc_mallows.families.mallows.distances import get_distance
-from pymc_mallows.frequentist.posterior import group, observed_table
+from pymc_mallows.families.law import Seed, rank_of
+from pymc_mallows.families.mallows.distances import Distance, get_distance
+from pymc_mallows.frequentist.arguments import RankingsOrWins
+from pymc_mallows.frequentist.fit_groups import (
+    group_or_empty,
+    has_item_names,
+    observed_table,
+    required_group,
+)
+from pymc_mallows.frequentist.questionnaire import Questionnaire
+from pymc_mallows.frequentist.tally import off_diagonal
 from pymc_mallows.numerics.checks import check_probability
 
+_HOW_TO_PREDICT = (
+    "First run pm.sample_posterior_predictive(idata, model, extend_inferencedata=True). For a "
+    "result of fit, build_model with the same arguments gives the model."
+)
 
-class Questionnaire:
-    """Hides from complete rankings what each assessor's real answer leaves out.
 
-    A top-k list or a tie hides the order within some ranks. A subset or a set of comparisons
-    hides all but some pairs. With ``mistakes`` nothing follows from a pair, so only those that are
-    stated count.
-    """
+class _Statistics(NamedTuple):
+    """Of one data set, observed or predicted."""
 
-    def __init__(self, data: Rankings, mistakes: bool) -> None:
-        answers, kinds, n = data.answers, data.answer_kinds, data.n_items
-        ranks, rows = np.arange(1, n + 1), np.arange(len(kinds))
-        low, high = np.ones_like(answers.low), np.full_like(answers.high, n)
-        for items in np.argsort(answers.low - answers.high, axis=1).T:  # the narrowest goes last
-            first, last = answers.low[rows, items, None], answers.high[rows, items, None]
-            inside = (first <= ranks) & (ranks <= last)
-            low, high = np.where(inside, first, low), np.where(inside, last, high)
-        pairs = np.split(answers.pairs, answers.pair_start[1:-1])
-        if mistakes:
-            kinds = np.where(np.diff(answers.pair_start) > 0, Kind.PAIRWISE_WITH_A_CYCLE, kinds)
-        self.observed_wins = count_wins(answers, kinds, data.answer_counts)
-        for row in np.flatnonzero(kinds == Kind.RANKED_SUBSET):  # any two may become neighbours
-            one = np.array([row])
-            pairs[row] = np.argwhere(count_wins(answers.select(one), kinds[one], np.ones(1, int)))
-        starts = np.append(0, np.cumsum([len(part) for part in pairs]))
-        by_rank = Answers(low, high, np.concatenate(pairs).astype(np.int16), starts)
-        self._by_rank, self._kinds = by_rank.select(data.answer_index), kinds[data.answer_index]
-        self._owners = np.repeat(np.arange(len(data)), np.diff(self._by_rank.pair_start))[:, None]
-
-    def wins(self, ranks: np.ndarray, mistake: float, rng: np.random.Generator) -> np.ndarray:
-        """The pairwise wins in the answers that assessors with these rankings would give."""
-        low, high, pairs, starts = self._by_rank
-        low, high = (np.take_along_axis(bound, ranks - 1, axis=1) for bound in (low, high))
-        pairs = np.take_along_axis(pairs, np.argsort(ranks[self._owners, pairs], axis=1), axis=1)
-        pairs = np.where(rng.random((len(pairs), 1)) < mistake, pairs[:, ::-1], pairs)
-        return count_wins(Answers(low, high, pairs, starts), self._kinds, np.ones(len(ranks), int))
+    least_margin: np.ndarray  # (item,)
+    total_margin: np.ndarray  # (item,)
+    mean_distance: float
 
 
 def add_test_statistics(
     idata: xr.DataTree,
     *,
-    data: Any = None,
+    data: RankingsOrWins | None = None,
     var_name: str = "R",
     distance: str | None = None,
     mistake: str | float | None = None,
-    random_seed: Any = None,
+    random_seed: Seed = None,
 ) -> xr.DataTree:
     """Add each item's margins and the mean distance to the consensus, for predictive checks.
 
@@ -105,75 +88,108 @@ def add_test_statistics(
     >>> add_test_statistics(az.from_dict(groups)).observed_data["total_margin"].values
     array([ 2,  2, -4])
     """
-    way_out = (
-        "First run pm.sample_posterior_predictive(idata, model, extend_inferencedata=True). For a "
-        "result of fit, build_model with the same arguments gives the model."
-    )
-    predictive = group(idata, "posterior_predictive", way_out)
+    predictive = required_group(idata, "posterior_predictive", _HOW_TO_PREDICT)
     if var_name not in predictive:
-        raise RankingError(f"There are no predictions of {var_name!r}. Set var_name. {way_out}")
-    data = as_rankings(observed_table(idata, var_name) if data is None else data)
-    predicted = predictive[var_name]
-    if predicted.shape[-2:] != (len(data), data.n_items):
         raise RankingError(
-            f"The predictions are {predicted.shape[-2:]} tables, but the data have {len(data)} "
-            f"assessors and {data.n_items} items. Pass the data that were fitted."
+            f"There are no predictions of {var_name!r}. Set var_name. {_HOW_TO_PREDICT}"
         )
-    item_dim = str(predicted.dims[-1])
-    if item_dim.startswith(f"{var_name}_dim_"):
-        item_dim = "item"
-    else:
-        data = data.reorder(predicted[item_dim].values)
-    measure = get_distance(distance or idata.attrs.get("distance", "spearman"))
-    rates, rng = _mistake_rates(idata, mistake, predicted), np.random.default_rng(random_seed)
-    has_mistakes = bool(rates.any())
-    if data.has_cycles and not has_mistakes:
+    predicted = predictive[var_name]
+    rankings = as_rankings(observed_table(idata, var_name) if data is None else data)
+    rankings = _aligned_with(predicted, rankings)
+    model_distance = get_distance(distance or idata.attrs.get("distance", "spearman"))
+    mistake_rates = _mistake_rates(idata, mistake, predicted)
+    has_mistakes = bool(mistake_rates.any())
+    if rankings.has_cycles and not has_mistakes:
         raise RankingError("Answers with cycles hold mistakes. Name their chance with mistake=.")
-    questionnaire, others = Questionnaire(data, has_mistakes), ~np.eye(data.n_items, dtype=bool)
-
-    def statistics(wins: np.ndarray, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        margins = (wins - wins.T)[others].reshape(data.n_items, -1)
-        consensus = np.argsort(np.argsort(-margins.sum(axis=1), kind="stable")) + 1
-        if data.is_complete and not has_mistakes:
-            total = measure.between(ranks, consensus).sum()
-        else:
-            total = wins[consensus[:, None] > consensus].sum()
-        return margins.min(axis=1), margins.sum(axis=1), total / len(data)
-
-    def dataset(values: Any, dims: tuple[Any, ...]) -> xr.Dataset:
-        least, total, mean = values
-        variables = {"least_margin": least, "total_margin": total}
-        return xr.Dataset(
-            {name: ((*dims, item_dim), value) for name, value in variables.items()}
-            | {"mean_distance": (dims, mean)},
-            {item_dim: list(data.items)},
-        )
-
     tables = predicted.to_numpy()
-    if tables.min() < 1 or tables.max() > data.n_items:
+    if tables.min() < 1 or tables.max() > rankings.n_items:
         raise RankingError(f"The predictions of {var_name!r} are not complete rankings.")
-    each = np.vectorize(
-        lambda ranks, rate: statistics(questionnaire.wins(ranks, rate, rng), ranks),
-        signature="(a,n),()->(n),(n),()",
-    )
-    observed = statistics(questionnaire.observed_wins, data.stated_ranks())
+
+    questionnaire = Questionnaire(rankings, has_mistakes)
+    measure = model_distance if rankings.is_complete and not has_mistakes else None
+    observed = _statistics(questionnaire.observed_wins, rankings.stated_ranks(), measure)
+    rng = np.random.default_rng(random_seed)
+    sample_shape = tables.shape[:-2]
+    mistake_rates = np.broadcast_to(mistake_rates, sample_shape)
+    by_draw = []
+    for draw in np.ndindex(sample_shape):
+        wins = questionnaire.wins(tables[draw], float(mistake_rates[draw]), rng)
+        by_draw.append(_statistics(wins, tables[draw], measure))
+
+    item_dim = predicted.dims[-1] if has_item_names(predicted) else "item"
+    sample_sizes = dict(zip(predicted.dims[:-2], sample_shape, strict=True))
     idata["posterior_predictive"] = predictive.assign(
-        dataset(each(tables, rates), predicted.dims[:-2])
+        _as_dataset(by_draw, sample_sizes, item_dim, rankings)
     )
-    known = group(idata, "observed_data", "") if "observed_data" in idata.children else xr.Dataset()
-    idata["observed_data"] = known.assign(dataset(observed, ()))
+    idata["observed_data"] = group_or_empty(idata, "observed_data").assign(
+        _as_dataset([observed], {}, item_dim, rankings)
+    )
     return idata
 
 
-def _mistake_rates(idata: xr.DataTree, mistake: Any, predicted: xr.DataArray) -> np.ndarray:
-    """The chance of a mistake at each predictive draw."""
-    posterior = group(idata, "posterior", "") if "posterior" in idata.children else xr.Dataset()
-    if mistake is None and json.loads(idata.attrs.get("fit_arguments", "{}")).get("mistakes"):
-        mistake = "mistake"  # so that a fit which did not keep it is refused
-    if mistake is None and "mistake" not in posterior:
-        return np.zeros(())
-    if not isinstance(mistake, str | None):
+def _aligned_with(predicted: xr.DataArray, rankings: Rankings) -> Rankings:
+    """The data with their items in the order of the predictions, whose shape they must have."""
+    if predicted.shape[-2:] != (len(rankings), rankings.n_items):
+        raise RankingError(
+            f"The predictions are {predicted.shape[-2:]} tables, but the data have {len(rankings)} "
+            f"assessors and {rankings.n_items} items. Pass the data that were fitted."
+        )
+    if has_item_names(predicted):
+        return rankings.reorder(predicted[predicted.dims[-1]].values)
+    return rankings
+
+
+def _mistake_rates(
+    idata: xr.DataTree, mistake: str | float | None, predicted: xr.DataArray
+) -> np.ndarray:
+    """The chance of a mistake: one number, or one for each predictive draw."""
+    posterior = group_or_empty(idata, "posterior")
+    if mistake is None:
+        # A fit that modelled mistakes but did not keep their chance is refused below.
+        was_modelled = json.loads(idata.attrs.get("fit_arguments", "{}")).get("mistakes")
+        if not was_modelled and "mistake" not in posterior:
+            return np.zeros(())
+    elif not isinstance(mistake, str):
         return np.array(check_probability(mistake, "mistake"))
-    if (name := mistake or "mistake") not in posterior:
+    name = mistake or "mistake"
+    if name not in posterior:
         raise RankingError(f"The posterior has no {name!r}. {suggest(name, list(posterior))}")
     return posterior[name].sel({dim: predicted[dim] for dim in predicted.dims[:-2]}).to_numpy()
+
+
+def _statistics(wins: np.ndarray, ranks: np.ndarray, distance: Distance | None) -> _Statistics:
+    """With no ``distance``, the wins that disagree with the Borda consensus are counted."""
+    margins = off_diagonal(wins - wins.T)
+    total_margin = margins.sum(axis=1)
+    consensus = rank_of(-total_margin)
+    if distance is None:
+        total_distance = wins[consensus[:, None] > consensus].sum()
+    else:
+        total_distance = distance.between(ranks, consensus).sum()
+    return _Statistics(
+        least_margin=margins.min(axis=1),
+        total_margin=total_margin,
+        mean_distance=total_distance / len(ranks),
+    )
+
+
+def _as_dataset(
+    statistics: list[_Statistics],
+    sample_sizes: dict[Hashable, int],
+    item_dim: Hashable,
+    rankings: Rankings,
+) -> xr.Dataset:
+    """Lay out the statistics of each draw along the dimensions that ``sample_sizes`` gives."""
+    dims = tuple(sample_sizes)
+    shape = tuple(sample_sizes.values())
+    least_margin = np.reshape([one.least_margin for one in statistics], (*shape, -1))
+    total_margin = np.reshape([one.total_margin for one in statistics], (*shape, -1))
+    mean_distance = np.reshape([one.mean_distance for one in statistics], shape)
+    return xr.Dataset(
+        {
+            "least_margin": ((*dims, item_dim), least_margin),
+            "total_margin": ((*dims, item_dim), total_margin),
+            "mean_distance": (dims, mean_distance),
+        },
+        coords={item_dim: list(rankings.items)},
+    )

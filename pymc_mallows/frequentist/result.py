@@ -1,25 +1,17 @@
 """The result of one test."""
 
-import functools
-import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import xarray as xr
 
 from pymc_mallows.data.items import Label
-from pymc_mallows.frequentist.nulls import boundary_share, is_significant
-from pymc_mallows.frequentist.procedures import Evidence, PairwiseTest, Procedure, RatioTest, Words
-from pymc_mallows.frequentist.tally import Unordered
+from pymc_mallows.families.law import Seed
+from pymc_mallows.frequentist.account import account_of, printed_account
+from pymc_mallows.frequentist.decision import Decision, add_beta
 
-
-def _format_log(log_value: float, digits: int = 3) -> str:
-    """The number with this logarithm, even where a float cannot hold it."""
-    if abs(log_value) < 600 or np.isinf(log_value):
-        return f"{np.exp(log_value):.{digits}g}"
-    exponent, rest = divmod(log_value / np.log(10), 1)
-    return f"{10**rest:.{digits}g}e{exponent:+.0f}"
+_CHAINS = 4  # ArviZ's diagnostics expect several
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,33 +49,31 @@ class WinnerTestResult:
     (6, 0.0156)
     """
 
-    alpha: float
-    _procedure: Procedure
-    _index: int
-    _evidence: Evidence
-    _unordered: Unordered
-    _beta: float = 0.0  # the part of alpha that Berger-Boos spends on bounding phi
-    _uniform: float | None = None  # the draw that decides a randomised test
+    _decision: Decision
 
     @property
     def item(self) -> Label:
-        return self._procedure.items[self._index]
+        return self._decision.item
 
     @property
     def rival(self) -> Label | None:
-        return None if self._evidence.rival is None else self._procedure.items[self._evidence.rival]
+        return self._decision.rival
+
+    @property
+    def alpha(self) -> float:
+        return self._decision.alpha
 
     @property
     def phi(self) -> float | None:
-        return self._procedure.phi
+        return self._decision.procedure.phi
 
     @property
     def statistic(self) -> float:
-        return self._as_reported(self._evidence.statistic)
+        return self._as_reported(self._decision.outcome.statistic)
 
     @property
     def log_pvalue(self) -> float:
-        return self._with_beta(self._evidence.log_pvalue)
+        return self._decision.log_pvalue
 
     @property
     def pvalue(self) -> float:
@@ -91,53 +81,40 @@ class WinnerTestResult:
 
     @property
     def pvalue_bounds(self) -> tuple[float, float]:
-        lower = self._evidence.log_pvalue_lower
-        return self.pvalue if lower is None else float(np.exp(self._with_beta(lower))), self.pvalue
+        log_lower = self._decision.outcome.log_pvalue_lower
+        if log_lower is None:
+            return self.pvalue, self.pvalue
+        return float(np.exp(add_beta(log_lower, self._decision.beta))), self.pvalue
 
     @property
     def critical_value(self) -> float:
-        return self._as_reported(self._critical[0])
+        return self._as_reported(self._decision.critical.value)
 
     @property
     def gamma(self) -> float:
-        return self._critical[1] if self.is_ump else 0.0
+        return self._decision.critical.gamma if self.is_ump else 0.0
 
     @property
     def is_ump(self) -> bool:
         """Whether randomising at K gives exactly the uniformly most powerful test."""
-        return self._evidence.log_beyond is not None and not self._beta
+        return self._decision.is_ump
 
     @property
     def reject_probability(self) -> float:
-        beyond = self._evidence.log_beyond if self.is_ump else None
-        if beyond is None:
-            return float(is_significant(self.log_pvalue, self.alpha))
-        return boundary_share(self.alpha, self.log_pvalue, beyond)
+        return self._decision.reject_probability
 
     @property
     def reject(self) -> bool:
-        if self._uniform is None:
-            return is_significant(self.log_pvalue, self.alpha)
-        return self._uniform < self.reject_probability
-
-    @functools.cached_property
-    def _critical(self) -> tuple[float, float]:
-        return self._evidence.null.critical(self.alpha - self._beta)[:2]
-
-    @property
-    def _in_logs(self) -> bool:
-        return isinstance(self._procedure, RatioTest)
+        return self._decision.reject
 
     def _as_reported(self, value: float) -> float:
+        """A value of the statistic, on its own scale and not as a logarithm."""
+        if not self._decision.statistic_is_log:
+            return value
         with np.errstate(over="ignore"):
-            return float(np.exp(value)) if self._in_logs else value
+            return float(np.exp(value))
 
-    def _with_beta(self, log_pvalue: float) -> float:
-        if not self._beta:
-            return float(log_pvalue)
-        return min(float(np.logaddexp(log_pvalue, np.log(self._beta))), 0.0)
-
-    def to_datatree(self, draws: int = 1000, random_seed: Any = None) -> xr.DataTree:
+    def to_datatree(self, draws: int = 1000, random_seed: Seed = None) -> xr.DataTree:
         """The null law and the observed statistic, for ArviZ.
 
         Parameters
@@ -154,101 +131,49 @@ class WinnerTestResult:
             probabilities, and the attributes the result. The variable is ``margin``, or
             ``log_ratio`` for Theorem 8.
         """
-        name, null = "log_ratio" if self._in_logs else "margin", self._evidence.null
-        values = null.draw(np.random.default_rng(random_seed), (4, draws))
+        name = "log_ratio" if self._decision.statistic_is_log else "margin"
+        outcome = self._decision.outcome
+        values = outcome.null.draw(np.random.default_rng(random_seed), (_CHAINS, draws))
         sample = xr.Dataset(
             {name: (("chain", "draw"), values)},
-            {"chain": np.arange(4), "draw": np.arange(draws)},
-            {"description": "Draws from the null law of a test statistic, not from a posterior"},
+            coords={"chain": np.arange(_CHAINS), "draw": np.arange(draws)},
+            attrs={
+                "description": "Draws from the null law of a test statistic, not from a posterior"
+            },
         )
-        numbers = ["item", "alpha", "statistic", "pvalue", "log_pvalue", "critical_value", "gamma"]
-        attrs = self._account() | {key: getattr(self, key) for key in numbers}
-        attrs |= {"reject_probability": self.reject_probability, "reject": int(self.reject)}
         groups = {
-            "/": xr.Dataset(attrs=attrs | ({} if self.phi is None else {"phi": self.phi})),
+            "/": xr.Dataset(attrs=self._attributes()),
             "posterior": sample,
             "posterior_predictive": sample.copy(),
-            "observed_data": xr.Dataset({name: self._evidence.statistic}),
+            "observed_data": xr.Dataset({name: outcome.statistic}),
         }
-        if (table := null.table()) is not None:
-            groups["null_law"] = xr.Dataset({"probability": (name, table[1])}, {name: table[0]})
+        table = outcome.null.table()
+        if table is not None:
+            groups["null_law"] = xr.Dataset(
+                {"probability": (name, table.probabilities)}, coords={name: table.values}
+            )
         return xr.DataTree.from_dict(groups)
 
-    def _account(self) -> dict[str, str]:
-        words = self._procedure.words(self._index)
-        null, ump = words.null, words.ump
-        if self.phi is None and self._unordered.by_others:
-            listing = " or give a short list" if self._lists_count_against else ""
-            null += f" (for each pair, the population is those who would order that pair{listing})"
-        if self._beta:
-            ump = "no; phi is bounded from the data"
-        elif self._evidence.log_pvalue_lower is not None:
-            ump = "yes, but for the width of the bracket on p"
-        return {
-            "Test": words.name,
-            "H0": null,
-            "H1": words.alternative,
-            "Assumes": self._assumptions(),
-            **({"Lists": self._lists_line()} if self._unordered.by_lists else {}),
-            "UMP": ump,
-            "Statistic": self._statistic_line(words),
-            "p-value": self._pvalue_line(),
-            "Conclusion": self._conclusion(words),
+    def _attributes(self) -> dict[str, str | float]:
+        """The result in the types that netCDF stores, which has neither Booleans nor None."""
+        attributes: dict[str, str | float] = {
+            **account_of(self._decision),
+            "item": self.item,
+            "alpha": self.alpha,
+            "statistic": self.statistic,
+            "pvalue": self.pvalue,
+            "log_pvalue": self.log_pvalue,
+            "critical_value": self.critical_value,
+            "gamma": self.gamma,
+            "reject_probability": self.reject_probability,
+            "reject": int(self.reject),
         }
+        if self.phi is not None:
+            attributes["phi"] = self.phi
+        return attributes
 
-    @property
-    def _lists_count_against(self) -> bool:
-        abstain = isinstance(self._procedure, PairwiseTest) and self._procedure.lists_abstain
-        return self._unordered.by_lists and not abstain
-
-    def _lists_line(self) -> str:
-        if self._lists_count_against:
-            return (
-                "a list that leaves a pair unordered counts against H1, in T too. For an "
-                "election, in which it abstains, pass unlisted='abstain'"
-            )
-        return "a list that leaves a pair unordered abstains"
-
-    def _assumptions(self) -> str:
-        chosen = "the item was chosen before seeing the data"
-        if self.phi is None:
-            return f"independent assessors, and no model; {chosen}"
-        model = "independent rankings from the Mallows model with Kendall's distance"
-        if self._procedure.model == "condorcet":
-            model = "independent paired comparisons from Condorcet's model"
-        if self._beta:
-            bound = f"phi <= {self.phi:.4g} with confidence {1 - self._beta:g} (Berger-Boos)"
-            return f"{model}; {bound}; {chosen}"
-        return f"{model}; phi = {self.phi:g} is known, not estimated; {chosen}"
-
-    def _statistic_line(self, words: Words) -> str:
-        values = self._evidence.statistic, self._critical[0]
-        observed, critical = (_format_log(v, 4) if self._in_logs else f"{v:,}" for v in values)
-        rival = "" if self.rival is None else f", {self.rival!r}"
-        gamma = f", Gamma = {self.gamma:.3g}" if self.is_ump else ""
-        return f"T = {observed}, {words.statistic}{rival}; rejects above K = {critical}{gamma}"
-
-    def _pvalue_line(self) -> str:
-        if (lower := self._evidence.log_pvalue_lower) is None:
-            return _format_log(self.log_pvalue)
-        return f"at most {_format_log(self.log_pvalue, 4)}, at least {_format_log(lower, 4)}"
-
-    def _conclusion(self, words: Words) -> str:
-        level, chance = f"at alpha = {self.alpha:g}", self.reject_probability
-        if self._uniform is not None and 0 < chance < 1:
-            level += f", by a draw that rejects with probability {chance:.3g}"
-        if self.reject:
-            return f"H0 is rejected {level}: {words.finding}."
-        return f"H0 is not rejected {level}. That does not show it to be true."
-
-    def __iter__(self) -> Any:
+    def __iter__(self) -> Iterator[float]:
         return iter((self.statistic, self.pvalue))
 
     def __repr__(self) -> str:
-        account = self._account()
-        lines = [account.pop("Test")]
-        for label, text in account.items():
-            lines += textwrap.wrap(
-                text, 88, initial_indent=f"  {label + ':':<12}", subsequent_indent=" " * 14
-            )
-        return "\n".join(lines)
+        return printed_account(self._decision)

@@ -3,7 +3,7 @@
 import functools
 import weakref
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,12 +12,15 @@ from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.wins import as_wins
 from pymc_mallows.errors import RankingError
+from pymc_mallows.frequentist.arguments import RankingsOrWins
 from pymc_mallows.frequentist.unlisted import Unlisted, check_unlisted, count_unlisted
 
 MAX_COMPARISONS = 20_000_000
 
 
 class _Counts(NamedTuple):
+    """A tally without its rankings, which as a cached value it would keep alive."""
+
     wins: np.ndarray
     unlisted: np.ndarray
 
@@ -46,93 +49,111 @@ class Tally:
     rankings: Rankings | None
 
     @functools.cached_property
-    def played(self) -> np.ndarray:
+    def compared(self) -> np.ndarray:
         """How often each pair was compared."""
         return self.wins + self.wins.T
 
     @functools.cached_property
     def trials(self) -> int:
         """The most that any pair was compared."""
-        return int(self.played.max())
+        return int(self.compared.max())
 
     @functools.cached_property
     def is_full(self) -> bool:
         """Whether every assessor orders every pair."""
-        return self._covers_everyone(self.played)
+        return self._covers_everyone(self.compared)
 
     @functools.cached_property
     def unordered(self) -> Unordered:
-        """Why the tally is not full."""
+        """Why some assessors do not order some pairs."""
         return Unordered(
             by_lists=bool(self.unlisted.any()),
-            by_others=not self._covers_everyone(self.played + self.unlisted),
+            by_others=not self._covers_everyone(self.compared + self.unlisted),
         )
 
     def _covers_everyone(self, counts: np.ndarray) -> bool:
-        assessors = self.trials if self.rankings is None else len(self.rankings)
-        return bool((counts == assessors).sum() >= len(self.items) * (len(self.items) - 1))
+        """Whether the count of every pair of different items is the number of assessors."""
+        n_assessors = self.trials if self.rankings is None else len(self.rankings)
+        n_pairs = len(self.items) * (len(self.items) - 1)
+        return bool(np.count_nonzero(counts == n_assessors) >= n_pairs)
 
-    def complete_rankings(self, needer: str) -> Rankings:
-        """The rankings, for something that assumes the Kendall model."""
+    def complete_rankings(self, subject: str) -> Rankings:
+        """The rankings, for something that assumes the Kendall model and that ``subject`` names."""
         if self.rankings is None:
             raise RankingError(
-                f"{needer} needs the rankings themselves, not a table of wins. For independent "
+                f"{subject} needs the rankings themselves, not a table of wins. For independent "
                 "paired comparisons pass model='condorcet'."
             )
         if not self.is_full:
             raise RankingError(
-                f"{needer} needs complete rankings without ties, but some answers are incomplete. "
+                f"{subject} needs complete rankings without ties, but some answers are incomplete. "
                 "winner_test and nonwinner_test without phi take any answers."
             )
         return self.rankings
 
-    def require_balance(self, needer: str) -> None:
-        """Refuse pairs that were compared unequally often."""
+    def require_balance(self, subject: str) -> None:
+        """Refuse pairs that were compared unequally often. The message starts with ``subject``."""
         if not self.is_full:
-            a, b = np.argwhere((self.played < self.trials) & ~np.eye(len(self.items), dtype=bool))[
-                0
-            ]
+            is_short = self.compared < self.trials
+            np.fill_diagonal(is_short, False)
+            a, b = np.argwhere(is_short)[0]
             raise RankingError(
-                f"{needer} needs every pair to be compared equally often, but {self.items[a]!r} "
-                f"and {self.items[b]!r} met {self.played[a, b]:,} times and another pair "
+                f"{subject} needs every pair to be compared equally often, but {self.items[a]!r} "
+                f"and {self.items[b]!r} met {self.compared[a, b]:,} times and another pair "
                 f"{self.trials:,}. winner_test and nonwinner_test take unequal counts with "
                 "method='pairwise', or without phi."
             )
 
 
-def _is_table_of_wins(data: Any) -> bool:
+def off_diagonal(table: np.ndarray) -> np.ndarray:
+    """(item, rival): a square table without its diagonal."""
+    return table[~np.eye(len(table), dtype=bool)].reshape(len(table), -1)
+
+
+def _is_table_of_wins(data: object) -> bool:
     """A square frame with the same labels both ways, and no rank on its diagonal."""
     if not isinstance(data, pd.DataFrame) or len(data) != len(data.columns):
         return False
-    rows, columns = list(map(str, data.index)), list(map(str, data.columns))
+    rows = [str(label) for label in data.index]
+    columns = [str(label) for label in data.columns]
     if set(rows) != set(columns):
         return False
     diagonal = data.to_numpy()[range(len(rows)), [columns.index(row) for row in rows]]
     return all(pd.isna(cell) or cell == 0 for cell in diagonal)
 
 
-def tally(data: Any, model: str = "kendall") -> Tally:
+def as_tally(data: RankingsOrWins, model: str = "kendall") -> Tally:
     """Count the wins in rankings, or check a table of them."""
     if isinstance(data, MeanRanks):
         raise RankingError("Mean ranks do not say who beat whom. Pass the rankings themselves.")
     if model == "condorcet" or _is_table_of_wins(data):
-        table = as_wins(data)
-        wins = table.to_numpy()
-        counted = Tally(tuple(table.columns.tolist()), wins, np.zeros_like(wins), rankings=None)
-        if not 0 < counted.trials <= MAX_COMPARISONS:
-            raise RankingError(
-                f"The most compared pair met {counted.trials:,} times. The tests take from 1 to "
-                f"{MAX_COMPARISONS:,} comparisons of a pair."
-            )
-        return counted
-    rankings = as_rankings(data)
+        return _tally_of_wins(as_wins(data))
+    return _tally_of_rankings(as_rankings(data))
+
+
+def _tally_of_wins(table: pd.DataFrame) -> Tally:
+    wins = table.to_numpy()
+    items = tuple(table.columns.tolist())
+    tally = Tally(items=items, wins=wins, unlisted=np.zeros_like(wins), rankings=None)
+    if not 0 < tally.trials <= MAX_COMPARISONS:
+        raise RankingError(
+            f"The most compared pair met {tally.trials:,} times. The tests take from 1 to "
+            f"{MAX_COMPARISONS:,} comparisons of a pair."
+        )
+    return tally
+
+
+def _tally_of_rankings(rankings: Rankings) -> Tally:
     if rankings not in _COUNTED:
-        _COUNTED[rankings] = _Counts(rankings.pairwise_wins().to_numpy(), count_unlisted(rankings))
+        wins = rankings.pairwise_wins().to_numpy()
+        _COUNTED[rankings] = _Counts(wins=wins, unlisted=count_unlisted(rankings))
     counts = _COUNTED[rankings]
-    return Tally(rankings.items, counts.wins, counts.unlisted, rankings)
+    return Tally(
+        items=rankings.items, wins=counts.wins, unlisted=counts.unlisted, rankings=rankings
+    )
 
 
-def majority_graph(data: Any, *, unlisted: Unlisted = "against") -> pd.DataFrame:
+def majority_graph(data: RankingsOrWins, *, unlisted: Unlisted = "against") -> pd.DataFrame:
     """The weighted majority graph: by how many assessors the row's item beats the column's.
 
     Parameters
@@ -155,9 +176,9 @@ def majority_graph(data: Any, *, unlisted: Unlisted = "against") -> pd.DataFrame
     [0, 1, 3]
     """
     check_unlisted(unlisted)
-    counted = tally(data)
-    labels = pd.Index(counted.items)
-    margins = counted.wins - counted.wins.T
+    tally = as_tally(data)
+    labels = pd.Index(tally.items)
+    margins = tally.wins - tally.wins.T
     if unlisted == "against":
-        margins = np.sign(margins) * np.maximum(np.abs(margins) - counted.unlisted, 0)
-    return pd.DataFrame(margins, labels.rename("winner"), labels.rename("loser"))
+        margins = np.sign(margins) * np.maximum(np.abs(margins) - tally.unlisted, 0)
+    return pd.DataFrame(margins, index=labels.rename("winner"), columns=labels.rename("loser"))

@@ -4,7 +4,7 @@ Which pairs a list orders depends on its assessor's ranking. Those who order a p
 no fair sample of the population, and a test cannot simply leave out the others.
 """
 
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from pymc_mallows.numerics.blocks import blocks
 type Unlisted = Literal["against", "abstain"]
 
 
-def check_unlisted(unlisted: Any) -> None:
+def check_unlisted(unlisted: object) -> None:
     """Refuse a rule for short lists that the tests do not have."""
     if not (isinstance(unlisted, str) and unlisted in ("against", "abstain")):
         raise RankingError(
@@ -36,7 +36,8 @@ def count_unlisted(rankings: Rankings) -> np.ndarray:
     rows = np.flatnonzero(np.isin(kinds, KINDS_WITH_BLANKS) & (kinds != Kind.TOP_K_WITH_TIES))
     weights = rankings.answer_counts[rows]
     wins = count_wins(rankings.answers.select(rows), kinds[rows], weights)
-    unlisted = weights.sum() - wins - wins.T + _count_below_tied_lists(rankings)
+    n_lists = weights.sum()
+    unlisted = n_lists - wins - wins.T + _count_below_tied_lists(rankings)
     np.fill_diagonal(unlisted, 0)
     return unlisted
 

@@ -1,19 +1,17 @@
 """The public tests."""
 
-from typing import Any
-
-import numpy as np
+import pandas as pd
 
 from pymc_mallows.data.items import Label
-from pymc_mallows.frequentist.choice import check_model, check_option, check_phi, choose
-from pymc_mallows.frequentist.ratio import exact_sum
-from pymc_mallows.frequentist.run import run
-from pymc_mallows.frequentist.tally import tally
+from pymc_mallows.families.law import Seed
+from pymc_mallows.frequentist.arguments import RankingsOrWins, Rivals
+from pymc_mallows.frequentist.result import WinnerTestResult
+from pymc_mallows.frequentist.run import decide, result_or_table, results_table
 from pymc_mallows.frequentist.unlisted import Unlisted
 
 
 def winner_test(
-    data: Any,
+    data: RankingsOrWins,
     item: Label | None = None,
     *,
     phi: float | str | None = None,
@@ -22,8 +20,8 @@ def winner_test(
     method: str = "auto",
     unlisted: Unlisted = "against",
     randomize: bool = False,
-    random_seed: Any = None,
-) -> Any:
+    random_seed: Seed = None,
+) -> WinnerTestResult | pd.DataFrame:
     """Test whether an item is the winner. H0 is that it is not, so a rejection shows that it is.
 
     Without ``phi`` the item must beat each rival in an exact sign test, which assumes no model.
@@ -58,6 +56,13 @@ def winner_test(
     -------
     WinnerTestResult, or without ``item`` a pandas.DataFrame with a row for each item
 
+    References
+    ----------
+    Xia (2020). Optimal statistical hypothesis testing for social choice. UAI.
+
+    Berger and Boos (1994). P values maximized over a confidence set for the nuisance parameter.
+    Journal of the American Statistical Association 89(427).
+
     Examples
     --------
     >>> import pymc_mallows as pmm
@@ -76,24 +81,34 @@ def winner_test(
     >>> pmm.frequentist.winner_test(lists, "a", unlisted="abstain").reject
     True
     """
-    options = {"method": method, "randomize": randomize, "random_seed": random_seed}
-    options |= {"unlisted": unlisted}
-    return run("winner", data, item, phi=phi, model=model, alpha=alpha, **options)
+    decisions = decide(
+        "winner",
+        data,
+        item,
+        phi=phi,
+        model=model,
+        alpha=alpha,
+        method=method,
+        unlisted=unlisted,
+        randomize=randomize,
+        random_seed=random_seed,
+    )
+    return result_or_table(decisions, item)
 
 
 def nonwinner_test(
-    data: Any,
+    data: RankingsOrWins,
     item: Label | None = None,
     *,
-    above: Any = None,
+    above: Rivals | None = None,
     phi: float | str | None = None,
     model: str = "kendall",
     alpha: float = 0.05,
     method: str = "auto",
     unlisted: Unlisted = "against",
     randomize: bool = False,
-    random_seed: Any = None,
-) -> Any:
+    random_seed: Seed = None,
+) -> WinnerTestResult | pd.DataFrame:
     """Test whether an item can be ruled out. H0 is that it is the winner.
 
     Without ``above`` this is the pairwise test, which looks for any rival that beats the item.
@@ -112,6 +127,10 @@ def nonwinner_test(
     -------
     WinnerTestResult, or without ``item`` a pandas.DataFrame with a row for each item
 
+    References
+    ----------
+    Xia (2020). Optimal statistical hypothesis testing for social choice. UAI.
+
     Examples
     --------
     >>> import pymc_mallows as pmm
@@ -121,21 +140,32 @@ def nonwinner_test(
     >>> pmm.frequentist.nonwinner_test(data, "b", above=["a"], phi=0.5).critical_value
     2
     """
-    options = {"method": method, "randomize": randomize, "random_seed": random_seed}
-    options |= {"unlisted": unlisted}
-    return run("nonwinner", data, item, above=above, phi=phi, model=model, alpha=alpha, **options)
+    decisions = decide(
+        "nonwinner",
+        data,
+        item,
+        above=above,
+        phi=phi,
+        model=model,
+        alpha=alpha,
+        method=method,
+        unlisted=unlisted,
+        randomize=randomize,
+        random_seed=random_seed,
+    )
+    return result_or_table(decisions, item)
 
 
 def not_last_test(
-    data: Any,
+    data: RankingsOrWins,
     item: Label | None = None,
     *,
     phi: float | str | None = None,
     model: str = "kendall",
     alpha: float = 0.05,
     randomize: bool = False,
-    random_seed: Any = None,
-) -> Any:
+    random_seed: Seed = None,
+) -> WinnerTestResult | pd.DataFrame:
     """Test H0 that an item is last in the true ranking (Xia's Theorem 3).
 
     A rejection shows only that the item is not last. Several items can be rejected at once.
@@ -151,6 +181,10 @@ def not_last_test(
     -------
     WinnerTestResult, or without ``item`` a pandas.DataFrame with a row for each item
 
+    References
+    ----------
+    Xia (2020). Optimal statistical hypothesis testing for social choice. UAI.
+
     Examples
     --------
     >>> import pymc_mallows as pmm
@@ -158,18 +192,27 @@ def not_last_test(
     >>> pmm.frequentist.not_last_test(data, phi=0.5)["reject"].tolist()
     [True, True, False]
     """
-    options = {"randomize": randomize, "random_seed": random_seed}
-    return run("not_last", data, item, phi=phi, model=model, alpha=alpha, **options)
+    decisions = decide(
+        "not_last",
+        data,
+        item,
+        phi=phi,
+        model=model,
+        alpha=alpha,
+        randomize=randomize,
+        random_seed=random_seed,
+    )
+    return result_or_table(decisions, item)
 
 
 def winner_confidence_set(
-    data: Any,
+    data: RankingsOrWins,
     *,
     phi: float | str | None = None,
     model: str = "kendall",
     alpha: float = 0.05,
     unlisted: Unlisted = "against",
-    random_seed: Any = None,
+    random_seed: Seed = None,
 ) -> list[Label]:
     """The items that the pairwise non-winner test cannot rule out.
 
@@ -193,8 +236,10 @@ def winner_confidence_set(
     >>> pmm.frequentist.winner_confidence_set(data)
     ['a', 'b']
     """
-    table = nonwinner_test(
+    decisions = decide(
+        "nonwinner",
         data,
+        item=None,
         phi=phi,
         model=model,
         alpha=alpha,
@@ -202,63 +247,5 @@ def winner_confidence_set(
         unlisted=unlisted,
         random_seed=random_seed,
     )
+    table = results_table(decisions)
     return table.index[~table["reject"]].tolist()
-
-
-def select_winner(
-    data: Any, *, phi: float | None = None, model: str = "kendall", by: str = "winner"
-) -> list[Label]:
-    """Pick the winner, or co-winners, by comparing the UMP tests of all items (Xia's Section 6).
-
-    This is a voting rule, and carries no error guarantee. It is Borda's rule whatever phi is,
-    except with ``by="winner"`` under Condorcet's model.
-
-    Parameters
-    ----------
-    data, model
-        As in :func:`winner_test`. The data must be complete.
-    phi : float, optional
-        Needed only with ``by="winner"`` under Condorcet's model.
-    by : {"winner", "nonwinner"}
-        ``"winner"`` takes the smallest p-value of Theorem 8 (Condorcet) or 3 (Kendall).
-        ``"nonwinner"`` takes the largest of Theorem 6 or 1, with all other items as ``above``.
-
-    Returns
-    -------
-    list of labels, in the data's order
-
-    Examples
-    --------
-    >>> import pymc_mallows as pmm
-    >>> data = pmm.Rankings.from_orderings([["a", "b", "c"], ["b", "a", "c"]])
-    >>> pmm.frequentist.select_winner(data)
-    ['a', 'b']
-    """
-    check_model(model)
-    check_option("by", by, ["winner", "nonwinner"])
-    counted, phi = tally(data, model), None if phi is None else check_phi(phi)
-    if model == "kendall":
-        counted.complete_rankings("select_winner")
-    counted.require_balance("select_winner")
-    # The items share one null law, so the statistics order the p-values, and cannot underflow.
-    scores = dict(enumerate(counted.wins.sum(axis=1).tolist()))
-    if model == "condorcet" and by == "winner":
-        known = choose("winner", counted.items, phi, model, "ump").known_phi
-        rows = counted.wins[~np.eye(len(scores), dtype=bool)].reshape(len(scores), -1)
-        scores = _ratio_scores(rows, known)
-    best = max(scores.values())
-    return [counted.items[index] for index, score in scores.items() if score == best]
-
-
-def _ratio_scores(wins: np.ndarray, phi: float) -> dict[int, int]:
-    """Exact scores in the order of Theorem 8's ratio, for the rows that may have the largest."""
-    logs = np.logaddexp.reduce((wins - wins.min(axis=1).max()) * 2 * np.log(phi), axis=1)
-    close = np.flatnonzero(logs <= logs.min() + 1e-9)
-    # Only counts that not all of them have can tell them apart.
-    values = np.unique(wins[close])
-    tallies = (wins[close][:, :, None] == values).sum(axis=1) if len(close) > 1 else None
-    if tallies is None or (tallies == tallies[0]).all():
-        return dict.fromkeys(close.tolist(), 0)
-    own = np.array([np.repeat(values, row) for row in tallies - tallies.min(axis=0)])
-    own -= own.min()
-    return {int(i): -exact_sum(row, int(own.max()), phi) for i, row in zip(close, own, strict=True)}

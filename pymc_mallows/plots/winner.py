@@ -9,8 +9,8 @@ import pandas as pd
 from pymc_mallows.data.items import Label, shorten
 from pymc_mallows.errors import RankingError
 from pymc_mallows.frequentist import majority_graph
-from pymc_mallows.frequentist.planning import Plan
-from pymc_mallows.frequentist.tally import tally
+from pymc_mallows.frequentist.planning import PowerAnalysis
+from pymc_mallows.frequentist.tally import as_tally
 from pymc_mallows.frequentist.unlisted import Unlisted
 from pymc_mallows.plots.style import (
     item_panel_size,
@@ -57,7 +57,7 @@ def plot_majority_graph(
     """
     margins = majority_graph(data, unlisted=unlisted)
     title = "Majority margins"
-    if tally(data).unordered.by_lists:
+    if as_tally(data).unordered.by_lists:
         title += ",\nat the least" if unlisted == "against" else ",\nwhere short lists abstain"
     order = np.argsort(-margins.to_numpy().sum(axis=1), kind="stable")
     margins, items = margins.iloc[order, order], margins.index[order].tolist()
@@ -152,7 +152,7 @@ def plot_power(
     options: dict[str, Any] = {"phi": phi, "model": model, "alpha": alpha, "method": method}
     options |= {"above": above, "randomize": randomize}
     values = np.ravel([phi if true_phi is None else true_phi]).tolist()
-    plans = [Plan(test, truth, item, true_phi=value, **options) for value in values]
+    plans = [PowerAnalysis(test, truth, item, true_phi=value, **options) for value in values]
     if n_assessors is None and plans:
         most = max(plan.sample_size(0.95) for plan in plans)
         n_assessors = np.linspace(1, max(most, 10), 40).round().astype(int).tolist()
@@ -160,7 +160,7 @@ def plot_power(
     if not plans or not sizes:
         raise RankingError("There is nothing to draw. Give at least one true_phi and sample size.")
     curves = [[plan.power(size) for size in sizes] for plan in plans]
-    title = f"{plans[0].name}\nof {shorten(str(item), 50)}"
+    title = f"{plans[0].description.name}\nof {shorten(str(item), 50)}"
     plot_collection, (axis,) = panels(
         [title], (6.5, 4), plot_collection=plot_collection, backend=backend, **pc_kwargs
     )

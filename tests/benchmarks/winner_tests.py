@@ -57,8 +57,10 @@ def timings():
         wins = upper + np.triu(5000 - upper, 1).T
         return seconds(lambda _: tests.winner_test(wins, 2, phi=unseen(phi), model="condorcet"))
 
-    small, large = uncounted(10, 5000), uncounted(100, 1_000_000)
-    exact, simulated = seconds(theorem_1, small), seconds(simulate_null, repeats=1)
+    small = uncounted(10, 5000)
+    large = uncounted(100, 1_000_000)
+    exact = seconds(theorem_1, small)
+    simulated = seconds(simulate_null, repeats=1)
     counting = seconds(lambda data: data.pairwise_wins(), large)
     print("| Task | CPU seconds | Comparison |\n|---|---|---|")
     print(f"| Theorem 1 with K and Gamma, n = 10, N = 5,000 | {exact:.2g} | |")
@@ -109,4 +111,7 @@ def sizes(profiles=1000):
 
 
 if __name__ == "__main__":
-    sizes() if "--sizes" in sys.argv else timings()
+    if "--sizes" in sys.argv:
+        sizes()
+    else:
+        timings()

@@ -20,7 +20,8 @@ def ballot_law(truth, phi):
 
 class KendallProfiles:
     def __init__(self, n, assessors):
-        rankings = self.truths = all_rankings(n)
+        rankings = all_rankings(n)
+        self.truths = rankings
         picks = list(itertools.combinations_with_replacement(range(len(rankings)), assessors))
         self.data = [pmm.Rankings.from_ranks(rankings[list(pick)]) for pick in picks]
         self._counts = np.array([np.bincount(pick, minlength=len(rankings)) for pick in picks])
@@ -35,7 +36,9 @@ class KendallProfiles:
 
 class CondorcetProfiles:
     def __init__(self, n, assessors):
-        self._pairs, self._n, self._assessors = np.triu_indices(n, 1), n, assessors
+        self._pairs = np.triu_indices(n, 1)
+        self._n = n
+        self._assessors = assessors
         pairs = len(self._pairs[0])
         self._counts = np.array(list(itertools.product(range(assessors + 1), repeat=pairs)))
         self.data = [self._table(counts, assessors) for counts in self._counts]
@@ -43,7 +46,8 @@ class CondorcetProfiles:
 
     def _table(self, counts, total):
         table = np.zeros((self._n, self._n), int)
-        table[self._pairs], table.T[self._pairs] = counts, total - np.array(counts)
+        table[self._pairs] = counts
+        table.T[self._pairs] = total - np.array(counts)
         return table
 
     def law(self, truth, phi):

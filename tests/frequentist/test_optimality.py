@@ -63,7 +63,8 @@ def test_no_test_beats_those_called_ump(test, model, n, assessors, above, phi, a
     ("model", "n", "assessors"), [("kendall", 3, 5), ("kendall", 4, 2), ("condorcet", 3, 4)]
 )
 def test_pairwise_tests_keep_their_size(test, model, n, assessors, phi):
-    space, alpha = profiles(model, n, assessors), 0.8 if n == 4 else 0.2
+    space = profiles(model, n, assessors)
+    alpha = 0.8 if n == 4 else 0.2
     options = {"phi": phi, "alpha": alpha, "model": model, "method": "pairwise"}
     rejects = rejections(test, space, **options)
     assert rejects.any()

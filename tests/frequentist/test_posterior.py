@@ -16,7 +16,8 @@ def fit_like(data, predicted=None, distance="kendall", **posterior):
     if predicted is not None:
         groups["posterior_predictive"] = {"R": np.array(predicted)[None]}
     idata = az.from_dict(groups, coords=data.coords, dims={"R": ["assessor", "item"]})
-    idata["rankings"], idata.attrs["distance"] = data.to_dataset(), distance
+    idata["rankings"] = data.to_dataset()
+    idata.attrs["distance"] = distance
     return idata
 
 

@@ -21,8 +21,11 @@ def test_every_reference_case():
     assert len(cases) >= 13
     for case in cases:
         data = pmm.Rankings.from_ranks(case["profile"], counts=case.get("counts"))
-        test, item, n = QUESTIONS[case["test"]], case["item"] + 1, data.n_items
-        condorcet, ump = case["model"] == "condorcet", case["K"] is not None
+        test = QUESTIONS[case["test"]]
+        item = case["item"] + 1
+        n = data.n_items
+        condorcet = case["model"] == "condorcet"
+        ump = case["K"] is not None
         options = {"phi": case["phi"], "alpha": case["alpha"]}
         options["model"] = "condorcet" if condorcet else "kendall"
         if case["B"]:

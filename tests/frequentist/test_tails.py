@@ -27,12 +27,13 @@ def exact_log_tails(copies, top, phi):
     ("copies", "top", "phi"), [(600, 9, 0.3), (300, 5, 1.0), (40, 99, 0.95), (200, 3, 1e-6)]
 )
 def test_tails_match_integer_coefficients_far_past_underflow(copies, top, phi):
-    exact, null = exact_log_tails(copies, top, phi), GeometricSumNull(copies, top, phi)
+    exact = exact_log_tails(copies, top, phi)
+    null = GeometricSumNull(copies, top, phi)
     counts = np.linspace(0, copies * top, 150).astype(int)
     found = [null.log_tail(count) for count in counts]
     np.testing.assert_allclose(found, exact[counts], atol=1e-9, rtol=1e-12)
     for alpha in (0.999, 0.05, 1e-30):
-        _, gamma, count = null.critical(alpha)
+        count, gamma = null.critical_count(alpha)
         at_least, beyond = np.exp(exact[count : count + 2])
         assert beyond <= alpha < at_least
         assert beyond + gamma * (at_least - beyond) == pytest.approx(alpha, rel=1e-8, abs=0)
@@ -56,38 +57,41 @@ def test_binomial_tails_never_underflow(trials, rate):
 
 
 def test_unequal_margins_that_tie_exactly_get_one_pvalue():
-    first, second = np.array([1, 3, 3, 3, 3, 3]), np.array([2, 2, 2, 2, 2, 3])
+    first = np.array([1, 3, 3, 3, 3, 3])
+    second = np.array([2, 2, 2, 2, 2, 3])
     null = ExactRatioNull(3, 6, 0.5)
     assert null.log_tails(first) == null.log_tails(second)
 
 
 def test_a_swamped_term_still_counts():
     null = ExactRatioNull(100, 2, 0.3)
-    assert null.log_tails(np.array([30, 71]))[0] < null.log_tails(np.array([30, 70]))[0]
+    assert null.log_tails(np.array([30, 71])).lower < null.log_tails(np.array([30, 70])).lower
     assert Fraction(exact_sum([1], 2, 0.3), exact_sum([0], 2, 0.3)) == Fraction(9, 100)
 
 
 @pytest.mark.parametrize("phi", [0.01, 0.5, 0.9, 0.99])
 @pytest.mark.parametrize(("trials", "rivals"), [(150, 2), (25, 3), (8, 6), (2, 25), (300, 1)])
 def test_the_bracket_holds_the_exact_pvalue(trials, rivals, phi):
-    exact, bracket = ExactRatioNull(trials, rivals, phi), BracketedRatioNull(trials, rivals, phi)
+    exact = ExactRatioNull(trials, rivals, phi)
+    bracket = BracketedRatioNull(trials, rivals, phi)
     rng = np.random.default_rng(1)
     for rate in (0.0, 0.2, 0.5, 1 / (1 + phi), 0.9, 1.0):
         counts = rng.binomial(trials, rate, rivals)
         lower, upper, _ = bracket.log_tails(counts)
-        truth = exact.log_tails(counts)[0]
+        truth = exact.log_tails(counts).lower
         assert lower <= truth + 1e-12
         assert truth <= upper + 1e-12
         assert upper - lower < 0.1 or phi > 0.9  # near 1, distinct sums crowd into one cell
     if rivals <= 3:
         lower, upper = bracket.power(0, phi, 0.05, False)
-        assert lower - 1e-9 <= exact.power(0, phi, 0.05, False)[0] <= upper + 1e-9
+        assert lower - 1e-9 <= exact.power(0, phi, 0.05, False).lower <= upper + 1e-9
         assert bracket.critical(0.05).value >= exact.critical(0.05).value - 1e-9
 
 
 @pytest.mark.parametrize(("rivals", "phi"), [(9, 0.5), (9, 0.98), (99, 0.9)])
 def test_a_large_bracket_is_narrow_and_agrees_with_simulation(rivals, phi):
-    null, rng = BracketedRatioNull(5000, rivals, phi), np.random.default_rng(2)
+    null = BracketedRatioNull(5000, rivals, phi)
+    rng = np.random.default_rng(2)
     rates = np.append(phi, np.ones(rivals - 1)) / (1 + phi)
     counts = rng.binomial(5000, rates, (20_000, rivals))
     sums = special.logsumexp(2 * counts * np.log(phi), axis=1)

@@ -12,7 +12,7 @@ import pymc_mallows as pmm
 from pymc_mallows import frequentist as tests
 from pymc_mallows.frequentist.berger_boos import phi_upper_bound
 from pymc_mallows.frequentist.nulls import GeometricSumNull
-from pymc_mallows.frequentist.tally import tally
+from pymc_mallows.frequentist.tally import as_tally
 from tests.enumeration import all_rankings, distance_matrix
 from tests.frequentist.profiles import FRIENDS, draw_kendall
 
@@ -91,8 +91,9 @@ def test_the_winner_table_is_holm_corrected():
 
 
 def test_a_table_builds_one_null_law(monkeypatch):
-    built, build = [], GeometricSumNull.__init__
-    monkeypatch.setattr(GeometricSumNull, "__init__", lambda *a: built.append(build(*a)))
+    built = []
+    build = GeometricSumNull.__init__
+    monkeypatch.setattr(GeometricSumNull, "__init__", lambda *a, **k: built.append(build(*a, **k)))
     assert len(tests.not_last_test(FRIENDS, phi=0.4321)) == 3
     assert len(built) == 1
 
@@ -177,11 +178,12 @@ def test_the_defaults_keep_their_size_on_spearman_and_two_cluster_data(share):
 
 
 def test_the_berger_boos_bound_covers_phi_in_sorted_files():
-    rng, bounds = np.random.default_rng(3), []
+    rng = np.random.default_rng(3)
+    bounds = []
     for _ in range(150):
-        ranks = np.unique(draw_kendall(rng, 4, 0.7, 40), axis=0, return_counts=True)
-        data = pmm.Rankings.from_ranks(ranks[0], counts=ranks[1])
-        bounds.append(phi_upper_bound(tally(data), 0.2, rng))
+        ranks, counts = np.unique(draw_kendall(rng, 4, 0.7, 40), axis=0, return_counts=True)
+        data = pmm.Rankings.from_ranks(ranks, counts=counts)
+        bounds.append(phi_upper_bound(as_tally(data), 0.2, rng))
     assert (np.array(bounds) < 0.7).sum() <= stats.binom.isf(1e-4, 150, 0.2)
     assert np.median(bounds) < 0.9
 
