@@ -2,7 +2,9 @@
 
 from pymc_mallows.plots.clusters import plot_cluster_comparison, plot_clusters, plot_membership
 from pymc_mallows.plots.descriptives import plot_rankings
+from pymc_mallows.plots.majority_graph import plot_majority_graph
 from pymc_mallows.plots.permutohedron import plot_permutohedron
+from pymc_mallows.plots.power import plot_power
 from pymc_mallows.plots.probabilities import (
     plot_pairwise_probabilities,
     plot_prior_posterior,
@@ -11,7 +13,6 @@ from pymc_mallows.plots.probabilities import (
     plot_top_k,
 )
 from pymc_mallows.plots.sensitivity import plot_prior_sensitivity
-from pymc_mallows.plots.winner import plot_majority_graph, plot_power
 
 __all__ = [
     "plot_cluster_comparison",

@@ -1,19 +1,27 @@
 """Plots of a mixture's clusters."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.cluster_choice import ClusterComparison
-from pymc_mallows.plots.style import item_panel_size, literal, name_items, panels, rank_axis
+from pymc_mallows.plots.labels import MOST_NAMES, literal, name_items, rank_axis
+from pymc_mallows.plots.layout import MOST_ROWS_WITH_FULL_MARKS, PanelSize, item_panel_size, panels
 from pymc_mallows.summaries.clusters import cluster_ranks
 from pymc_mallows.summaries.fits import SampledLaw
 from pymc_mallows.summaries.questions import interval_probability, rank_intervals
 
-_MOST_BARS = 1000
+if TYPE_CHECKING:
+    from arviz_plots import PlotCollection
+    from matplotlib.axes import Axes
+
+_MOST_BARS = 1000  # beyond that, a bar is the mean of neighbouring assessors
 _MARKERS = "osD^vPX*<>"
+_ROW_SPREAD = 0.5  # the part of an item's row over which the clusters are spread
 
 
 def plot_clusters(
@@ -22,7 +30,7 @@ def plot_clusters(
     *,
     var_name: str | None = None,
     **pc_kwargs: Any,
-) -> Any:
+) -> PlotCollection:
     """Each cluster's mean rank and interval for every item, in the order of the first cluster.
 
     Parameters
@@ -45,30 +53,37 @@ def plot_clusters(
     >>> plot = pmm.plot_clusters(pmm.fit(data, clusters=2, random_seed=1, quiet=True))
     """
     law = SampledLaw(idata, var_name)
-    rho, means = cluster_ranks(law), law.mean_ranks.values
+    rho = cluster_ranks(law)
+    _, _, cluster_dim, _ = rho.dims
+    means = law.mean_ranks.values  # (cluster, item)
     order = np.argsort(means[0], kind="stable")
-    items, names = rho.indexes["item"][order], _names(rho[rho.dims[2]].values)
-    ends = rank_intervals(law, interval_probability(ci_prob)).values[:, order]
-    if "weights" in law.variables and law.variables["weights"].ndim == 3:
-        weights = law.variables["weights"].values.mean(axis=(0, 1))
-        names = [f"{name} ({weight:.0%})" for name, weight in zip(names, weights, strict=True)]
+    items = rho.indexes["item"][order]
+    intervals = rank_intervals(law, interval_probability(ci_prob)).values[:, order]
+    names = _with_weights(_cluster_names(rho[cluster_dim].values), law)
 
-    size = item_panel_size(items, 6.5)
-    plot_collection, (axis,) = panels(["Consensus of each cluster"], size, **pc_kwargs)
-    for k, name in enumerate(names):
-        rows = np.arange(len(items)) + 0.5 * ((k + 0.5) / len(names) - 0.5)
-        axis.hlines(rows, *ends[k].T, color=f"C{k}", alpha=0.5)
-        style = {"color": f"C{k}", "markersize": 6 if len(items) <= 30 else 2.5}
-        axis.plot(means[k, order], rows, _MARKERS[k % len(_MARKERS)], label=name, **style)
-    for row in range(0, len(items) if len(items) <= 60 else 0, 2):
-        axis.axhspan(row - 0.5, row + 0.5, color="0.5", alpha=0.08, linewidth=0)
+    size = item_panel_size(items, data_width=6.5)
+    collection, (axis,) = panels(["Consensus of each cluster"], size, **pc_kwargs)
+    markersize = 6 if len(items) <= MOST_ROWS_WITH_FULL_MARKS else 2.5
+    for cluster, name in enumerate(names):
+        offset = _ROW_SPREAD * ((cluster + 0.5) / len(names) - 0.5)
+        rows = np.arange(len(items)) + offset
+        colour = f"C{cluster}"
+        marker = _MARKERS[cluster % len(_MARKERS)]
+        low, high = intervals[cluster].T
+        axis.hlines(rows, low, high, color=colour, alpha=0.5)
+        axis.plot(
+            means[cluster, order], rows, marker, label=name, color=colour, markersize=markersize
+        )
+    if len(items) <= MOST_NAMES:
+        for row in range(0, len(items), 2):
+            axis.axhspan(row - 0.5, row + 0.5, color="0.5", alpha=0.08, linewidth=0)
     name_items(axis, items)
     rank_axis(axis, len(items))
-    _legend(axis)
-    return plot_collection
+    _legend_beside(axis)
+    return collection
 
 
-def plot_membership(table: xr.DataArray, **pc_kwargs: Any) -> Any:
+def plot_membership(table: xr.DataArray, **pc_kwargs: Any) -> PlotCollection:
     """A stacked bar for each assessor, sorted by their likeliest cluster and its probability.
 
     Parameters
@@ -91,21 +106,28 @@ def plot_membership(table: xr.DataArray, **pc_kwargs: Any) -> Any:
     """
     if not isinstance(table, xr.DataArray) or table.dims != ("assessor", "cluster"):
         raise RankingError("Pass the result of membership: plot_membership(membership(idata)).")
-    shares = table.values[np.lexsort((-table.values.max(axis=1), table.values.argmax(axis=1)))]
-    edges = np.linspace(0, len(shares), min(len(shares), _MOST_BARS) + 1).round().astype(int)
-    tops = (np.add.reduceat(shares, edges[:-1]) / np.diff(edges)[:, None]).cumsum(axis=1)
-    plot_collection, (axis,) = panels(["Cluster membership"], (8, 3.2), **pc_kwargs)
-    for k, name in enumerate(_names(table["cluster"].values)):
-        bottom = tops[:, k - 1] if k else 0
-        axis.stairs(tops[:, k], edges, baseline=bottom, fill=True, color=f"C{k}", label=name)
-    axis.set(xlim=(0, len(shares)), ylim=(0, 1))
+    chances = table.values
+    n_assessors = len(chances)
+    order = np.lexsort((-chances.max(axis=1), chances.argmax(axis=1)))
+    edges = np.linspace(0, n_assessors, min(n_assessors, _MOST_BARS) + 1).round().astype(int)
+    bars = np.add.reduceat(chances[order], edges[:-1]) / np.diff(edges)[:, None]
+    tops = bars.cumsum(axis=1)
+
+    size = PanelSize(width=8, height=3.2)
+    collection, (axis,) = panels(["Cluster membership"], size, **pc_kwargs)
+    for cluster, name in enumerate(_cluster_names(table["cluster"].values)):
+        bottom = tops[:, cluster - 1] if cluster > 0 else 0
+        axis.stairs(
+            tops[:, cluster], edges, baseline=bottom, fill=True, color=f"C{cluster}", label=name
+        )
+    axis.set(xlim=(0, n_assessors), ylim=(0, 1))
     axis.set_xlabel("Assessors, by likeliest cluster", fontsize="medium")
     axis.set_ylabel("Probability", fontsize="medium")
-    _legend(axis)
-    return plot_collection
+    _legend_beside(axis)
+    return collection
 
 
-def plot_cluster_comparison(comparison: ClusterComparison, **pc_kwargs: Any) -> Any:
+def plot_cluster_comparison(comparison: ClusterComparison, **pc_kwargs: Any) -> PlotCollection:
     """LOO against the number of clusters, with two standard errors of the difference.
 
     Parameters
@@ -129,20 +151,30 @@ def plot_cluster_comparison(comparison: ClusterComparison, **pc_kwargs: Any) -> 
     if not isinstance(comparison, ClusterComparison):
         raise RankingError("Pass the result of compare_clusters.")
     table = comparison.table
-    plot_collection, (axis,) = panels(["Prediction of a new assessor"], (5.5, 3.5), **pc_kwargs)
+    size = PanelSize(width=5.5, height=3.5)
+    collection, (axis,) = panels(["Prediction of a new assessor"], size, **pc_kwargs)
     axis.axhline(0, color="0.7", linewidth=1)
-    axis.errorbar(table.index, table["elpd_diff"], 2 * table["dse"], color="C0")
+    axis.errorbar(table.index, table["elpd_diff"], yerr=2 * table["dse"], color="C0")
     fills = np.where(table["converged"] & table["reliable"], "C0", "white")
     axis.scatter(table.index, table["elpd_diff"], c=fills, edgecolors="C0", zorder=3)
     axis.set_xticks(table.index)
     axis.set_xlabel("Clusters", fontsize="medium")
     axis.set_ylabel("LOO elpd less the highest", fontsize="medium")
-    return plot_collection
+    return collection
 
 
-def _names(clusters: np.ndarray) -> list[str]:
+def _cluster_names(clusters: np.ndarray) -> list[str]:
     return [literal(f"cluster {name}") for name in clusters]
 
 
-def _legend(axis: Any) -> None:
+def _with_weights(names: list[str], law: SampledLaw) -> list[str]:
+    """Add each cluster's mean weight, if the fit has one weight for each draw and cluster."""
+    weights = law.variables.get("weights")
+    if weights is None or weights.ndim != 3:
+        return names
+    means = weights.values.mean(axis=(0, 1))
+    return [f"{name} ({mean:.0%})" for name, mean in zip(names, means, strict=True)]
+
+
+def _legend_beside(axis: Axes) -> None:
     axis.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")

@@ -1,21 +1,53 @@
 """Plots of what a prior, an exact posterior or a fit says about the consensus."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pymc_mallows.data.items import match_items
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw
-from pymc_mallows.plots import style
+from pymc_mallows.plots.heat_maps import heat_map, pair_map
+from pymc_mallows.plots.labels import name_items, rank_axis
+from pymc_mallows.plots.layout import (
+    PanelSize,
+    batches,
+    item_panel_size,
+    mark_scale,
+    pair_panel_size,
+    panels,
+    twin_panel_size,
+)
 from pymc_mallows.summaries.fits import Source, as_law
 from pymc_mallows.summaries.questions import interval_probability, rank_intervals, top_k_probability
+
+if TYPE_CHECKING:
+    from arviz_plots import PlotCollection
+    from matplotlib.axes import Axes
+
+_SORTING_DECIMALS = 9  # so that rounding errors do not order items that are level
+_INTERVAL_OVERHANG = 0.2  # in ranks, so that an interval of one rank shows
+
+
+class _ItemPanel(NamedTuple):
+    """The panel of one cluster or group, with a named row for each item."""
+
+    axis: Axes
+    at: tuple[int, ...]  # the index of the cluster or group
+    order: np.ndarray  # the items from top to bottom
+
+    def rows(self, table: np.ndarray) -> np.ndarray:
+        """This panel's part of a (..., item) or (..., item, column) table, from top to bottom."""
+        return table[self.at][self.order]
 
 
 def plot_rank_probabilities(
     source: Source, *, var_name: str | None = None, theta: float | None = None, **pc_kwargs: Any
-) -> Any:
+) -> PlotCollection:
     """A heat map of the probability that each item has each rank, with the best item on top.
 
     Parameters
@@ -36,15 +68,16 @@ def plot_rank_probabilities(
     """
     law = as_law(source, var_name, theta)
     table = law.rank_probabilities.values
-    collection, views = _item_panels(law, pc_kwargs, width=5.5)
-    for axis, batch, order in views:
-        _rank_map(axis, table[batch][order], table.max())
+    size = item_panel_size(_items(law), data_width=5.5)
+    collection, item_panels = _item_panels(law, size, pc_kwargs)
+    for panel in item_panels:
+        _rank_map(panel.axis, panel.rows(table), largest=table.max())
     return collection
 
 
 def plot_pairwise_probabilities(
     source: Source, *, var_name: str | None = None, theta: float | None = None, **pc_kwargs: Any
-) -> Any:
+) -> PlotCollection:
     """A heat map of the probability that the row's item is ranked above the column's.
 
     The parameters and the result are those of `plot_rank_probabilities`.
@@ -55,13 +88,12 @@ def plot_pairwise_probabilities(
     >>> pc = pmm.plot_pairwise_probabilities(pmm.ConsensusPrior([1, 2, 3], eta=0.5))
     """
     law = as_law(source, var_name, theta)
-    table, items = law.pairwise_probabilities.values, _items(law)
-    width = style.pair_width(items)
-    collection, views = _item_panels(law, pc_kwargs, width, below=style.names_length(items))
-    for axis, batch, order in views:
-        style.pair_map(
-            axis, table[batch][np.ix_(order, order)], items[order], "P(row above column)"
-        )
+    table = law.pairwise_probabilities.values
+    items = _items(law)
+    collection, item_panels = _item_panels(law, pair_panel_size(items), pc_kwargs)
+    for panel in item_panels:
+        ordered = panel.rows(table)[:, panel.order]
+        pair_map(panel.axis, ordered, items[panel.order], "P(row above column)")
     return collection
 
 
@@ -72,7 +104,7 @@ def plot_rank_intervals(
     var_name: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
-) -> Any:
+) -> PlotCollection:
     """Each item's mean rank, with its 50% and ``ci_prob`` intervals.
 
     The other parameters and the result are those of `plot_rank_probabilities`.
@@ -82,19 +114,27 @@ def plot_rank_intervals(
     >>> import pymc_mallows as pmm
     >>> pc = pmm.plot_rank_intervals(pmm.ConsensusPrior([1, 2, 3], eta=0.5), 0.9)
     """
-    law, ci_prob = as_law(source, var_name, theta), interval_probability(ci_prob)
+    law = as_law(source, var_name, theta)
+    inner_prob, outer_prob = sorted([0.5, interval_probability(ci_prob)])
     means = law.mean_ranks.values
-    inner, outer = sorted([0.5, ci_prob])
-    bounds = [rank_intervals(law, probability).values for probability in (inner, outer)]
-    collection, views = _item_panels(law, pc_kwargs)
-    for axis, batch, order in views:
-        rows, scale = np.arange(len(order)), min(1.0, (30 / len(order)) ** 0.7)
-        for bound, width in zip(bounds, (5, 1.5), strict=True):
-            low, high = bound[batch][order].T
-            axis.hlines(rows, low - 0.2, high + 0.2, color="C0", linewidth=width * scale)
-        axis.plot(means[batch][order], rows, "o", color="C0", mfc="white", markersize=6 * scale)
-        title = f"Rank: mean, {100 * inner:.4g}% and {100 * outer:.4g}% intervals"
-        style.rank_axis(axis, len(order), title)
+    inner = rank_intervals(law, inner_prob).values
+    outer = rank_intervals(law, outer_prob).values
+    items = _items(law)
+    scale = mark_scale(len(items))
+    title = f"Rank: mean, {100 * inner_prob:.4g}% and {100 * outer_prob:.4g}% intervals"
+    collection, item_panels = _item_panels(law, item_panel_size(items), pc_kwargs)
+    for panel in item_panels:
+        _draw_intervals(panel.axis, panel.rows(inner), linewidth=5 * scale)
+        _draw_intervals(panel.axis, panel.rows(outer), linewidth=1.5 * scale)
+        panel.axis.plot(
+            panel.rows(means),
+            np.arange(len(items)),
+            "o",
+            color="C0",
+            markerfacecolor="white",
+            markersize=6 * scale,
+        )
+        rank_axis(panel.axis, len(items), title)
     return collection
 
 
@@ -105,7 +145,7 @@ def plot_top_k(
     var_name: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
-) -> Any:
+) -> PlotCollection:
     """Bars of the probability that each item is in the top ``k``.
 
     The other parameters and the result are those of `plot_rank_probabilities`.
@@ -117,11 +157,12 @@ def plot_top_k(
     """
     law = as_law(source, var_name, theta)
     chances = top_k_probability(law, k).values
-    collection, views = _item_panels(law, pc_kwargs, sort_by=-chances)
-    for axis, batch, order in views:
-        axis.barh(np.arange(len(order)), chances[batch][order], color="C0")
-        axis.set_xlim(0, 1)
-        axis.set_xlabel(f"P(in the top {k})", fontsize="medium")
+    items = _items(law)
+    collection, item_panels = _item_panels(law, item_panel_size(items), pc_kwargs, sort_by=-chances)
+    for panel in item_panels:
+        panel.axis.barh(np.arange(len(items)), panel.rows(chances), color="C0")
+        panel.axis.set_xlim(0, 1)
+        panel.axis.set_xlabel(f"P(in the top {k})", fontsize="medium")
     return collection
 
 
@@ -132,7 +173,7 @@ def plot_prior_posterior(
     var_name: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
-) -> Any:
+) -> PlotCollection:
     """The rank probabilities before and after the data, side by side.
 
     Parameters
@@ -154,31 +195,42 @@ def plot_prior_posterior(
     """
     after = as_law(source, var_name)
     before = _prior_law(source, after, var_name) if prior is None else as_law(prior, var_name)
-    theta, title = after.theta_mean if theta is None else theta, "Prior"
+    if theta is None:
+        theta = after.theta_mean
     if isinstance(after, ConsensusPrior) and theta is not None:
         after = after.at(theta)
     items = _items(after)
+    prior_title = "Prior"
     if isinstance(before, ConsensusPrior):
         before = before.reorder(items)
         if before.needs_theta and theta is not None:
-            before, title = before.at(theta), f"Prior, at theta = {theta:.3g}"
-    table = after.rank_probabilities
-    first = before.rank_probabilities.isel(item=match_items(_items(before), items))
-    tables = np.broadcast_arrays(first.values, table.values)
-    batches = style.batches(table, 2)
-    titles = [f"{x}, {name}" if name else x for name in batches for x in (title, "Posterior")]
-    size = style.item_panel_size(items, 4.5 - style.names_length(items) / 2)
-    collection, axes = style.panels(titles, size, **{"col_wrap": 2, **pc_kwargs})
-    for batch, left, right in zip(batches.values(), axes[::2], axes[1::2], strict=True):
-        order = after.mean_ranks.values[batch].argsort(kind="stable")
-        for axis, probabilities in zip((left, right), tables, strict=True):
-            _rank_map(axis, probabilities[batch][order], np.max(tables))
-            style.name_items(axis, items[order])
+            before = before.at(theta)
+            prior_title = f"Prior, at theta = {theta:.3g}"
+    aligned_prior = before.rank_probabilities.isel(item=match_items(_items(before), items))
+    prior_table, posterior_table = np.broadcast_arrays(
+        aligned_prior.values, after.rank_probabilities.values
+    )
+    largest = max(prior_table.max(), posterior_table.max())
+
+    groups = batches(after.rank_probabilities, core_dims=2)
+    titles = [
+        side if batch.title is None else f"{side}, {batch.title}"
+        for batch in groups
+        for side in (prior_title, "Posterior")
+    ]
+    pc_kwargs.setdefault("col_wrap", 2)
+    collection, axes = panels(titles, twin_panel_size(items), **pc_kwargs)
+    for batch, left, right in zip(groups, axes[::2], axes[1::2], strict=True):
+        order = after.mean_ranks.values[batch.at].argsort(kind="stable")
+        for axis, table in [(left, prior_table), (right, posterior_table)]:
+            _rank_map(axis, table[batch.at][order], largest)
+            name_items(axis, items[order])
         right.tick_params(labelleft=False)
     return collection
 
 
-def _prior_law(source: Any, posterior: RankingLaw, var_name: str | None) -> RankingLaw:
+def _prior_law(source: Source, posterior: RankingLaw, var_name: str | None) -> RankingLaw:
+    """The prior that led to a posterior, as far as its source tells."""
     if isinstance(posterior, ConsensusPrior):
         return posterior.initial
     if posterior.prior is not None:
@@ -186,38 +238,56 @@ def _prior_law(source: Any, posterior: RankingLaw, var_name: str | None) -> Rank
     groups = getattr(source, "children", {})
     if "prior" in groups:
         return as_law(groups["prior"], var_name)
-    if source is posterior or "rankings" in groups:
-        items = _items(posterior)
-        return ConsensusPrior(np.full(len(items), (len(items) + 1) / 2), eta=0, items=list(items))
+    is_exact_posterior = source is posterior
+    is_from_fit = "rankings" in groups
+    if is_exact_posterior or is_from_fit:  # these hold any prior but the uniform one
+        items = list(_items(posterior))
+        middle_rank = (len(items) + 1) / 2
+        return ConsensusPrior(np.full(len(items), middle_rank), eta=0, items=items)
     raise RankingError(
         "This fit does not hold its prior. Pass prior=, or add the draws of "
         "pm.sample_prior_predictive to it."
     )
 
 
-def _items(law: RankingLaw) -> Any:
+def _items(law: RankingLaw) -> pd.Index:
     return law.rank_probabilities.indexes["item"]
 
 
-def _rank_map(axis: Any, table: np.ndarray, darkest: float) -> None:
+def _rank_map(axis: Axes, table: np.ndarray, largest: float) -> None:
+    """A heat map of rank probabilities. Panels with the same ``largest`` share their colours."""
+    n_items = len(table)
     # A nearly flat table should look flat, and not be stretched over all the colours.
-    style.heat_map(axis, table, "Probability", vmax=min(1, max(darkest, 3 / len(table))))
-    style.rank_axis(axis, len(table))
+    darkest = min(1, max(largest, 3 / n_items))
+    heat_map(axis, table, "Probability", vmax=darkest)
+    rank_axis(axis, n_items)
+
+
+def _draw_intervals(axis: Axes, intervals: np.ndarray, linewidth: float) -> None:
+    low, high = intervals.T
+    axis.hlines(
+        np.arange(len(intervals)),
+        low - _INTERVAL_OVERHANG,
+        high + _INTERVAL_OVERHANG,
+        color="C0",
+        linewidth=linewidth,
+    )
 
 
 def _item_panels(
-    law: RankingLaw,
-    pc_kwargs: dict[str, Any],
-    width: float = 4.5,
-    below: float = 0.0,
-    sort_by: np.ndarray | None = None,
-) -> tuple[Any, list[tuple[Any, tuple[int, ...], np.ndarray]]]:
-    """For each cluster or group: a panel with its items named, its index, and their order."""
-    items, means, batches = _items(law), law.mean_ranks.values, style.batches(law.mean_ranks, 1)
-    width, height = style.item_panel_size(items, width)
-    collection, axes = style.panels(list(batches), (width, height + below), **pc_kwargs)
-    orders = np.lexsort((means.round(9), (means if sort_by is None else sort_by).round(9)))
-    views = [(axis, at, orders[at]) for axis, at in zip(axes, batches.values(), strict=True)]
-    for axis, _, order in views:
-        style.name_items(axis, items[order])
-    return collection, views
+    law: RankingLaw, size: PanelSize, pc_kwargs: dict[str, Any], sort_by: np.ndarray | None = None
+) -> tuple[PlotCollection, list[_ItemPanel]]:
+    """A panel for each cluster or group. Items go by ``sort_by``, and then by mean rank."""
+    mean_ranks = law.mean_ranks
+    groups = batches(mean_ranks, core_dims=1)
+    collection, axes = panels([batch.title for batch in groups], size, **pc_kwargs)
+    keys = [mean_ranks.values] if sort_by is None else [mean_ranks.values, sort_by]
+    orders = np.lexsort([key.round(_SORTING_DECIMALS) for key in keys])  # the last key comes first
+    item_panels = [
+        _ItemPanel(axis=axis, at=batch.at, order=orders[batch.at])
+        for axis, batch in zip(axes, groups, strict=True)
+    ]
+    items = _items(law)
+    for panel in item_panels:
+        name_items(panel.axis, items[panel.order])
+    return collection, item_panels

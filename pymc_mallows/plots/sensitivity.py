@@ -1,15 +1,24 @@
 """How the posterior moves with the strength of the prior."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.plots import style
+from pymc_mallows.plots.labels import name_items, rank_ticks
+from pymc_mallows.plots.layout import mark_scale, panels, twin_panel_size
+
+if TYPE_CHECKING:
+    from arviz_plots import PlotCollection
+    from matplotlib.axes import Axes
+
+_LEFT_EDGE = -0.5  # the strengths are at x = 0, 1, ...
 
 
-def plot_prior_sensitivity(table: pd.DataFrame, **pc_kwargs: Any) -> Any:
+def plot_prior_sensitivity(table: pd.DataFrame, **pc_kwargs: Any) -> PlotCollection:
     """The items' posterior mean ranks, and theta with its interval, against the prior's strength.
 
     Parameters
@@ -32,28 +41,43 @@ def plot_prior_sensitivity(table: pd.DataFrame, **pc_kwargs: Any) -> Any:
     """
     if not isinstance(table, pd.DataFrame) or "theta" not in table or "mean_rank" not in table:
         raise RankingError("Pass the table that prior_sensitivity(data, prior) returns.")
-    means, theta, steps = table["mean_rank"], table["theta"], np.arange(len(table))
-    items = means.columns[np.argsort(means.to_numpy()[0], kind="stable")]
-    size = style.item_panel_size(items, 4.5 - style.names_length(items) / 2)
-    collection, (left, right) = style.panels(["Posterior mean rank", "theta"], size, **pc_kwargs)
-
-    scale = min(1.0, (30 / len(items)) ** 0.7)
-    lines = left.plot(steps, means[items].to_numpy() - 1, "o-", ms=3 * scale, lw=1.5 * scale)
-    style.name_items(left, items)
-    for position, name in zip(left.get_yticks(), left.get_yticklabels(), strict=True):
-        line = lines[int(position)]
-        name.set_color(line.get_color())
-        # Items that are level start together, so a thread leads from each name to its line.
-        left.plot([-0.5, 0], [position, line.get_ydata()[0]], ":", color=line.get_color(), lw=0.8)
-    ranks = left.secondary_yaxis("right", functions=(lambda y: y + 1, lambda y: y - 1))
-    ranks.set_yticks(style.rank_ticks(len(items)))
-
-    right.fill_between(steps, theta["low"], theta["high"], color="C0", alpha=0.2, linewidth=0)
-    right.plot(steps, theta["mean"], "o-", color="C0")
-    right.set_ylim(bottom=0)
+    means = table["mean_rank"]
+    items = means.columns[np.argsort(means.iloc[0].to_numpy(), kind="stable")]
+    titles = ["Posterior mean rank", "theta"]
+    collection, (ranks_axis, theta_axis) = panels(titles, twin_panel_size(items), **pc_kwargs)
+    _draw_rank_paths(ranks_axis, means[items])
+    _draw_theta(theta_axis, table["theta"])
     meaning = "n0, the prior's worth in assessors" if table.index.name == "n0" else "eta"
-    for axis in (left, right):
-        axis.set_xticks(steps, [f"{strength:.4g}" for strength in table.index])
-        axis.set_xlim(-0.5, len(steps) - 0.7)
+    for axis in (ranks_axis, theta_axis):
+        axis.set_xticks(np.arange(len(table)), [f"{strength:.4g}" for strength in table.index])
+        axis.set_xlim(_LEFT_EDGE, len(table) - 0.7)
         axis.set_xlabel(meaning, fontsize="medium")
     return collection
+
+
+def _draw_rank_paths(axis: Axes, means: pd.DataFrame) -> None:
+    """A line for each item (column), with the names on the left and the ranks on the right."""
+    items = means.columns
+    scale = mark_scale(len(items))
+    heights = means.to_numpy() - 1  # rank 1 is level with the first name, at y = 0
+    lines = axis.plot(
+        np.arange(len(means)), heights, "o-", markersize=3 * scale, linewidth=1.5 * scale
+    )
+    name_items(axis, items)
+    for position, name in zip(axis.get_yticks(), axis.get_yticklabels(), strict=True):
+        item = int(position)
+        colour = lines[item].get_color()
+        name.set_color(colour)
+        # Items that are level start together, so a dotted line leads from each name to its own.
+        axis.plot([_LEFT_EDGE, 0], [position, heights[0, item]], ":", color=colour, linewidth=0.8)
+    ranks = axis.secondary_yaxis(
+        "right", functions=(lambda y: np.add(y, 1), lambda y: np.add(y, -1))
+    )
+    ranks.set_yticks(rank_ticks(len(items)))
+
+
+def _draw_theta(axis: Axes, theta: pd.DataFrame) -> None:
+    steps = np.arange(len(theta))
+    axis.fill_between(steps, theta["low"], theta["high"], color="C0", alpha=0.2, linewidth=0)
+    axis.plot(steps, theta["mean"], "o-", color="C0")
+    axis.set_ylim(bottom=0)

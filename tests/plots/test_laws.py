@@ -6,7 +6,7 @@ import xarray as xr
 from scipy.spatial.distance import pdist
 
 import pymc_mallows as pmm
-from pymc_mallows.plots.style import short_names
+from pymc_mallows.plots.labels import short_names
 from tests.summaries.fits import enumerated, made_up_fit, noisy_ranks
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -74,7 +74,8 @@ def test_the_prior_is_shown_at_the_posteriors_theta_and_in_its_order(posterior):
 
 
 def test_the_permutohedron_keeps_distances_and_areas():
-    prior, data = pmm.ConsensusPrior([1, 2, 3], n0=10), pmm.MeanRanks([2.5, 1.5, 2], 30)
+    prior = pmm.ConsensusPrior([1, 2, 3], n0=10)
+    data = pmm.MeanRanks([2.5, 1.5, 2], 30)
     (axis,) = drawn(pmm.plot_permutohedron(pmm.exact_posterior(data, prior=prior, theta=0.02)))
     centre = [2.125, 1.625, 2.25]
     rankings, chances = enumerated(centre, 0.8)

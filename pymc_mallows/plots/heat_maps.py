@@ -1,0 +1,74 @@
+"""Tables drawn as coloured cells."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pymc_mallows.plots.labels import name_items
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.colors import Colormap
+    from matplotlib.image import AxesImage
+
+SMALLEST_SHOWN_SHARE = 0.005  # a smaller one would be written as 0.00
+_MOST_NUMBERED_COLUMNS = 12
+
+
+def heat_map(
+    axis: Axes,
+    table: np.ndarray,
+    title: str,
+    *,
+    first_column: int = 1,
+    cmap: str | Colormap = "Blues",
+    vmax: float | None = None,
+) -> None:
+    """Draw a table of shares with a colour bar. A small one shows its numbers too.
+
+    The rows are at y = 0, 1, ..., and the columns at x = ``first_column`` and on.
+    """
+    n_rows, n_columns = table.shape
+    extent = (first_column - 0.5, first_column + n_columns - 0.5, n_rows - 0.5, -0.5)
+    image = axis.imshow(
+        table, extent=extent, cmap=cmap, vmin=0, vmax=vmax, aspect="auto", interpolation="nearest"
+    )
+    axis.grid(False)
+    add_colour_bar(axis, image, title)
+    if n_columns <= _MOST_NUMBERED_COLUMNS:
+        for row, column in np.argwhere(table >= SMALLEST_SHOWN_SHARE):
+            share = table[row, column]
+            text = f"{share:.2f}".removeprefix("0")
+            write_in_cell(axis, column + first_column, row, text, _legible_colour(image, share))
+
+
+def pair_map(axis: Axes, table: np.ndarray, items: Sequence[Hashable], title: str) -> None:
+    """A heat map of shares about one half, with a row and a named column for each item.
+
+    The diagonal is grey, and so is any NaN.
+    """
+    from matplotlib import colormaps
+
+    table = np.where(np.eye(len(items), dtype=bool), np.nan, table)
+    colours = colormaps["RdBu"].with_extremes(bad="0.75")
+    heat_map(axis, table, title, first_column=0, cmap=colours, vmax=1)
+    name_items(axis, items, "x")
+
+
+def add_colour_bar(axis: Axes, image: AxesImage, title: str) -> None:
+    bar = axis.figure.colorbar(image, ax=axis, fraction=0.05, pad=0.02, aspect=30)
+    bar.set_label(title, fontsize="medium")
+
+
+def write_in_cell(axis: Axes, x: float, y: float, text: str, colour: str) -> None:
+    axis.text(x, y, text, ha="center", va="center", color=colour, size=8)
+
+
+def _legible_colour(image: AxesImage, value: float) -> str:
+    """Black on a light cell, and white on a dark one."""
+    red, green, blue, _ = image.to_rgba(np.asarray(value))
+    luminance = 0.3 * red + 0.6 * green + 0.1 * blue
+    return "black" if luminance > 0.5 else "white"

@@ -1,0 +1,140 @@
+"""Who beats whom, as arrows or as a matrix."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.frequentist.arguments import RankingsOrWins
+from pymc_mallows.frequentist.tally import as_tally, majority_graph
+from pymc_mallows.frequentist.unlisted import Unlisted
+from pymc_mallows.plots.heat_maps import add_colour_bar, write_in_cell
+from pymc_mallows.plots.labels import name_items, short_names
+from pymc_mallows.plots.layout import PanelSize, names_length, pair_panel_size, panels
+
+if TYPE_CHECKING:
+    from arviz_plots import PlotCollection
+    from matplotlib.axes import Axes
+
+_MOST_NODES = 5  # beyond that the margins hide each other
+_NAME_RADIUS = 1.14  # the nodes lie on the unit circle
+_NODE_CLEARANCE = 9  # points between a node's centre and an arrow
+_MOST_CHARACTERS = 60  # in a row of the matrix
+_DARK_SHARE = 0.6  # of the largest margin; a cell beyond it needs white text
+
+
+def plot_majority_graph(
+    data: RankingsOrWins,
+    *,
+    unlisted: Unlisted = "against",
+    plot_collection: PlotCollection | None = None,
+    backend: str | None = None,
+    **pc_kwargs: Any,
+) -> PlotCollection:
+    """Draw the weighted majority graph: who beats whom, and by how many assessors.
+
+    Up to five items are joined by arrows from winner to loser. More are shown as a matrix.
+    Items run from the largest total margin to the smallest.
+
+    Parameters
+    ----------
+    data : Rankings, table of ranks, or labelled table of pairwise wins
+    unlisted : {"against", "abstain"}
+        As in :func:`pymc_mallows.frequentist.majority_graph`. By default, a pair that top-k lists
+        do not settle has the margin 0 and no arrow.
+    plot_collection, backend, **pc_kwargs
+        As in ArviZ.
+
+    Returns
+    -------
+    arviz_plots.PlotCollection
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> plot = pmm.plot_majority_graph([[1, 2, 3], [1, 3, 2], [2, 1, 3]])
+    """
+    margins = majority_graph(data, unlisted=unlisted)
+    order = np.argsort(-margins.to_numpy().sum(axis=1), kind="stable")
+    margins = margins.iloc[order, order]
+    items = margins.index.tolist()
+    title = "Majority margins"
+    if as_tally(data).unordered.by_lists:
+        title += ",\nat the least" if unlisted == "against" else ",\nwhere short lists abstain"
+    if len(items) <= _MOST_NODES:
+        draw = _draw_graph
+        size = PanelSize(width=4 + 2 * names_length(items), height=4.5)
+    else:
+        draw = _draw_matrix
+        size = pair_panel_size(items)
+    collection, (axis,) = panels(
+        [title], size, plot_collection=plot_collection, backend=backend, **pc_kwargs
+    )
+    draw(axis, margins)
+    return collection
+
+
+def _draw_graph(axis: Axes, table: pd.DataFrame) -> None:
+    """The items clockwise from the top of a circle, and a labelled arrow for each pair."""
+    margins = table.to_numpy()
+    angles = 2 * np.pi * np.arange(len(table)) / len(table)
+    xs = np.sin(angles)
+    ys = np.cos(angles)
+    axis.scatter(xs, ys, s=160, color="C0", zorder=3)
+    for name, x, y in zip(short_names(table.index), xs, ys, strict=True):
+        axis.text(_NAME_RADIUS * x, _NAME_RADIUS * y, name, ha=_outward_alignment(x), va="center")
+
+    nodes = np.column_stack([xs, ys])
+    largest = max(margins.max(), 1)
+    label_divisor = 3 if len(table) == 4 else 2  # a square's diagonals cross in their middles
+    box = {"facecolor": "white", "edgecolor": "none", "pad": 1.5}
+    is_drawn = (margins > 0) | np.triu(margins == 0, 1)
+    for winner, loser in np.argwhere(is_drawn):
+        margin = margins[winner, loser]
+        start = nodes[winner]
+        end = nodes[loser]
+        axis.annotate("", xy=end, xytext=start, arrowprops=_arrow_style(margin, largest))
+        x, y = start + (end - start) / label_divisor
+        axis.text(x, y, f"{margin:,}", ha="center", va="center", size=9, bbox=box, zorder=4)
+    axis.set(xlim=(-1.3, 1.3), ylim=(ys.min() - 0.3, 1.3), aspect="equal")
+    axis.set_axis_off()
+
+
+def _outward_alignment(x: float) -> str:
+    """The alignment that makes a name run away from the circle."""
+    if abs(x) < 0.1:
+        return "center"
+    return "left" if x > 0 else "right"
+
+
+def _arrow_style(margin: int, largest: int) -> dict[str, str | float]:
+    """Thicker for a larger margin. A tie is a dotted line without a head."""
+    is_tie = margin == 0
+    return {
+        "arrowstyle": "-" if is_tie else "-|>",
+        "linestyle": ":" if is_tie else "-",
+        "linewidth": 0.8 + 2.2 * margin / largest,
+        "color": "0.35",
+        "shrinkA": _NODE_CLEARANCE,
+        "shrinkB": _NODE_CLEARANCE,
+    }
+
+
+def _draw_matrix(axis: Axes, table: pd.DataFrame) -> None:
+    margins = table.to_numpy()
+    items = table.index.tolist()
+    largest = max(margins.max(), 1)
+    image = axis.imshow(
+        margins, cmap="RdBu", vmin=-largest, vmax=largest, aspect="auto", interpolation="nearest"
+    )
+    axis.grid(False)
+    add_colour_bar(axis, image, "Margin of the row over the column")
+    name_items(axis, items, "x")
+    name_items(axis, items, "y")
+    if len(items) * len(str(-largest)) <= _MOST_CHARACTERS:
+        for row, column in np.argwhere(~np.eye(len(items), dtype=bool)):
+            margin = margins[row, column]
+            colour = "white" if abs(margin) > _DARK_SHARE * largest else "black"
+            write_in_cell(axis, column, row, str(margin), colour)
