@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.data.observations import Observations
+from pymc_mallows.numerics.distinct import distinct_values
 
 type Values = Mapping[str, np.ndarray]
 """The value of each parameter by its name: batch axes first, and then its ``core_ndim`` axes."""
@@ -88,6 +89,11 @@ class Component(Family):
     def log_prob(
         self, observations: Observations, values: Values, patterns: np.ndarray
     ) -> np.ndarray:
+        if all(value.shape[1] == 1 for value in values.values()):
+            distinct = distinct_values(patterns)
+            if len(distinct.first) < len(patterns):  # as when only a mixture's weights differ
+                once = self.log_prob(observations, values, patterns[distinct.first])
+                return once[:, distinct.inverse]
         given = observations.answers_of(patterns)
         terms = self.answer_log_prob(observations, take_patterns(values, given.owner), given.answer)
         if observations.has_one_answer_each:

@@ -68,9 +68,8 @@ class Mixture(Family):
         patterns: np.ndarray,
     ) -> np.ndarray:
         log_joint = self.log_joint(observations, values, patterns)
-        labels = (log_joint + rng.gumbel(size=log_joint.shape)).argmax(
-            axis=0
-        )  # the Gumbel-max trick
+        # The Gumbel-max trick draws each label from its probabilities of membership.
+        labels = (log_joint + rng.gumbel(size=log_joint.shape)).argmax(axis=0)
         own = self._given_labels(values, labels)
         return self.component.complete(rng, observations, own, patterns)
 
