@@ -15,6 +15,7 @@ from .distributions import (
 from .elicit import ConsensusPrior
 from .errors import RankingError
 from .families.mallows.partition import log_partition, log_partition_extended
+from .models.alignment.align import align_clusters
 from .models.build import build_model
 from .models.cluster_choice import compare_clusters
 from .models.exact import exact_posterior
@@ -40,9 +41,7 @@ from .plots import (
     plot_top_k,
 )
 from .step import PermutationMetropolis
-from .summaries.clusters import align_clusters
 from .summaries.conflict import prior_conflict
-from .summaries.distances import expected_distance, rank_distance
 from .summaries.memberships import membership
 from .summaries.prediction import next_favourites, predict_ranks
 from .summaries.questions import (
@@ -52,6 +51,7 @@ from .summaries.questions import (
     rank_probabilities,
     top_k_probability,
 )
+from .summaries.rank_distance import expected_distance, rank_distance
 from .summaries.report import summary
 
 __version__: str

@@ -2,48 +2,28 @@
 
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import xarray as xr
+from arviz_stats.utils import ELPDDataLOO
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.models.clusters import check_clusters
+from pymc_mallows.families.mixture import WEIGHTS
 from pymc_mallows.models.fitting import fit
-from pymc_mallows.models.inputs import as_data
+from pymc_mallows.models.inputs import DataLike, as_data
 from pymc_mallows.models.leave_one_out import loo
+from pymc_mallows.models.specification import check_clusters
+from pymc_mallows.summaries.cluster_comparison import ClusterComparison
 from pymc_mallows.summaries.diagnostics import convergence_problems
-from pymc_mallows.summaries.fits import draws_of
+from pymc_mallows.summaries.draws import draws_of
 
-
-@dataclass(frozen=True, repr=False, eq=False)
-class ClusterComparison:
-    """The result of `compare_clusters`.
-
-    Attributes
-    ----------
-    table : DataFrame
-        For each number of clusters: LOO's ``elpd`` and ``p``, the ``elpd_diff`` from the highest
-        with its standard error ``dse``, the ``smallest`` cluster's mean weight, and whether the
-        chains ``converged`` and LOO is ``reliable``.
-    best : int
-        The fewest clusters that come within two standard errors, or within 4, of the highest.
-    fits : dict of int to xarray.DataTree
-    """
-
-    table: pd.DataFrame
-    best: int
-    fits: dict[int, xr.DataTree]
-
-    def __repr__(self) -> str:
-        table = self.table.to_string(float_format="{:.2f}".format)
-        return f"{table}\n\nThe fewest clusters that predict about as well as any: {self.best}."
+_NEGLIGIBLE_ELPD = 4  # a difference whose standard error is not to be trusted
 
 
 def compare_clusters(
-    data: Any, clusters: Iterable[int] = (1, 2, 3, 4), **fit_kwargs: Any
+    data: DataLike, clusters: Iterable[int] = (1, 2, 3, 4), **fit_kwargs: Any
 ) -> ClusterComparison:
     """Fit mixtures of several sizes, and compare how well they predict a new assessor.
 
@@ -67,33 +47,44 @@ def compare_clusters(
     2
     """
     data = as_data(data)
-    if not isinstance(clusters, Iterable) or not (clusters := list(clusters)):
+    asked = list(clusters) if isinstance(clusters, Iterable) else []
+    if not asked:
         raise RankingError("clusters lists the numbers to compare, as in clusters=range(1, 5).")
-    sizes = sorted({check_clusters(size, data) for size in clusters})
+    sizes = sorted({check_clusters(size, data) for size in asked})
     options: dict[str, Any] = fit_kwargs | {"compute_convergence_checks": False}
     fits = {size: fit(data, clusters=size, **options) for size in sizes}
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Pareto k")  # the table says so
         scores = [loo(idata, progressbar=not options.get("quiet")) for idata in fits.values()]
 
-    terms = np.array([score.elpd_i.values for score in scores])
-    gaps = terms - terms[terms.sum(axis=1).argmax()]
-    weights = [draws_of(idata).get("weights") for idata in fits.values()]
-    columns = {
-        "elpd": terms.sum(axis=1),
-        "p": [score.p for score in scores],
-        "elpd_diff": gaps.sum(axis=1),
-        "dse": np.sqrt(gaps.shape[1] * gaps.var(axis=1)),
-        "smallest": [1.0 if w is None else w.values.mean(axis=(0, 1)).min() for w in weights],
-        "converged": [not convergence_problems(idata) for idata in fits.values()],
-        "reliable": [not score.warning for score in scores],
-    }
-    table = pd.DataFrame(columns, index=pd.Index(sizes, name="clusters"))
-    close = -table["elpd_diff"] <= np.maximum(2 * table["dse"], 4)
-    if doubtful := table.index[~table["converged"] | (close & ~table["reliable"])].tolist():
+    table = _tabulate(fits, scores)
+    is_close = -table["elpd_diff"] <= np.maximum(2 * table["dse"], _NEGLIGIBLE_ELPD)
+    doubtful = table.index[~table["converged"] | (is_close & ~table["reliable"])].tolist()
+    if doubtful:
         warnings.warn(
             f"With clusters={doubtful} the chains have not converged or LOO is unreliable, so "
             "those rows are rough. Take more draws, or see summary(result.fits[clusters]).",
             stacklevel=2,
         )
-    return ClusterComparison(table, sizes[int(close.argmax())], fits)
+    return ClusterComparison(table=table, best=int(is_close.idxmax()), fits=fits)
+
+
+def _tabulate(fits: dict[int, xr.DataTree], scores: list[ELPDDataLOO]) -> pd.DataFrame:
+    terms = np.array([score.elpd_i.values for score in scores])  # (fit, assessor)
+    elpd = terms.sum(axis=1)
+    differences = terms - terms[elpd.argmax()]
+    columns = {
+        "elpd": elpd,
+        "p": [score.p for score in scores],
+        "elpd_diff": differences.sum(axis=1),
+        "dse": np.sqrt(differences.shape[1] * differences.var(axis=1)),
+        "smallest": [_smallest_weight(idata) for idata in fits.values()],
+        "converged": [not convergence_problems(idata) for idata in fits.values()],
+        "reliable": [not score.warning for score in scores],
+    }
+    return pd.DataFrame(columns, index=pd.Index(list(fits), name="clusters"))
+
+
+def _smallest_weight(idata: xr.DataTree) -> float:
+    weights = draws_of(idata).get(WEIGHTS.name)
+    return 1.0 if weights is None else float(weights.values.mean(axis=(0, 1)).min())

@@ -3,38 +3,39 @@
 import functools
 import math
 import numbers
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 from numpy.typing import ArrayLike
-from pymc.distributions.distribution import support_point
 
 from pymc_mallows.data import MeanRanks, Rankings, check_rankings
+from pymc_mallows.data.items import Label
 from pymc_mallows.data.labelled import floats_in_item_order
 from pymc_mallows.data.mean_ranks import pool_batches
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Estimate, RankingLaw, Seed, label, rank_of
-from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.extended import draw_extended, law
 from pymc_mallows.families.mallows.precision_laws import jeffreys_law, zstar_law
 from pymc_mallows.models import inputs
 from pymc_mallows.models.conjugate import Conjugate
 from pymc_mallows.models.theta_posterior import KnownTheta, ThetaPosterior
 from pymc_mallows.numerics.checks import check_amount
+from pymc_mallows.numerics.distinct import distinct_rows
+from pymc_mallows.summaries.arguments import FitArguments
+from pymc_mallows.summaries.fit import store_inputs
 
-_SPEARMAN = get_distance("spearman")
 _STRONGEST = 1e10  # beyond this, rounding hides what the data say about the items a prior ties
 
 
 def exact_posterior(
-    data: Any,
+    data: inputs.DataLike,
     *,
     prior: ConsensusPrior | None = None,
-    theta_prior: Any = "jeffreys",
+    theta_prior: inputs.ThetaPriorLike = "jeffreys",
     theta: float | None = None,
 ) -> "ExactPosterior":
     """The posterior of the Mallows model with Spearman's distance, by summation.
@@ -58,6 +59,10 @@ def exact_posterior(
     ExactPosterior
         Every summary and plot takes it in place of a fit.
 
+    References
+    ----------
+    Crispino and Antoniano-Villalobos, arXiv:1901.10870, for the conjugate prior.
+
     Examples
     --------
     >>> import pymc_mallows as pmm
@@ -76,15 +81,15 @@ def exact_posterior(
             "Lower it to that, which already means certainty."
         )
     if theta is None:
-        theta_prior = inputs.check_theta_prior(theta_prior, prior)
-        inputs.check_posterior(data, prior, theta_prior)
-        return ExactPosterior(data, prior, theta_prior)
+        checked = inputs.check_theta_prior(theta_prior, prior)
+        inputs.check_posterior(data, prior, checked)
+        return ExactPosterior(data, prior, checked)
     if not (isinstance(theta_prior, str) and theta_prior == "jeffreys"):
         raise RankingError("Give either a known theta= or a theta_prior=, not both.")
     return ExactPosterior(data, prior, check_amount(theta, "theta"))
 
 
-def complete_data(data: Any, caller: str) -> inputs.Data:
+def complete_data(data: inputs.DataLike, caller: str) -> inputs.Data:
     """The data, if their mean ranks say all there is to know."""
     data = inputs.as_data(data)
     if isinstance(data, Rankings) and not data.is_complete:
@@ -109,9 +114,11 @@ class ExactPosterior(RankingLaw):
     """
 
     def __init__(
-        self, data: inputs.Data, prior: ConsensusPrior | None, theta: inputs.ThetaPrior | float
+        self, data: inputs.Data, prior: ConsensusPrior | None, theta: "inputs.ThetaPrior | float"
     ) -> None:
-        self.data, self.prior, self._theta_prior = data, prior, theta
+        self.data = data
+        self.prior = prior
+        self._theta_prior = theta  # a number if theta is known
         self._seen = None if prior is None else prior.seen
         self._model = self._conjugate([data] if self._seen is None else [data, self._seen])
         self._theta = self._integrate(self._model)
@@ -169,32 +176,34 @@ class ExactPosterior(RankingLaw):
     def mode(self) -> np.ndarray:
         """The most probable consensus."""
         centres = np.atleast_2d(self._model.centre(self._theta.nodes))
-        candidates = np.vstack([super().mode, np.unique(rank_of(centres), axis=0)])
+        orders = np.vstack([super().mode, rank_of(centres)])
+        candidates = orders[distinct_rows(orders).first]
         return candidates[self.probability(candidates).argmax()]
 
-    def probability(self, rankings: Any) -> np.ndarray:
+    def probability(self, rankings: Mapping[Label, int] | ArrayLike) -> np.ndarray:
         """The posterior probabilities of whole rankings, with the items along the last axis.
 
         Named items are matched by name. An array has them in the data's order.
         """
-        rankings = check_rankings(floats_in_item_order(rankings, self.data.items, "rankings"))
-        if rankings.shape[-1] != self.data.n_items:
+        ranks = check_rankings(floats_in_item_order(rankings, self.data.items, "rankings"))
+        if ranks.shape[-1] != self.data.n_items:
             raise RankingError(
-                f"These rankings have {rankings.shape[-1]} items, but the data have "
+                f"These rankings have {ranks.shape[-1]} items, but the data have "
                 f"{self.data.n_items}. Give a rank for each item, in the data's order."
             )
-        start, slope = self._model.energy_terms(rankings)
+        start, slope = self._model.energy_terms(ranks)
         energy = start[..., None] + slope[..., None] * self._theta.nodes
         return np.exp(-energy - self._log_totals) @ self._theta.weights
 
     def estimates(self, ci_prob: float) -> dict[str, Estimate]:
         low, high = self.theta_quantile([(1 - ci_prob) / 2, (1 + ci_prob) / 2])
-        return {"theta": Estimate(self.theta_mean, self.theta_sd, low, high)}
+        return {"theta": Estimate(mean=self.theta_mean, sd=self.theta_sd, low=low, high=high)}
 
     def draw(self, size: int, random_seed: Seed = None) -> np.ndarray:
         """Independent draws of the consensus, of shape (size, n_items)."""
         _check_count(size, "draws")
-        rng, model = np.random.default_rng(random_seed), self._model
+        rng = np.random.default_rng(random_seed)
+        model = self._model
         nodes = rng.choice(len(self._theta.nodes), size, p=self._theta.weights)
         rankings = np.empty((size, self.data.n_items), np.int64)
         for node, count in zip(*np.unique(nodes, return_counts=True), strict=True):
@@ -220,7 +229,7 @@ class ExactPosterior(RankingLaw):
         }
         coords = {"chain": np.arange(chains), "draw": np.arange(draws), **items}
         idata = xr.DataTree.from_dict({"posterior": xr.Dataset(variables, coords)})
-        inputs.record_inputs(idata, self.data, self.prior, _SPEARMAN.name)
+        store_inputs(idata, self.data, self._arguments())
         return idata
 
     def __repr__(self) -> str:
@@ -229,24 +238,32 @@ class ExactPosterior(RankingLaw):
             f"theta {self.theta_mean:.4g} (sd {self.theta_sd:.2g}). pmm.summary gives a table."
         )
 
+    def _arguments(self) -> FitArguments:
+        """Those with which ``fit`` samples this posterior. It takes no known theta."""
+        theta_prior = None
+        if not isinstance(self._theta_prior, float):
+            theta_prior = inputs.store_theta_priors([self._theta_prior])
+        return FitArguments(distance=SPEARMAN.name, prior=(self.prior,), theta_prior=theta_prior)
+
     def _conjugate(self, batches: list[Rankings | MeanRanks]) -> Conjugate:
-        means, size = pool_batches(batches)
+        mean_ranks, n_assessors = pool_batches(batches)
         initial = None if self.prior is None else self.prior.initial
         if initial is None or not (initial.n0 or initial.eta):
-            return Conjugate(means, size, np.full_like(means, (len(means) + 1) / 2), 0.0, 0.0)
-        return Conjugate(means, size, initial.rho0, initial.n0 or 0.0, initial.eta or 0.0)
+            barycentre = np.full_like(mean_ranks, (len(mean_ranks) + 1) / 2)
+            return Conjugate(mean_ranks, n_assessors, rho0=barycentre, n0=0.0, eta=0.0)
+        return Conjugate(
+            mean_ranks, n_assessors, rho0=initial.rho0, n0=initial.n0 or 0.0, eta=initial.eta or 0.0
+        )
 
     def _integrate(self, model: Conjugate) -> KnownTheta | ThetaPosterior:
         theta = self._theta_prior
         if isinstance(theta, float):
             return KnownTheta(model, theta)
         if not isinstance(theta, str):
-            typical = float(support_point(theta).eval(mode=inputs.INTERPRETED))
-            typical = typical if 1e-21 < typical < 1e17 else 1.0
-            return ThetaPosterior(model, inputs.log_density(theta), typical)
+            return ThetaPosterior(model, theta.log_density, theta.typical)
         if theta == "zstar":
             return ThetaPosterior(model, None)
-        normaliser = _SPEARMAN.normaliser(self.data.n_items)
+        normaliser = SPEARMAN.normaliser(self.data.n_items)
         return ThetaPosterior(model, lambda theta: normaliser.log_variance(theta) / 2)
 
     def _log_prior_mass(self) -> float:
@@ -260,7 +277,7 @@ class ExactPosterior(RankingLaw):
             return 0.0
         if theta == "zstar":
             return zstar_law(self._model.rho0).log_mass - math.log(self._model.n0)
-        return jeffreys_law(_SPEARMAN, self.data.n_items).log_mass
+        return jeffreys_law(SPEARMAN, self.data.n_items).log_mass
 
     @functools.cached_property
     def _log_totals(self) -> np.ndarray:
@@ -272,6 +289,6 @@ class ExactPosterior(RankingLaw):
         return np.minimum(total, 1.0)
 
 
-def _check_count(count: Any, name: str) -> None:
-    if isinstance(count, bool) or not isinstance(count, numbers.Integral) or count < 1:
+def _check_count(count: object, name: str) -> None:
+    if isinstance(count, bool) or not isinstance(count, numbers.Integral) or int(count) < 1:
         raise RankingError(f"The number of {name} is a whole number from 1, not {count!r}.")

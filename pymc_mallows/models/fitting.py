@@ -1,7 +1,6 @@
 """From rankings to posterior draws in one call."""
 
 import inspect
-import json
 import warnings
 from collections.abc import Sequence
 from typing import Any
@@ -11,23 +10,28 @@ import xarray as xr
 
 from pymc_mallows.data import MeanRanks
 from pymc_mallows.data.items import suggest
-from pymc_mallows.elicit import ConsensusPrior
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
-from pymc_mallows.families.mallows.distances import get_distance
-from pymc_mallows.models.build import build_model, data_to_sample
-from pymc_mallows.models.clusters import cluster_priors, prior_kinds
-from pymc_mallows.models.inputs import ThetaPrior, as_data, record_inputs
+from pymc_mallows.models.alignment.align import align_clusters
+from pymc_mallows.models.build import build_specified
+from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data
 from pymc_mallows.models.running import sample_or_stop, workers_rerun_script
+from pymc_mallows.models.specification import Specification, specify
 from pymc_mallows.step import PermutationMetropolis
-from pymc_mallows.summaries.clusters import align_clusters
+from pymc_mallows.summaries.arguments import plain_keywords
 from pymc_mallows.summaries.diagnostics import convergence_problems
+from pymc_mallows.summaries.draws import DEFAULT_CONSENSUS
+from pymc_mallows.summaries.fit import store_inputs
+
+_CHAINS = 4
+_MOST_ITEMS_OF_A_CHEAP_DRAW = 100
 
 
 def fit(
-    data: Any,
+    data: DataLike,
     *,
     prior: ConsensusPrior | Sequence[ConsensusPrior | None] | None = None,
-    theta_prior: ThetaPrior | Sequence[ThetaPrior] = "jeffreys",
+    theta_prior: ThetaPriorLike | Sequence[ThetaPriorLike] = "jeffreys",
     distance: str = "spearman",
     clusters: int = 1,
     weights_prior: float | Sequence[float] = 1.0,
@@ -52,8 +56,8 @@ def fit(
     Returns
     -------
     xarray.DataTree
-        The draws of ``rho`` and ``theta``. It also holds the data and the prior on the consensus,
-        so ``summary`` and ``loo`` need nothing else, also after ``to_netcdf``. A mixture's
+        The draws of ``rho`` and ``theta``. It also holds the data and the arguments, so
+        ``summary``, ``loo`` and ``refit`` need nothing else, also after ``to_netcdf``. A mixture's
         clusters have been through ``align_clusters``.
 
     Warns
@@ -70,9 +74,8 @@ def fit(
     {'chain': 4, 'draw': 1000, 'item': 3}
     """
     check_sample_keywords(sample_kwargs)
-    data = as_data(data)
-    model = build_model(
-        data_to_sample(data, keep_latent, sample_kwargs),
+    specification = specify(
+        as_data(data),
         prior=prior,
         theta_prior=theta_prior,
         distance=distance,
@@ -82,18 +85,16 @@ def fit(
         method=method,
         keep_latent=keep_latent,
     )
-    options: dict[str, Any] = {"chains": 4} | sample_kwargs
-    # Such a draw costs less than passing it between processes.
-    is_cheap = isinstance(data, MeanRanks) or (data.is_complete and data.n_items <= 100)
-    if is_cheap or workers_rerun_script(sample_kwargs.get("mp_ctx")):
-        options.setdefault("cores", 1)
+    model = build_specified(specification, counted=_can_count(specification, sample_kwargs))
+    arguments = specification.to_arguments()
+    options = _default_options(specification.data, sample_kwargs) | sample_kwargs
     # PyMC's own checks take a rank that is certain for a chain that is stuck.
-    check = options.pop("compute_convergence_checks", True)
+    checks_convergence = options.pop("compute_convergence_checks", True)
     # Aligning a mixture's clusters needs the consensuses, even if the user does not.
-    wanted = options.get("var_names") or ["rho"]
-    borrows_rho = clusters > 1 and "rho" not in wanted
-    if borrows_rho:
-        options["var_names"] = [*wanted, "rho"]
+    wanted = options.get("var_names") or [DEFAULT_CONSENSUS]
+    borrows_consensus = specification.is_mixture and DEFAULT_CONSENSUS not in wanted
+    if borrows_consensus:
+        options["var_names"] = [*wanted, DEFAULT_CONSENSUS]
     with model:
         if "step" not in options:
             options["step"] = PermutationMetropolis(
@@ -101,24 +102,16 @@ def fit(
             ).stop_at_interrupt()
         idata = sample_or_stop(compute_convergence_checks=False, **options)
 
-    priors = cluster_priors(data, clusters, prior, theta_prior, weights_prior)
-    shared = priors[0].consensus if len({each.consensus for each in priors}) == 1 else None
-    record_inputs(idata, data, shared, get_distance(distance).name)
-    arguments = {"distance": idata.attrs["distance"], "clusters": len(priors), "method": method}
-    arguments |= {"mistakes": bool(mistakes), "weights_prior": [p.concentration for p in priors]}
-    not_stored = ["prior"] if shared is None and any(p.consensus for p in priors) else []
-    if isinstance(theta_prior, str):
-        arguments["theta_prior"] = theta_prior
-    else:
-        not_stored.append("theta_prior")
-    idata.attrs["fit_arguments"] = json.dumps(arguments | {"not_stored": not_stored})
-    if clusters > 1:
-        idata = align_clusters(idata, kinds=prior_kinds(priors))
-    if check and (problems := convergence_problems(idata)):
-        warnings.warn("\n".join(problems), stacklevel=2)
-    if borrows_rho:
+    store_inputs(idata, specification.data, arguments, plain_keywords(sample_kwargs))
+    if specification.is_mixture:
+        idata = align_clusters(idata, kinds=specification.cluster_kinds)
+    if checks_convergence:
+        problems = convergence_problems(idata)
+        if problems:
+            warnings.warn("\n".join(problems), stacklevel=2)
+    if borrows_consensus:
         for group in {"posterior", "warmup_posterior"}.intersection(idata.children):
-            del idata[group]["rho"]
+            del idata[group][DEFAULT_CONSENSUS]
     return idata
 
 
@@ -132,3 +125,24 @@ def check_sample_keywords(sample_kwargs: dict[str, Any]) -> None:
     for keyword in sample_kwargs:
         if keyword not in known and "step" not in sample_kwargs:
             raise RankingError(f"Unknown keyword {keyword!r}. {suggest(keyword, known)}")
+
+
+def _can_count(specification: Specification, sample_kwargs: dict[str, Any]) -> bool:
+    """Whether the distinct answers will do, as PyMC is to store nothing for each assessor."""
+    converter_options = set(sample_kwargs.get("idata_kwargs") or ())
+    return not (
+        isinstance(specification.data, MeanRanks)
+        or specification.keep_latent
+        or sample_kwargs.get("trace") is not None
+        or converter_options & {"log_likelihood", "coords", "dims"}
+    )
+
+
+def _default_options(data: Data, sample_kwargs: dict[str, Any]) -> dict[str, Any]:
+    # Such a draw costs less than passing it between processes.
+    is_cheap = isinstance(data, MeanRanks) or (
+        data.is_complete and data.n_items <= _MOST_ITEMS_OF_A_CHEAP_DRAW
+    )
+    if is_cheap or workers_rerun_script(sample_kwargs.get("mp_ctx")):
+        return {"chains": _CHAINS, "cores": 1}
+    return {"chains": _CHAINS}

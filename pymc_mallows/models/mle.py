@@ -1,13 +1,16 @@
 """The maximum-likelihood consensus and precision under Spearman's distance."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.families.mallows.distances import get_distance
+from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.models.exact import complete_data
+from pymc_mallows.models.inputs import DataLike
+
+_LOG_THETA_RANGE = (-45, 4)  # holds the estimate for any number of items and of assessors
 
 
 class MaximumLikelihood(NamedTuple):
@@ -30,7 +33,7 @@ class MaximumLikelihood(NamedTuple):
     is_unique: bool
 
 
-def maximum_likelihood(data: Any) -> MaximumLikelihood:
+def maximum_likelihood(data: DataLike) -> MaximumLikelihood:
     """The Mallows model with Spearman's distance that makes complete rankings most probable.
 
     The consensus is the order of the mean ranks, and theta makes the expected distance from it
@@ -52,16 +55,23 @@ def maximum_likelihood(data: Any) -> MaximumLikelihood:
     >>> best.rho.tolist(), round(best.theta, 2)
     ([1, 2, 3], 0.45)
     """
-    from scipy.optimize import brentq
+    from scipy.optimize import brentq  # slow to load
 
     data = complete_data(data, "maximum_likelihood")
-    means, normaliser = data.mean_ranks, get_distance("spearman").normaliser(data.n_items)
-    rho = means.rank(method="first").astype(np.int64).rename("rank")
-    distance, is_unique = float(2 * rho @ (rho - means)), means.is_unique
-    if distance <= 0:
-        return MaximumLikelihood(rho, math.inf, 0.0, is_unique)
-    theta = 0.0
-    if distance < normaliser.mean(0.0) * (1 - 1e-10):
-        theta = math.exp(brentq(lambda x: normaliser.mean(math.exp(x)) / distance - 1, -45, 4))
-    log_likelihood = -data.n_assessors * (theta * distance + float(normaliser.log_z(theta)))
-    return MaximumLikelihood(rho, theta, log_likelihood, is_unique)
+    mean_ranks = data.mean_ranks
+    is_unique = mean_ranks.is_unique
+    rho = mean_ranks.rank(method="first").astype(np.int64).rename("rank")
+    mean_distance = float(2 * rho @ (rho - mean_ranks))
+    if mean_distance <= 0:
+        return MaximumLikelihood(rho=rho, theta=math.inf, log_likelihood=0.0, is_unique=is_unique)
+    normaliser = SPEARMAN.normaliser(data.n_items)
+
+    def relative_excess(log_theta: float) -> float:
+        return float(normaliser.mean(math.exp(log_theta))) / mean_distance - 1
+
+    is_uniform = mean_distance >= normaliser.mean(0.0) * (1 - 1e-10)
+    theta = 0.0 if is_uniform else math.exp(brentq(relative_excess, *_LOG_THETA_RANGE))
+    log_likelihood = -data.n_assessors * (theta * mean_distance + float(normaliser.log_z(theta)))
+    return MaximumLikelihood(
+        rho=rho, theta=theta, log_likelihood=log_likelihood, is_unique=is_unique
+    )

@@ -1,20 +1,21 @@
 """Adding a batch of answers to a fit."""
 
-import json
+from collections.abc import Sequence
 from typing import Any
 
 import xarray as xr
 
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.mean_ranks import pool_batches
-from pymc_mallows.elicit import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.fitting import fit
-from pymc_mallows.models.inputs import Data, as_data
-from pymc_mallows.summaries.fits import SampledLaw
+from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data
+from pymc_mallows.models.stored_distributions import rebuild
+from pymc_mallows.summaries.arguments import FitArguments, StoredDistribution
+from pymc_mallows.summaries.fit import Fit
 
 
-def refit(idata: xr.DataTree, new_data: Any, **fit_kwargs: Any) -> xr.DataTree:
+def refit(idata: xr.DataTree, new_data: DataLike, **fit_kwargs: Any) -> xr.DataTree:
     """Fit the data of an earlier ``fit`` together with new answers.
 
     This is one fit to all the data. Its chains start afresh, since new answers can favour a
@@ -28,8 +29,8 @@ def refit(idata: xr.DataTree, new_data: Any, **fit_kwargs: Any) -> xr.DataTree:
     new_data : Rankings, MeanRanks, data frame or array
         Only the new answers. Items are matched by name.
     **fit_kwargs
-        For ``fit``. The model is kept, except that a fit cannot store a PyMC distribution or a
-        list of priors, so those must be passed again.
+        For ``fit``. The model, its priors and the number of chains are kept unless they are given
+        here. If the fit could not store a prior, an error asks for it again.
 
     Returns
     -------
@@ -42,22 +43,53 @@ def refit(idata: xr.DataTree, new_data: Any, **fit_kwargs: Any) -> xr.DataTree:
     >>> pmm.refit(idata, [[1, 3, 2]], random_seed=2, quiet=True).observed_data["R"].shape
     (3, 3)
     """
-    if "fit_arguments" not in getattr(idata, "attrs", {}):
+    earlier = Fit(idata) if isinstance(idata, xr.DataTree) else None
+    if earlier is None or earlier.arguments is None or earlier.data is None:
         raise RankingError(
             "refit continues a result of fit. For a model of your own, build it with all the data."
         )
-    law, arguments = SampledLaw(idata, "rho"), json.loads(idata.attrs["fit_arguments"])
-    if lost := [name for name in arguments.pop("not_stored") if name not in fit_kwargs]:
-        raise RankingError(f"The fit could not store its {lost[0]}. Pass {lost[0]}= again.")
-    if text := idata.attrs.get("consensus_prior"):
-        arguments["prior"] = ConsensusPrior.from_json(text)
+    for name in earlier.arguments.not_stored:
+        if name not in fit_kwargs:
+            raise RankingError(f"The fit could not store its {name}. Pass {name}= again.")
+    options = _keywords(earlier.arguments) | fit_kwargs
+    options.setdefault("chains", earlier.draws.sizes["chain"])
+    if "theta_prior" not in options and earlier.arguments.theta_prior is not None:
+        options["theta_prior"] = _rebuild_theta_prior(earlier.arguments.theta_prior)
+    return fit(_join(earlier.data, as_data(new_data)), **options)
 
-    options = arguments | {"chains": law.variables.sizes["chain"]} | fit_kwargs
-    assert law.data is not None
-    return fit(_join(law.data, as_data(new_data)), **options)
+
+def _keywords(arguments: FitArguments) -> dict[str, Any]:
+    """For ``fit``. A prior that all clusters share is given once, so their number can change."""
+    keywords: dict[str, Any] = {
+        "distance": arguments.distance,
+        "clusters": arguments.clusters,
+        "weights_prior": _one_or_all(arguments.weights_prior),
+        "mistakes": arguments.mistakes,
+        "method": arguments.method,
+        "keep_latent": arguments.keep_latent,
+    }
+    if arguments.prior is not None:
+        keywords["prior"] = _one_or_all(arguments.prior)
+    return keywords
+
+
+def _rebuild_theta_prior(
+    stored: Sequence[str | StoredDistribution],
+) -> ThetaPriorLike | list[ThetaPriorLike]:
+    rebuilt = [each if isinstance(each, str) else rebuild(each) for each in stored]
+    return rebuilt[0] if _are_equal(stored) else rebuilt
+
+
+def _one_or_all[T](by_cluster: Sequence[T]) -> T | Sequence[T]:
+    return by_cluster[0] if _are_equal(by_cluster) else by_cluster
+
+
+def _are_equal(by_cluster: Sequence[object]) -> bool:
+    return all(each == by_cluster[0] for each in by_cluster)
 
 
 def _join(old: Data, new: Data) -> Data:
     if isinstance(old, Rankings) and isinstance(new, Rankings):
         return Rankings.concat([old, new])
-    return MeanRanks(*pool_batches([old, new.reorder(old.items)]), old.items)
+    mean_ranks, n_assessors = pool_batches([old, new.reorder(old.items)])
+    return MeanRanks(mean_ranks, n_assessors, old.items)

@@ -21,8 +21,9 @@ def workers_rerun_script(mp_ctx: str | BaseContext | None) -> bool:
         return mp_ctx.get_start_method() != "fork"
     if mp_ctx is None and platform.system() == "Darwin":  # where PyMC never forks
         return True
-    default = multiprocessing.get_all_start_methods()[0]
-    return (mp_ctx or multiprocessing.get_start_method(allow_none=True) or default) != "fork"
+    default, *_ = multiprocessing.get_all_start_methods()
+    start_method = mp_ctx or multiprocessing.get_start_method(allow_none=True) or default
+    return start_method != "fork"
 
 
 def sample_or_stop(**options: Any) -> xr.DataTree:

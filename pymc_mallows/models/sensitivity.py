@@ -1,30 +1,32 @@
 """How much the prior on the consensus mattered."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.elicit import ConsensusPrior
+from pymc_mallows.data.items import Label
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances import SPEARMAN, get_distance
 from pymc_mallows.models.exact import exact_posterior
 from pymc_mallows.models.fitting import check_sample_keywords, fit
-from pymc_mallows.models.inputs import ThetaPrior, as_data, match_prior
+from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data, match_prior
 from pymc_mallows.numerics.checks import check_amount
-from pymc_mallows.summaries.report import summary
+from pymc_mallows.summaries.report import Summary, summary
+from pymc_mallows.summaries.sampled_law import Source
 
-_MULTIPLES = np.array([0, 0.25, 0.5, 1, 2, 4])
+_MULTIPLES = np.array([0, 0.25, 0.5, 1, 2, 4])  # of the prior's own strength, by default
 
 
 def prior_sensitivity(
-    data: Any,
+    data: DataLike,
     prior: ConsensusPrior,
     strengths: Iterable[float] | None = None,
     *,
-    theta_prior: ThetaPrior = "jeffreys",
+    theta_prior: ThetaPriorLike = "jeffreys",
     distance: str = "spearman",
     ci_prob: float | None = None,
     **sample_kwargs: Any,
@@ -61,49 +63,69 @@ def prior_sensitivity(
     check_sample_keywords(sample_kwargs)  # an exact row would pass over them
     if sample_kwargs.get("clusters", 1) != 1:
         raise RankingError("prior_sensitivity is for one consensus. Leave out clusters=.")
-    data, measure = as_data(data), get_distance(distance)
+    data = as_data(data)
+    distance = get_distance(distance).name
     matched = match_prior(prior, data.items)
     if matched is None:
         raise RankingError("prior_sensitivity varies the strength of a ConsensusPrior. Pass one.")
-    initial = matched.initial
-    kind = "eta" if initial.n0 is None else "n0"
+    kind = "eta" if matched.n0 is None else "n0"
     if strengths is None:
-        typical = data.n_assessors / 4 if kind == "n0" else 1 / data.n_items
-        strengths = _MULTIPLES * (getattr(initial, kind) or typical)
-    values = sorted(
-        {
-            check_amount(value, kind)
-            for value in np.ravel(list(strengths) if np.iterable(strengths) else strengths).tolist()
-        }
-    )
-    if not values:
-        raise RankingError(f"strengths is empty. Give some values of {kind}, such as [0, 1, 5].")
+        strengths = _MULTIPLES * _reference_strength(matched, data)
+    values = _check_strengths(strengths, kind)
 
     rows = []
-    for value in values:
-        varied = ConsensusPrior(initial.rho0, items=data.items, **{kind: value})  # type: ignore[arg-type]
-        if matched.seen is not None:
-            varied = varied.update(matched.seen)
-        posterior = _posterior(data, varied, theta_prior, measure.name, sample_kwargs)
-        result = summary(posterior, ci_prob=ci_prob)
-        theta = result.parameters.loc["theta", ["mean", "sd", "low", "high"]]
-        row = {("theta", name): number for name, number in theta.items()}
-        row["conflict_pvalue", ""] = 1.0 if result.conflict is None else result.conflict.pvalue
-        for column in ("rank", "mean_rank"):
-            row |= {(column, item): result.consensus[column].loc[item] for item in data.items}
-        rows.append(row)
+    for strength in values:
+        varied = _with_strength(matched, strength)
+        posterior = _posterior(data, varied, theta_prior, distance, sample_kwargs)
+        rows.append(_table_row(summary(posterior, ci_prob=ci_prob), data.items))
     table = pd.DataFrame(rows, pd.Index(values, name=kind))
     return table.set_axis(pd.MultiIndex.from_tuples(rows[0]), axis=1)
 
 
+def _reference_strength(prior: ConsensusPrior, data: Data) -> float:
+    """The prior's own, or if that is 0, one that is felt beside the data."""
+    if prior.n0 is None:
+        return prior.eta or 1 / data.n_items
+    return prior.initial.n0 or data.n_assessors / 4
+
+
+def _check_strengths(strengths: Iterable[float], kind: str) -> list[float]:
+    listed = list(strengths) if np.iterable(strengths) else [strengths]  # or one number
+    values = sorted({check_amount(value, kind) for value in np.ravel(np.array(listed)).tolist()})
+    if not values:
+        raise RankingError(f"strengths is empty. Give some values of {kind}, such as [0, 1, 5].")
+    return values
+
+
+def _with_strength(prior: ConsensusPrior, strength: float) -> ConsensusPrior:
+    """The expert's strength changes, and the data that the prior has seen stay."""
+    rho0 = prior.initial.rho0
+    if prior.n0 is None:
+        varied = ConsensusPrior(rho0, eta=strength, items=prior.items)
+    else:
+        varied = ConsensusPrior(rho0, n0=strength, items=prior.items)
+    return varied if prior.seen is None else varied.update(prior.seen)
+
+
+def _table_row(result: Summary, items: Sequence[Label]) -> dict[tuple[str, Hashable], float]:
+    row: dict[tuple[str, Hashable], float] = {}
+    for statistic in ("mean", "sd", "low", "high"):
+        row["theta", statistic] = result.parameters.loc["theta", statistic]
+    row["conflict_pvalue", ""] = 1.0 if result.conflict is None else result.conflict.pvalue
+    for column in ("rank", "mean_rank"):
+        for item in items:
+            row[column, item] = result.consensus[column].loc[item]
+    return row
+
+
 def _posterior(
-    data: Any,
+    data: Data,
     prior: ConsensusPrior,
-    theta_prior: ThetaPrior,
+    theta_prior: ThetaPriorLike,
     distance: str,
     sample_kwargs: dict[str, Any],
-) -> Any:
-    if get_distance(distance) == SPEARMAN and not sample_kwargs.get("mistakes"):
+) -> Source:
+    if distance == SPEARMAN.name and not sample_kwargs.get("mistakes"):
         # `fit` raises again if the refusal is the input's fault.
         with contextlib.suppress(RankingError):
             return exact_posterior(data, prior=prior, theta_prior=theta_prior)

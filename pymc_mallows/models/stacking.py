@@ -24,7 +24,7 @@ class StackableLOO(ELPDDataLOO):
     """ArviZ's result of PSIS-LOO, for terms of any size."""
 
     _terms: xr.DataArray | None
-    _copied_with: dict[Any, Any] | None = None
+    _copied_with: dict[object, object] | None = None  # the dictionary that ArviZ compares
 
     @classmethod
     def from_arviz(cls, result: ELPDDataLOO) -> Self:
@@ -46,15 +46,10 @@ class StackableLOO(ELPDDataLOO):
         if self._terms is None or self._copied_with is None:
             return self._terms
         results = list(self._copied_with.values())
-        if len(results) < 2 or not all(isinstance(x, ELPDData) for x in results):
+        best = _best_terms(results, self._terms.shape)
+        if best is None or best.min() > -_SAFE_EXPONENT or not np.isfinite(best).all():
             return self._terms
-        terms = [x._terms if isinstance(x, StackableLOO) else x.elpd_i for x in results]
-        if any(x is None or x.shape != self._terms.shape for x in terms):
-            return self._terms
-        best = np.array(terms).max(axis=0)
-        if best.min() > -_SAFE_EXPONENT or not np.isfinite(best).all():
-            return self._terms
-        if not all(isinstance(x, StackableLOO) for x in results):
+        if not all(isinstance(result, StackableLOO) for result in results):
             warnings.warn(
                 "Some answers are so improbable that ArviZ's stacking weights can underflow. "
                 "Compute the result of every model with pmm.loo.",
@@ -66,6 +61,16 @@ class StackableLOO(ELPDDataLOO):
     @elpd_i.setter
     def elpd_i(self, terms: xr.DataArray | None) -> None:
         self._terms = terms
+
+
+def _best_terms(results: list[Any], shape: tuple[int, ...]) -> np.ndarray | None:
+    """Each assessor's highest term, if these are several results for the same assessors."""
+    if len(results) < 2 or not all(isinstance(result, ELPDData) for result in results):
+        return None
+    terms = [each._terms if isinstance(each, StackableLOO) else each.elpd_i for each in results]
+    if any(each is None or each.shape != shape for each in terms):
+        return None
+    return np.array(terms).max(axis=0)
 
 
 def _is_called_by_arviz() -> bool:

@@ -1,145 +1,143 @@
-"""Posterior draws of the complete rankings behind a fit's answers."""
+"""Posterior draws of the complete rankings behind some assessors' answers."""
 
-from collections.abc import Iterator
-from typing import Any
+import dataclasses
+from collections.abc import Hashable, Iterable, Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-import pymc as pm
 import xarray as xr
 
-from pymc_mallows.data import Rankings, as_rankings
-from pymc_mallows.distributions.incomplete import AnswersRV
+from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.base import take_patterns
 from pymc_mallows.families.law import Seed
-from pymc_mallows.families.mallows.incomplete import Marginal
-from pymc_mallows.summaries.fits import SampledLaw
-from pymc_mallows.summaries.fitted_answers import (
-    FittedAnswers,
-    Parameters,
-    from_draws,
-    from_model,
-    observed_answers,
-)
-from pymc_mallows.summaries.subsets import (
-    check_all_parameters,
-    find_model,
-    is_result_of_fit,
-    missing_model,
-)
+from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.numerics.distinct import distinct_values
+from pymc_mallows.summaries.fit import Fit
 
 MOST_CELLS = 250_000_000  # of a result
-_BLOCK = 2**22  # ranks drawn at once
+
+type AssessorLabels = Hashable | Iterable[Hashable] | None
+
+
+class CompletionBlock(NamedTuple):
+    rows: slice  # of `Completions.answers`
+    ranks: np.ndarray  # (draw, row, item), for some of the draws
 
 
 class Completions:
-    """Draws for each case: a set of assessors with the same answer and the same parameters."""
+    """Iterating gives ``draws`` complete rankings for each of `answers`, block by block.
 
-    items: pd.Index
-    marginal: Marginal
-    answer: np.ndarray  # of each case
+    Assessors with the same response pattern and the same parameters share their rows of
+    `answers`. Only `by_assessor` repeats those.
 
-    def __init__(
-        self,
-        idata: xr.DataTree,
-        assessors: Any,
-        data: Any,
-        model: pm.Model | None,
-        var_name: str | None,
-        draws: int,
-        random_seed: Seed,
-    ) -> None:
+    Parameters
+    ----------
+    fit : Fit
+    assessors : label or list of labels, optional
+        By default all.
+    draws : int
+    random_seed : int or numpy.random.Generator, optional
+    """
+
+    def __init__(self, fit: Fit, assessors: AssessorLabels, draws: int, random_seed: Seed) -> None:
         if not isinstance(draws, int | np.integer) or draws < 1:
             raise RankingError(f"draws is a whole number from 1 up, not {draws!r}.")
-        self._rng, self._draws = np.random.default_rng(random_seed), draws
-        model = find_model(idata, model)
-        if model is None:
-            self._fitted = _read_fit(idata, data)
-        else:
-            self._fitted = _read_model(idata, model, var_name, data)
-        self.items = self._fitted.items
-        labels = self._fitted.assessors
-        answer = self._fitted.answer_index
+        self._fit = fit
+        self._n_draws = draws
+        self._rng = np.random.default_rng(random_seed)
+        self._is_one_assessor = assessors is not None and not pd.api.types.is_list_like(assessors)
+        self._positions = _find_assessors(fit.observations.assessors, assessors)
+        self._distinct = fit.distinct_assessors(self._positions)
+        # A family prepares its sums for all the answers that it is given, which can be dear.
+        self._observations = _select_assessors(fit.observations, self._distinct.positions)
+        self._patterns = self._observations.assessor_patterns
+        self._given = self._observations.answers_of(self._patterns)
+        self._row_start = np.append(self._given.start, len(self._given.answer))
 
-        self._single = assessors is not None and np.ndim(assessors) == 0
-        rows = np.arange(len(labels))
-        if assessors is not None:
-            wanted = [assessors] if self._single else list(assessors)
-            rows = labels.get_indexer(pd.Index(wanted))
-            if not len(rows) or (rows < 0).any():
-                missing = repr(wanted[rows.argmin()]) if len(rows) else "in the list"
-                raise RankingError(f"There is no assessor {missing}. See data.assessors.")
-        self._labels = labels[rows]
-        keys = answer[rows] if self._fitted.shared else rows
-        _, first, self._case = np.unique(keys, return_index=True, return_inverse=True)
-        self._rows = rows[first]
-        # Only these answers need a lattice.
-        used, self.answer = np.unique(answer[self._rows], return_inverse=True)
-        whole = self._fitted.marginal
-        self.marginal = Marginal(whole.answers.select(used), whole.distance, whole.mistakes)
+    @property
+    def n_items(self) -> int:
+        return self._observations.n_items
 
-    def __iter__(self) -> Iterator[tuple[slice, np.ndarray]]:
-        """Some of the cases, and some of their rankings with the axes (draw, case, item)."""
-        n_items, size = len(self.items), len(self.answer)
-        width = min(size, _BLOCK // n_items)
-        for draws in np.array_split(
-            np.arange(self._draws), min(-(-self._draws * width * n_items // _BLOCK), self._draws)
-        ):
-            chosen = draws * self._fitted.n_draws // self._draws
-            params = self._fitted.parameters(chosen, self._rows)
-            for start in range(0, size, width):
-                cases = slice(start, start + width)
-                own = [x if x.shape[1] == 1 else x[:, cases] for x in params]
-                yield cases, self._draw(Parameters(*own), self.answer[cases])
+    @property
+    def n_rows(self) -> int:
+        return len(self._given.answer)
 
-    def _draw(self, params: Parameters[np.ndarray], answer: np.ndarray) -> np.ndarray:
-        """Draw a cluster given each answer, and then a ranking given both."""
-        rho, theta, mistake, weights = params
-        if weights.shape[-1] > 1:
-            odds = self.marginal.probabilities(rho, theta, mistake, answer[:, None]).log
-            with np.errstate(divide="ignore"):
-                odds = odds + np.log(weights)
-            cluster = (odds + self._rng.gumbel(size=odds.shape)).argmax(axis=2, keepdims=True)
-            rho = np.take_along_axis(rho, cluster[..., None], axis=2)
-            theta = np.take_along_axis(theta, cluster, axis=2)
-        return self.marginal.draw(self._rng, rho[:, :, 0], theta[:, :, 0], mistake[:, :, 0], answer)
+    @property
+    def answers(self) -> Answers:
+        return self._observations.answers.select(self._given.answer)
 
-    def check_size(self, cells: int) -> None:
-        if len(self._labels) * cells > MOST_CELLS:
+    def __iter__(self) -> Iterator[CompletionBlock]:
+        fit = self._fit
+        posterior_draws = np.arange(self._n_draws) * fit.n_draws // self._n_draws
+        for some_draws in blocks(self._n_draws, self.n_rows * self.n_items, IN_MEMORY):
+            values = fit.values(posterior_draws[some_draws], self._distinct.positions)
+            for some in blocks(len(self._patterns), self.n_items, IN_MEMORY):
+                ranks = fit.family.complete(
+                    self._rng, self._observations, take_patterns(values, some), self._patterns[some]
+                )
+                first_row = self._row_start[some.start]
+                yield CompletionBlock(slice(first_row, first_row + ranks.shape[1]), ranks)
+
+    def check_size(self, cells_in_a_row: int) -> None:
+        n_cells = int(np.diff(self._row_start)[self._distinct.inverse].sum()) * cells_in_a_row
+        if n_cells > MOST_CELLS:
             raise RankingError(
-                f"The result would have {len(self._labels) * cells:,} numbers, and the limit is "
-                f"{MOST_CELLS:,}. Name fewer assessors."
+                f"The result would have {n_cells:,} numbers, and the limit is {MOST_CELLS:,}. "
+                "Name fewer assessors."
             )
 
-    def label(self, counts: np.ndarray, **last: np.ndarray) -> xr.DataArray:
-        coords = {"assessor": self._labels.rename("assessor"), "item": self.items.rename("item")}
-        table = xr.DataArray((counts / self._draws)[self._case], coords | last, name="probability")
-        return table[0] if self._single else table
+    def by_assessor(self, counts: np.ndarray, **last_coords: np.ndarray) -> xr.DataArray:
+        """Turn (row, item, ...) counts of draws into probabilities for each assessor.
+
+        One who gave several answers has a row for each, and the coordinate ``answer`` says which
+        of the fit's distinct answers it is.
+        """
+        observations = self._fit.observations
+        given = observations.answers_of(self._distinct.patterns[self._distinct.inverse])
+        place_in_pattern = np.arange(len(given.owner)) - given.start[given.owner]
+        rows = self._row_start[self._distinct.inverse][given.owner] + place_in_pattern
+        coords = {
+            "assessor": observations.assessors[self._positions[given.owner]].rename("assessor"),
+            "item": pd.Index(observations.items, name="item"),
+        }
+        probabilities = (counts / self._n_draws)[rows]
+        table = xr.DataArray(probabilities, coords | last_coords, name="probability")
+        if not observations.has_one_answer_each:
+            return table.assign_coords(answer=("assessor", given.answer))
+        return table[0] if self._is_one_assessor else table
 
 
-def _read_fit(idata: xr.DataTree, data: Any) -> FittedAnswers:
-    if not is_result_of_fit(idata):
-        raise missing_model()
-    check_all_parameters(idata)
-    law = SampledLaw(idata, "rho")
-    data = law.data if data is None else as_rankings(data)
-    if not isinstance(data, Rankings):
-        raise RankingError("This fit saw only mean ranks. Pass the answers as data=.")
-    return from_draws(law, data, idata.attrs["distance"])
+def _find_assessors(labels: pd.Index, wanted: AssessorLabels) -> np.ndarray:
+    """Their positions among the labels."""
+    if wanted is None:
+        return np.arange(len(labels))
+    listed = pd.Index(wanted if pd.api.types.is_list_like(wanted) else [wanted])
+    if listed.empty:
+        raise RankingError("There is no assessor in the list. See data.assessors.")
+    positions = labels.get_indexer(listed)
+    unknown = listed[positions < 0].tolist()
+    if unknown:
+        raise RankingError(f"There is no assessor {unknown[0]!r}. See data.assessors.")
+    return positions
 
 
-def _read_model(
-    idata: xr.DataTree, model: pm.Model, var_name: str | None, data: Any
-) -> FittedAnswers:
-    if data is not None:
-        raise RankingError("data= needs a result of fit, and no model=.")
-    found = observed_answers(model)
-    chosen = [rv for rv in found if var_name in (None, rv.name)]
-    if len(chosen) > 1:  # complete rankings leave nothing to predict
-        chosen = [rv for rv in chosen if isinstance(rv.owner.op, AnswersRV)]
-    if len(chosen) != 1:
-        raise RankingError(
-            "The model needs one Mallows or MallowsMixture variable with complete or incomplete "
-            f"answers, or var_name= to choose one. It has {[rv.name for rv in found]}."
-        )
-    return from_model(idata, model, chosen[0])
+def _select_assessors(observations: Observations, positions: np.ndarray) -> Observations:
+    """Some of the assessors, with only the answers that they gave."""
+    own_patterns = observations.assessor_patterns[positions].astype(np.int64)
+    patterns = distinct_values(own_patterns)
+    given = observations.answers_of(own_patterns[patterns.first])
+    answers = distinct_values(given.answer)
+    kept = given.answer[answers.first]
+    return dataclasses.replace(
+        observations,
+        answers=observations.answers.select(kept),
+        kinds=observations.kinds[kept],
+        pattern_start=np.append(given.start, len(given.answer)),
+        pattern_answers=answers.inverse,
+        pattern_multiplicities=patterns.counts.astype(float),
+        assessors=observations.assessors[positions],
+        assessor_patterns=patterns.inverse,
+    )

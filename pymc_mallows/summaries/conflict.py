@@ -1,18 +1,23 @@
 """Whether the data contradict the prior on the consensus."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.elicit.prior import ConsensusPrior, theta_for_agreement
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw, rank_of
-from pymc_mallows.summaries.fits import Source, as_law
+from pymc_mallows.summaries.sampled_law import Source, as_law
 
-LEVEL = 0.01
-_GROUPS = 20
+LEVEL = 0.01  # a p-value under it is a conflict
+_LEAST_SHOWN_PVALUE = 0.005
+_ASSESSOR_BATCHES = 20  # whose spread gives the standard errors of incomplete answers
+_SIMULATIONS = 4_000
+_MANY_ITEMS = 100
+_SIMULATIONS_OF_MANY_ITEMS = 500
 
 
 @dataclass(frozen=True)
@@ -41,7 +46,9 @@ class Conflict:
 
     def __str__(self) -> str:
         verdict = "The data conflict" if self.conflict else "The data show no conflict"
-        chance = "p < 0.005" if self.pvalue < 0.005 else f"p = {self.pvalue:.2g}"
+        chance = f"p = {self.pvalue:.2g}"
+        if self.pvalue < _LEAST_SHOWN_PVALUE:
+            chance = f"p < {_LEAST_SHOWN_PVALUE}"
         return (
             f"{verdict} with the prior: their order correlates {self.statistic:.2f} with its "
             f"centre, where it expects {self.expected:.2f} ({chance})."
@@ -49,7 +56,11 @@ class Conflict:
 
 
 def prior_conflict(
-    source: Source, data: Any = None, *, var_name: str | None = None, theta: float | None = None
+    source: Source,
+    data: Rankings | MeanRanks | ArrayLike | None = None,
+    *,
+    var_name: str | None = None,
+    theta: float | None = None,
 ) -> Conflict:
     """Check whether the data are further from the prior than the prior expects.
 
@@ -73,6 +84,10 @@ def prior_conflict(
     Conflict
         With ``statistic``, ``expected``, ``pvalue`` and ``conflict``.
 
+    References
+    ----------
+    Evans and Moshonov (2006), Checking for prior-data conflict.
+
     Examples
     --------
     >>> import pymc_mallows as pmm
@@ -88,26 +103,42 @@ def prior_conflict(
             "The check needs a ConsensusPrior and data, which only the results of fit and "
             "exact_posterior carry. Call prior_conflict(prior, data)."
         )
-    if not isinstance(data, MeanRanks):
-        data = as_rankings(data)
-    prior = prior.reorder(data.items)
+    checked = data if isinstance(data, MeanRanks) else as_rankings(data)
+    prior = prior.reorder(checked.items)
     if theta is None and prior.needs_theta:
-        theta = _theta_without_conflict(law, data)
+        theta = _theta_without_conflict(law, checked)
         if theta is None:
             raise RankingError("With incomplete answers an n0 prior needs theta=, or the fit.")
-    return _compare(prior if theta is None else prior.at(theta), data)
+    return _compare(prior if theta is None else prior.at(theta), checked)
 
 
 def find_conflict(law: RankingLaw, prior: ConsensusPrior | None) -> Conflict | None:
     """The check, wherever the law has what it needs and the prior says anything."""
-    prior, data = law.prior if prior is None else prior, law.data
-    if prior is None or data is None or law.rank_probabilities.ndim > 2:
+    if prior is None:
+        prior = law.prior
+    if prior is None or law.rank_probabilities.ndim > 2 or law.data is None:
         return None
-    theta = _theta_without_conflict(law, data) if prior.needs_theta else 0.0
+    theta = _theta_without_conflict(law, law.data) if prior.needs_theta else 0.0
     if theta is None:
         return None
-    prior = prior.reorder(data.items).at(theta)
-    return _compare(prior, data) if _is_informative(prior) else None
+    prior = prior.reorder(law.data.items).at(theta)
+    return _compare(prior, law.data) if _is_informative(prior) else None
+
+
+class _ItemScores(NamedTuple):
+    """What the data alone say about the order of the items."""
+
+    values: np.ndarray  # centred, and lowest for the best item
+    errors: np.ndarray  # their standard errors
+
+    @property
+    def shrinkage(self) -> float:
+        """The factor that takes the sampling noise out of the spread of the values."""
+        total = self.values @ self.values
+        if not total:
+            return 0.0
+        noise = self.errors @ self.errors * (1 - 1 / len(self.errors))
+        return float(np.sqrt(max(1 - noise / total, 0)))
 
 
 def _is_informative(prior: ConsensusPrior) -> bool:
@@ -116,18 +147,26 @@ def _is_informative(prior: ConsensusPrior) -> bool:
 
 def _compare(prior: ConsensusPrior, data: Rankings | MeanRanks) -> Conflict:
     if not _is_informative(prior):
-        return Conflict(0.0, 0.0, 1.0)
+        return Conflict(statistic=0.0, expected=0.0, pvalue=1.0)
     rng = np.random.default_rng(0)
-    scores, noise = _scores(data, rng)
-    signal = np.sort(scores) * _reliability(scores, noise)
-    size = 4_000 if prior.n_items <= 100 else 500
-    simulated = signal[prior.draw(size, rng) - 1] + noise * rng.normal(size=(size, len(scores)))
+    scores = _scores_of_mean_ranks(data) if _is_complete(data) else _scores_of_wins(data, rng)
+    score_at_rank = np.sort(scores.values) * scores.shrinkage
+    size = _SIMULATIONS if prior.n_items <= _MANY_ITEMS else _SIMULATIONS_OF_MANY_ITEMS
+    consensuses = prior.draw(size, rng)
+    noise = scores.errors * rng.normal(size=consensuses.shape)
+    simulated = rank_of(score_at_rank[consensuses - 1] + noise)
     # Ties in the data go the prior's way, so that they are never evidence against it.
-    observed = rank_of(scores + 1e-8 * rank_of(prior.rho0))
-    orders = _standardise(np.vstack([observed, rank_of(simulated)]))
-    correlation = orders @ _standardise(prior.rho0)
-    pvalue = np.mean(correlation <= correlation[0] + 1e-12)
-    return Conflict(float(correlation[0]), float(correlation[1:].mean()), float(pvalue))
+    observed = rank_of(scores.values + 1e-8 * rank_of(prior.rho0))
+
+    centre = _standardise(prior.rho0)
+    statistic = float(_standardise(observed) @ centre)
+    correlations = _standardise(simulated) @ centre
+    n_as_low = np.count_nonzero(correlations <= statistic + 1e-12)
+    return Conflict(
+        statistic=statistic,
+        expected=float(correlations.mean()),
+        pvalue=float((n_as_low + 1) / (size + 1)),  # the data count as one more simulation
+    )
 
 
 def _standardise(ranks: np.ndarray) -> np.ndarray:
@@ -139,39 +178,41 @@ def _is_complete(data: Rankings | MeanRanks) -> bool:
     return isinstance(data, MeanRanks) or data.is_complete
 
 
-def _scores(data: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
-    """Centred scores of the items, lowest for the best, and their standard errors."""
-    n, n_assessors = data.n_items, data.n_assessors
-    if _is_complete(data):
-        scores = np.asarray(data.mean_ranks) - (n + 1) / 2
-        spread = max((n**2 - 1) / 12 - np.mean(scores**2), 0.0)
-        # One further assessor who answers at random keeps a few like answers from seeming exact.
-        variance = (n_assessors * spread + (n**2 - 1) / 12) / n_assessors**2
-        return scores, np.full(n, np.sqrt(variance * n / (n - 1)))
-    groups = np.array_split(rng.permutation(n_assessors), min(n_assessors, _GROUPS))
-    wins = (data.select(rows).pairwise_wins().to_numpy(float) for rows in groups)
-    lost, won = np.stack([(table.sum(axis=0), table.sum(axis=1)) for table in wins], axis=1)
+def _scores_of_mean_ranks(data: Rankings | MeanRanks) -> _ItemScores:
+    n_items = data.n_items
+    values = np.asarray(data.mean_ranks) - (n_items + 1) / 2
+    uniform_variance = (n_items**2 - 1) / 12
+    between_assessors = max(uniform_variance - np.mean(values**2), 0.0)
+    # One further assessor who answers at random keeps a few like answers from seeming exact.
+    variance = (data.n_assessors * between_assessors + uniform_variance) / data.n_assessors**2
+    error = np.sqrt(variance * n_items / (n_items - 1))
+    return _ItemScores(values=values, errors=np.full(n_items, error))
+
+
+def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _ItemScores:
+    """Each item's share of lost comparisons, with errors from random batches of assessors."""
+    assert isinstance(data, Rankings)
+    n_batches = min(data.n_assessors, _ASSESSOR_BATCHES)
+    lost = np.empty((n_batches, data.n_items))
+    won = np.empty((n_batches, data.n_items))
+    for batch, rows in enumerate(np.array_split(rng.permutation(data.n_assessors), n_batches)):
+        wins = data.select(rows).pairwise_wins().to_numpy(float)
+        lost[batch] = wins.sum(axis=0)
+        won[batch] = wins.sum(axis=1)
+    # One further win and one loss keep the share of an item that nobody compared at a half.
     compared = (lost + won).sum(axis=0) + 2
     share_lost = (lost.sum(axis=0) + 1) / compared
-    residuals = ((lost - share_lost * (lost + won)) ** 2).sum(axis=0)
-    variance = residuals / compared**2 * len(groups) / max(len(groups) - 1, 1)
-    variance += 0.25 / np.minimum(compared, n_assessors + 1) ** 2
-    return share_lost - share_lost.mean(), np.sqrt(variance)
-
-
-def _reliability(scores: np.ndarray, noise: np.ndarray) -> float:
-    """The factor that takes the sampling noise out of the spread of the scores."""
-    total = scores @ scores
-    return (
-        float(np.sqrt(max(1 - noise @ noise * (1 - 1 / len(noise)) / total, 0))) if total else 0.0
-    )
+    squared_residuals = ((lost - share_lost * (lost + won)) ** 2).sum(axis=0)
+    variance = squared_residuals / compared**2 * n_batches / max(n_batches - 1, 1)
+    variance += 0.25 / np.minimum(compared, data.n_assessors + 1) ** 2  # one more coin toss
+    return _ItemScores(values=share_lost - share_lost.mean(), errors=np.sqrt(variance))
 
 
 def _theta_without_conflict(law: RankingLaw, data: Rankings | MeanRanks) -> float | None:
+    """The posterior mean, or what complete data alone suggest if that is larger."""
     if not _is_complete(data):
         return law.theta_mean
-    scores, noise = _scores(data, np.random.default_rng(0))
-    n, n_assessors = data.n_items, data.n_assessors
-    agreement = np.sqrt(np.mean(scores**2) * 12 / (n**2 - 1)) * _reliability(scores, noise)
-    alone = theta_for_agreement(min(agreement, 1) * n_assessors / (n_assessors + 1), n)
-    return max(alone, law.theta_mean or 0.0)
+    scores = _scores_of_mean_ranks(data)
+    agreement = np.sqrt(np.mean(scores.values**2) * 12 / (data.n_items**2 - 1)) * scores.shrinkage
+    below_one = min(agreement, 1) * data.n_assessors / (data.n_assessors + 1)
+    return max(theta_for_agreement(below_one, data.n_items), law.theta_mean or 0.0)

@@ -1,27 +1,43 @@
 """Whether chains have converged, for variables that may hold a thousand nearly certain ranks."""
 
-from collections.abc import Callable
-from typing import Any
+import math
+from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 from scipy import special
 
-from pymc_mallows.summaries.fits import SAMPLE_DIMS, draws_of, holds_rankings
+from pymc_mallows.families.mallows.family import THETA
+from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.summaries.chain_statistics import arviz_statistics, bulk_statistics
+from pymc_mallows.summaries.draws import holds_rankings, is_sampled_number
+from pymc_mallows.summaries.fit import Draws, Fit
 
-MAX_R_HAT, ESS_PER_CHAIN, FEWEST_DRAWS = 1.01, 100, 100  # PyMC's own limits
+# PyMC's own limits.
+MAX_R_HAT = 1.01
+ESS_PER_CHAIN = 100
+FEWEST_DRAWS = 100
+_MOST_AT_MAX_TREE_DEPTH = 0.05  # of a chain's draws
+
 FALSE_ALARM_RATE = 1e-3  # for each variable with many entries
 MOST_SCALARS = 50  # a larger variable is checked in bulk, and is not listed by `summary`
 MOST_ENTRIES = 20_000  # of a larger one, such as latent rankings, an even spread is checked
+_MOST_AT_FIXED_LIMITS = 10  # entries; the limits for more are widened
+_FEWEST_DRAWS_TO_MEASURE = 8
+_ENTRIES_NAMED = 3  # in a message
 
 # Added to the variance of a rank. A rank that leaves its place a handful of times has a wild
 # R-hat and ESS, though its probabilities are known to a hundredth.
 _RANK_VARIANCE_FLOOR = 0.05
-_BATCHES = 256
 _SEVERAL_MODES = 1.1  # an R-hat that short chains alone seldom explain
 
 
-def convergence_problems(idata: Any) -> list[str]:
+class _Limits(NamedTuple):
+    r_hat: np.ndarray  # the highest, for each entry
+    ess: float  # the lowest
+
+
+def convergence_problems(idata: Draws) -> list[str]:
     """What is wrong with the chains of a fit, in words. Empty if nothing is.
 
     A rank that has the same constant value in all chains is certain, and is no problem.
@@ -34,170 +50,158 @@ def convergence_problems(idata: Any) -> list[str]:
     >>> convergence_problems(fit)[0][:26]
     'The chains disagree on rho'
     """
-    return describe_problems(idata, diagnose(draws_of(idata)))
+    fit = Fit(idata)
+    return describe_problems(fit, diagnose(fit.draws))
 
 
 def diagnose(draws: xr.Dataset) -> dict[str, xr.Dataset]:
-    """Each variable's ``r_hat``, ``r_hat_limit``, ``ess``, ``ess_limit`` and ``constant``."""
-    if draws.sizes["draw"] < 8:
+    """Each variable's ``r_hat``, ``r_hat_limit``, ``ess``, ``ess_limit`` and ``constant``.
+
+    The first and the third are NaN for an entry with draws that are not finite.
+    """
+    if draws.sizes["draw"] < _FEWEST_DRAWS_TO_MEASURE:
         return {}
-    checks = {}
-    for name, variable in draws.data_vars.items():
-        if (
-            variable.dims[:2] != SAMPLE_DIMS
-            or variable.dtype.kind not in "biuf"
-            or not variable.size
-        ):
-            continue
-        if holds_rankings(variable):
-            checks[str(name)] = _check(_thin_entries(variable), _in_bulk, _RANK_VARIANCE_FLOOR)
-        elif variable[0, 0].size > MOST_SCALARS or variable.dtype.kind != "f":
-            floor = 0.0 if variable.dtype.kind == "f" else _RANK_VARIANCE_FLOOR
-            checks[str(name)] = _check(_thin_entries(variable), _in_bulk, floor)
-        else:
-            checks[str(name)] = _check(variable, _with_arviz, 0.0)
-    return checks
+    return {
+        str(name): _check(variable)
+        for name, variable in draws.data_vars.items()
+        if is_sampled_number(variable) and variable.size
+    }
 
 
-def describe_problems(idata: Any, checks: dict[str, xr.Dataset]) -> list[str]:
+def describe_problems(fit: Fit, checks: dict[str, xr.Dataset]) -> list[str]:
     """Put the results of `diagnose`, and the sampler's own complaints, into words."""
-    from pymc.stats.convergence import warn_divergences, warn_treedepth
-
-    problems = (
-        [warning.message for warn in (warn_divergences, warn_treedepth) for warning in warn(idata)]
-        if isinstance(idata, xr.DataTree)
-        else []
-    )
-    n_draws = draws_of(idata).sizes["draw"]
+    sample_stats = fit.sample_stats
+    problems = [] if sample_stats is None else _sampler_problems(sample_stats)
+    n_draws = fit.draws.sizes["draw"]
     if n_draws < FEWEST_DRAWS:
         problems.append(
             f"{n_draws} draws a chain are too few to check. Take {FEWEST_DRAWS} or more."
         )
     for name, check in checks.items():
-        r_hat, ess = check["r_hat"], check["ess"]
-        if (bad := r_hat.isnull()).any():
-            problems.append(f"Some draws of {name}{_entries(bad, bad)} are not finite.")
-        elif (bad := r_hat > check["r_hat_limit"]).any():
-            worst = float(r_hat.max())
-            how = f"R-hat up to {worst:.3f}" if worst < np.inf else "each is stuck at its own value"
-            problems.append(
-                f"The chains disagree on {name}{_entries(bad, r_hat)}: {how}. Do not trust these "
-                "results. Sample for longer, and look for several modes with az.plot_trace."
-            )
-        elif (
-            n_draws >= FEWEST_DRAWS
-            and (bad := (ess < check["ess_limit"]) & ~check["constant"]).any()
-        ):
-            problems.append(
-                f"The effective sample size of {name}{_entries(bad, -ess)} is as low as "
-                f"{float(ess.min()):.0f}, under {ESS_PER_CHAIN} a chain. Take more draws."
-            )
-    if any("cluster" in x.dims and (x["r_hat"] > _SEVERAL_MODES).any() for x in checks.values()):
+        problem = _worst_problem(name, check, n_draws)
+        if problem is not None:
+            problems.append(problem)
+    if any(map(_has_different_clusters, checks.values())):
         problems.append(
             "The chains found different clusters. If they are from a hand-written model, call "
             "align_clusters first. Otherwise several groupings fit: try fewer clusters, or priors "
             "that say what each one is."
         )
-    if "theta" in checks and checks["theta"]["constant"].all() and _was_sampled_by_mcmc(idata):
+    # Any other constant may be a deterministic, and without MCMC this one may be known.
+    precision = checks.get(THETA.name)
+    if sample_stats is not None and precision is not None and precision["constant"].all():
         problems.append("theta never moved from its starting value. Check its prior and its step.")
     return problems
 
 
-def _was_sampled_by_mcmc(idata: Any) -> bool:
-    return "sample_stats" in getattr(idata, "children", {})
+def _sampler_problems(sample_stats: xr.Dataset) -> list[str]:
+    """What PyMC says of NUTS, in its words but without loading it."""
+    problems = []
+    n_divergences = int(sample_stats["diverging"].sum()) if "diverging" in sample_stats else 0
+    if n_divergences:
+        count = "was 1 divergence" if n_divergences == 1 else f"were {n_divergences} divergences"
+        problems.append(f"There {count} after tuning. Increase `target_accept` or reparameterize.")
+    if "reached_max_treedepth" in sample_stats:
+        shares = sample_stats["reached_max_treedepth"].mean("draw")
+        if "chain" not in shares.dims:
+            shares = shares.expand_dims("chain")
+        problems += [
+            f"Chain {chain} reached the maximum tree depth. Increase `max_treedepth`, increase "
+            "`target_accept` or reparameterize."
+            for chain in shares["chain"].values
+            if (shares.sel(chain=chain) > _MOST_AT_MAX_TREE_DEPTH).any()
+        ]
+    return problems
 
 
-def _entries(bad: xr.DataArray, severity: xr.DataArray) -> str:
-    if not bad.ndim:
+def _worst_problem(name: str, check: xr.Dataset, n_draws: int) -> str | None:
+    r_hat = check["r_hat"]
+    not_finite = r_hat.isnull()
+    if not_finite.any():
+        return f"Some draws of {name}{_name_entries(not_finite, not_finite)} are not finite."
+
+    disagree = r_hat > check["r_hat_limit"]
+    if disagree.any():
+        worst = float(r_hat.max())
+        how = f"R-hat up to {worst:.3f}" if worst < np.inf else "each is stuck at its own value"
+        return (
+            f"The chains disagree on {name}{_name_entries(disagree, r_hat)}: {how}. Do not trust "
+            "these results. Sample for longer, and look for several modes with az.plot_trace."
+        )
+
+    ess = check["ess"]
+    slow = (ess < check["ess_limit"]) & ~check["constant"]
+    if n_draws >= FEWEST_DRAWS and slow.any():
+        return (
+            f"The effective sample size of {name}{_name_entries(slow, -ess)} is as low as "
+            f"{float(ess.min()):.0f}, under {ESS_PER_CHAIN} a chain. Take more draws."
+        )
+    return None
+
+
+def _has_different_clusters(check: xr.Dataset) -> bool:
+    return "cluster" in check.dims and bool((check["r_hat"] > _SEVERAL_MODES).any())
+
+
+def _name_entries(is_bad: xr.DataArray, severity: xr.DataArray) -> str:
+    """The worst entries in brackets, or nothing for a scalar."""
+    if not is_bad.ndim:
         return ""
-    worst = severity.astype(float).to_series()[bad.values.ravel()].nlargest(3).index
-    more = int(bad.sum()) - len(worst)
-    return f" ({', '.join(map(str, worst))}{f' and {more:,} more' if more else ''})"
+    bad = severity.astype(float).to_series()[is_bad.values.ravel()]
+    names = ", ".join(map(str, bad.nlargest(_ENTRIES_NAMED).index))
+    if len(bad) > _ENTRIES_NAMED:
+        return f" ({names} and {len(bad) - _ENTRIES_NAMED:,} more)"
+    return f" ({names})"
+
+
+def _check(variable: xr.DataArray) -> xr.Dataset:
+    is_discrete = variable.dtype.kind != "f" or holds_rankings(variable)
+    in_bulk = is_discrete or variable[0, 0].size > MOST_SCALARS
+    variance_floor = _RANK_VARIANCE_FLOOR if is_discrete else 0.0
+    variable = _thin_entries(variable)
+    n_chains, n_draws = variable.shape[:2]
+    values = variable.values.reshape(n_chains, n_draws, -1)
+    least = values.min(axis=(0, 1))
+    most = values.max(axis=(0, 1))
+    constant = least == most
+    moving = np.flatnonzero(np.isfinite(least) & np.isfinite(most) & ~constant)
+
+    r_hat = np.where(constant, 1.0, np.nan)
+    ess = np.where(constant, n_chains * n_draws, np.nan)
+    for block in blocks(len(moving), n_chains * n_draws, IN_MEMORY):
+        entries = moving[block]
+        chains = np.moveaxis(values[..., entries], -1, 0).astype(float, order="C")
+        with np.errstate(divide="ignore", invalid="ignore"):
+            found = bulk_statistics(chains, variance_floor) if in_bulk else arviz_statistics(chains)
+        r_hat[entries] = found.r_hat
+        ess[entries] = found.ess
+
+    limits = _Limits(r_hat=np.full(len(ess), MAX_R_HAT), ess=float(ESS_PER_CHAIN * n_chains))
+    if in_bulk or len(ess) > _MOST_AT_FIXED_LIMITS:
+        limits = _widen(limits, ess, max(len(moving), 1), n_chains, n_draws)
+    like = variable.isel(chain=0, draw=0, drop=True)
+    columns = {"r_hat": r_hat, "r_hat_limit": limits.r_hat, "ess": ess, "constant": constant}
+    check = {name: like.copy(data=column.reshape(like.shape)) for name, column in columns.items()}
+    return xr.Dataset({**check, "ess_limit": limits.ess})
+
+
+def _widen(limits: _Limits, ess: np.ndarray, n_tested: int, n_chains: int, n_draws: int) -> _Limits:
+    """Limits that the worst of many healthy entries does not pass by chance.
+
+    Between healthy half chains the variance of the means is chi-squared, and the estimate of the
+    ESS is noisy too.
+    """
+    n_halves = 2 * n_chains
+    variance_ratio = special.chdtri(n_halves - 1, FALSE_ALARM_RATE / n_tested) / (n_halves - 1)
+    plausible_ess = np.clip(ess, limits.ess, n_chains * n_draws + limits.ess)
+    r_hat_by_chance = np.sqrt(1 + (variance_ratio - 1) * n_halves / plausible_ess)
+    ess_noise = np.sqrt(32 * np.log(n_tested) / limits.ess)  # relative, of the worst entry
+    return _Limits(r_hat=np.fmax(limits.r_hat, r_hat_by_chance), ess=limits.ess / (1 + ess_noise))
 
 
 def _thin_entries(variable: xr.DataArray) -> xr.DataArray:
-    stride = -(-variable[0, 0].size // MOST_ENTRIES)
+    stride = math.ceil(variable[0, 0].size / MOST_ENTRIES)
     if stride == 1:
         return variable
-    return variable.isel(
-        {max(variable.dims[2:], key=variable.sizes.__getitem__): slice(None, None, stride)}
-    )
-
-
-def _check(
-    variable: xr.DataArray, measure: Callable[[np.ndarray, float], np.ndarray], floor: float
-) -> xr.Dataset:
-    n_chains, n_draws = variable.shape[:2]
-    values = variable.values.reshape(n_chains, n_draws, -1)
-    n_entries = values.shape[-1]
-    least, most = values.min(axis=(0, 1)), values.max(axis=(0, 1))
-    finite = np.isfinite(least) & np.isfinite(most)
-    constant = least == most
-    results = np.where(finite | constant, np.array([[1.0], [n_chains * n_draws]]), np.nan)
-    moving = np.flatnonzero(finite & ~constant)
-    width = max(1, 2_000_000 // (n_chains * n_draws))
-    for start in range(0, len(moving), width):
-        columns = moving[start : start + width]
-        block = np.moveaxis(values[..., columns], -1, 0).astype(float, order="C")
-        with np.errstate(divide="ignore", invalid="ignore"):
-            results[:, columns] = measure(block, floor)
-    r_hat, ess = results
-
-    r_hat_limit, ess_limit = np.full(n_entries, MAX_R_HAT), float(ESS_PER_CHAIN * n_chains)
-    if measure is _in_bulk or n_entries > 10:
-        # The worst of many entries passes a fixed limit by chance. Between healthy half chains
-        # the variance of the means is chi-squared, and the estimate of the ESS is noisy too.
-        halves, tested = 2 * n_chains, max(len(moving), 1)
-        ratio = special.chdtri(halves - 1, FALSE_ALARM_RATE / tested) / (halves - 1)
-        by_chance = np.sqrt(
-            1 + (ratio - 1) * halves / np.clip(ess, ess_limit, n_chains * n_draws + ess_limit)
-        )
-        r_hat_limit = np.fmax(r_hat_limit, by_chance)
-        ess_limit /= 1 + np.sqrt(32 * np.log(tested) / ess_limit)
-
-    like = variable.isel(chain=0, draw=0, drop=True)
-    columns_by_name = {"r_hat": r_hat, "r_hat_limit": r_hat_limit, "ess": ess, "constant": constant}
-    check = {name: like.copy(data=x.reshape(like.shape)) for name, x in columns_by_name.items()}
-    return xr.Dataset({**check, "ess_limit": ess_limit})
-
-
-def _halves(values: np.ndarray) -> np.ndarray:
-    """Split each chain of (entry, chain, draw) values in two."""
-    half = values.shape[-1] // 2
-    return values[..., -2 * half :].reshape(len(values), -1, half)
-
-
-def _with_arviz(values: np.ndarray, floor: float) -> np.ndarray:
-    """The rank-normalised R-hat and the bulk ESS that ``az.summary`` shows."""
-    from arviz_stats.base import array_stats
-
-    chains = values if values.shape[1] > 1 else _halves(values)
-    stuck = (np.ptp(chains, axis=-1) == 0).all(axis=-1)
-    r_hat = np.where(stuck, np.inf, np.nan_to_num(array_stats.rhat(chains), nan=1.0))
-    return np.array([r_hat, array_stats.ess(values)])
-
-
-def _in_bulk(values: np.ndarray, floor: float) -> np.ndarray:
-    """Split R-hat and the ESS of the mean (Vehtari et al. 2021), for all entries at once."""
-    halves = _halves(values)
-    length = halves.shape[-1]
-    within = halves.var(axis=-1, ddof=1).mean(axis=-1)
-    variance = within * (length - 1) / length + halves.mean(axis=-1).var(axis=-1, ddof=1)
-    r_hat = np.sqrt((variance + floor) / (within + floor))
-    ess = (variance + floor) / _variance_of_mean(halves)
-    return np.nan_to_num([r_hat, np.fmin(ess, values[0].size)], nan=1.0, posinf=np.inf)
-
-
-def _variance_of_mean(halves: np.ndarray) -> np.ndarray:
-    """Geyer's initial monotone sequence, on means of batches so that long chains stay cheap."""
-    size = -(-halves.shape[-1] // _BATCHES)
-    length = halves.shape[-1] // size // 2 * 2
-    batches = halves[..., : length * size].reshape(*halves.shape[:2], length, size).mean(axis=-1)
-    means = batches.mean(axis=-1, keepdims=True)
-    power = np.abs(np.fft.rfft(batches - means, 2 * length)) ** 2
-    covariance = np.fft.irfft(power.mean(axis=1))[:, :length] / length
-    covariance += means.var(axis=1, ddof=1) - covariance[:, :1] / (length - 1) * (
-        np.arange(length) > 0
-    )
-    pairs = np.minimum.accumulate(covariance[:, ::2] + covariance[:, 1::2], axis=-1).clip(min=0)
-    return np.fmax(2 * pairs.sum(axis=-1) - covariance[:, 0], 0) / batches[0].size
+    longest_dim = max(variable.dims[2:], key=lambda dim: variable.sizes[dim])
+    return variable.isel({longest_dim: slice(None, None, stride)})

@@ -1,22 +1,30 @@
 """What a fit says about the ranks that an assessor did not state."""
 
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import pymc as pm
 import xarray as xr
+from numpy.typing import ArrayLike
 
+from pymc_mallows.data import Rankings, as_rankings
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Seed
-from pymc_mallows.summaries.completions import Completions
+from pymc_mallows.summaries.completions import AssessorLabels, Completions
+from pymc_mallows.summaries.fit import Fit
+from pymc_mallows.summaries.reading import read_fit
+from pymc_mallows.summaries.sampled_law import count_drawn_ranks
+
+if TYPE_CHECKING:
+    import pymc as pm
 
 
 def predict_ranks(
     idata: xr.DataTree,
-    assessors: Any = None,
+    assessors: AssessorLabels = None,
     *,
-    data: Any = None,
-    model: pm.Model | None = None,
+    data: Rankings | ArrayLike | None = None,
+    model: "pm.Model | None" = None,
     var_name: str | None = None,
     draws: int = 1000,
     random_seed: Seed = None,
@@ -29,11 +37,11 @@ def predict_ranks(
     assessors : label or list of labels, optional
         By default all. A single label leaves out the ``assessor`` dimension.
     data : Rankings, optional
-        The answers of new assessors, in place of those that were fitted. For a result of ``fit``.
+        The answers of new assessors, in place of those that were fitted.
     model : pymc.Model, optional
         Needed, or taken from the context, unless ``idata`` came from ``fit``.
     var_name : str, optional
-        The model's ``Mallows`` or ``MallowsMixture`` variable, if there are several.
+        The observed variable, or its consensus, if the model has several.
     draws : int, default 1000
         Rankings drawn for each assessor. The standard error is about 0.5 / sqrt(draws) at most.
     random_seed : int or numpy.random.Generator, optional
@@ -53,23 +61,17 @@ def predict_ranks(
     >>> ranks.sel(item="juice").values
     array([1., 0., 0.])
     """
-    rankings = Completions(idata, assessors, data, model, var_name, draws, random_seed)
-    n = len(rankings.items)
-    rankings.check_size(n * n)
-    counts = np.zeros((len(rankings.answer), n, n))
-    for cases, ranks in rankings:
-        cells = np.arange(ranks[0].size).reshape(-1, n) * n + ranks - 1
-        counts[cases] += np.bincount(cells.ravel(), minlength=ranks[0].size * n).reshape(-1, n, n)
-    return rankings.label(counts, rank=np.arange(1, n + 1))
+    fit = _read_answers(idata, data, model, var_name)
+    return predicted_ranks(Completions(fit, assessors, draws, random_seed))
 
 
 def next_favourites(
     idata: xr.DataTree,
-    assessors: Any = None,
+    assessors: AssessorLabels = None,
     *,
     k: int = 1,
-    data: Any = None,
-    model: pm.Model | None = None,
+    data: Rankings | ArrayLike | None = None,
+    model: "pm.Model | None" = None,
     var_name: str | None = None,
     draws: int = 1000,
     random_seed: Seed = None,
@@ -99,21 +101,55 @@ def next_favourites(
     >>> pmm.next_favourites(idata, 21, random_seed=1).idxmax().item()
     'tea'
     """
-    rankings = Completions(idata, assessors, data, model, var_name, draws, random_seed)
-    n = len(rankings.items)
-    if not isinstance(k, int | np.integer) or not 1 <= k <= n:
-        raise RankingError(f"k is a whole number from 1 to {n}, not {k!r}.")
-    rankings.check_size(n)
-    answers = rankings.marginal.answers.select(rankings.answer)
-    open_ = answers.low < answers.high
-    left_out = open_ & (answers.high == n)
-    left_out[
-        np.repeat(np.arange(len(open_)), np.diff(answers.pair_start))[:, None], answers.pairs
-    ] = False
-    candidates = np.where(left_out.any(axis=1, keepdims=True), left_out, open_)
-    counts = np.zeros(candidates.shape)
-    for cases, ranks in rankings:
-        contest = np.where(candidates[cases], ranks, n + 1)
-        last = np.partition(contest, k - 1)[..., k - 1, None]
-        counts[cases] += (candidates[cases] & (contest <= last)).sum(axis=0)
-    return rankings.label(counts)
+    fit = _read_answers(idata, data, model, var_name)
+    return predicted_favourites(Completions(fit, assessors, draws, random_seed), k)
+
+
+def predicted_ranks(completions: Completions) -> xr.DataArray:
+    """`predict_ranks` under any family."""
+    n_items = completions.n_items
+    completions.check_size(n_items * n_items)
+    counts = np.zeros((completions.n_rows, n_items, n_items))
+    for block in completions:
+        counts[block.rows] += count_drawn_ranks(block.ranks)
+    return completions.by_assessor(counts, rank=np.arange(1, n_items + 1))
+
+
+def predicted_favourites(completions: Completions, k: int) -> xr.DataArray:
+    """`next_favourites` under any family."""
+    n_items = completions.n_items
+    if not isinstance(k, int | np.integer) or not 1 <= k <= n_items:
+        raise RankingError(f"k is a whole number from 1 to {n_items}, not {k!r}.")
+    completions.check_size(n_items)
+    is_candidate = _left_out(completions.answers)
+    counts = np.zeros(is_candidate.shape)
+    for block in completions:
+        ranks = np.where(is_candidate[block.rows], block.ranks, n_items + 1)  # others go last
+        kth_best = np.partition(ranks, k - 1)[..., k - 1, None]
+        counts[block.rows] += (is_candidate[block.rows] & (ranks <= kth_best)).sum(axis=0)
+    return completions.by_assessor(counts)
+
+
+def _read_answers(
+    idata: xr.DataTree,
+    data: Rankings | ArrayLike | None,
+    model: "pm.Model | None",
+    var_name: str | None,
+) -> Fit:
+    fit = read_fit(idata, model, var_name, [lambda fit: fit.has_family, _leaves_ranks_open])
+    return fit if data is None else fit.with_answers(as_rankings(data))
+
+
+def _leaves_ranks_open(fit: Fit) -> bool:
+    return fit.has_family and not fit.observations.is_complete
+
+
+def _left_out(answers: Answers) -> np.ndarray:
+    """Whether each answer leaves out each item, or if it leaves out none, leaves its rank open."""
+    n_answers, n_items = answers.low.shape
+    is_open = answers.low < answers.high
+    is_compared = np.zeros_like(is_open)
+    answer_of_pair = np.repeat(np.arange(n_answers), np.diff(answers.pair_start))
+    is_compared[answer_of_pair[:, None], answers.pairs] = True
+    is_left_out = is_open & (answers.high == n_items) & ~is_compared
+    return np.where(is_left_out.any(axis=1, keepdims=True), is_left_out, is_open)

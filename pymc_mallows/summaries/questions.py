@@ -6,13 +6,15 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 import xarray as xr
-from arviz_base import rcParams
 
 from pymc_mallows.data.items import item_index
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw, rank_of
 from pymc_mallows.numerics.checks import check_probability
-from pymc_mallows.summaries.fits import Source, as_law
+from pymc_mallows.summaries.arviz_settings import arviz_settings
+from pymc_mallows.summaries.sampled_law import Source, as_law
+
+_ROUNDING = 1e-12  # of a sum of probabilities
 
 
 def rank_probabilities(
@@ -100,7 +102,9 @@ def pairwise_probability(
     table = as_law(source, var_name, theta).pairwise_probabilities
     items = tuple(table.indexes["item"].tolist())
     chosen = {"item": item, "other": other}
-    table = table.isel({dim: item_index(items, x) for dim, x in chosen.items() if x is not None})
+    for dim, name in chosen.items():
+        if name is not None:
+            table = table.isel({dim: item_index(items, name)})
     return table.copy() if table.ndim else float(table)
 
 
@@ -164,21 +168,19 @@ def rank_intervals(
     >>> pmm.rank_intervals(prior, 0.9).sel(item="tuna").values
     array([1, 2])
     """
-    tail = (1 - interval_probability(ci_prob)) / 2 + 1e-12
-    below = as_law(source, var_name, theta).rank_probabilities.cumsum("rank")
-    bounds = [1 + (below <= tail).sum("rank"), 1 + (below < 1 - tail).sum("rank")]
-    names = pd.Index(["lower", "upper"], name="ci_bound")
-    return (
-        xr.concat(bounds, names)
-        .clip(max=below.sizes["rank"])
-        .transpose(..., "ci_bound")
-        .rename("rank")
-    )
+    tail = (1 - interval_probability(ci_prob)) / 2 + _ROUNDING
+    cumulative = as_law(source, var_name, theta).rank_probabilities.cumsum("rank")
+    lower = 1 + (cumulative <= tail).sum("rank")
+    upper = 1 + (cumulative < 1 - tail).sum("rank")
+    bounds = xr.concat([lower, upper], pd.Index(["lower", "upper"], name="ci_bound"))
+    return bounds.clip(max=cumulative.sizes["rank"]).transpose(..., "ci_bound").rename("rank")
 
 
 def interval_probability(ci_prob: float | None) -> float:
     """The probability asked for, or ArviZ's default."""
-    return check_probability(rcParams["stats.ci_prob"] if ci_prob is None else ci_prob, "ci_prob")
+    if ci_prob is None:
+        ci_prob = arviz_settings()["stats.ci_prob"]
+    return check_probability(ci_prob, "ci_prob")
 
 
 def point_estimate(law: RankingLaw, method: str) -> xr.DataArray:
@@ -195,13 +197,21 @@ def point_estimate(law: RankingLaw, method: str) -> xr.DataArray:
     return mean_ranks.copy(data=ranks).rename("rank")
 
 
-def _fill_ranks_in_turn(table: np.ndarray, mean_ranks: np.ndarray) -> np.ndarray:
-    # The mean rank decides between items that are equally probable.
-    merit = (
-        table.cumsum(axis=-1).round(9) - 1e-10 * rank_of(mean_ranks)[..., None] / table.shape[-1]
-    )
+def _fill_ranks_in_turn(probabilities: np.ndarray, mean_ranks: np.ndarray) -> np.ndarray:
+    """Give each rank k to the remaining item that is most probably in the top k.
+
+    This is the cumulative probability consensus of Vitelli, Sørensen, Crispino, Frigessi and Arjas
+    (2018), Probabilistic preference learning with the Mallows rank model.
+    """
+    n_items = mean_ranks.shape[-1]
+    in_top = probabilities.cumsum(axis=-1).round(9)
+    # The mean rank decides between items that are equally probable, by less than that rounding.
+    tie_break = 1e-10 * rank_of(mean_ranks) / n_items
     ranks = np.zeros(mean_ranks.shape, dtype=int)
-    for position in range(ranks.shape[-1]):
-        best = np.where(ranks == 0, merit[..., position], -1).argmax(axis=-1, keepdims=True)
+    is_ranked = np.zeros(mean_ranks.shape, dtype=bool)
+    for position in range(n_items):
+        merit = np.where(is_ranked, -np.inf, in_top[..., position] - tie_break)
+        best = merit.argmax(axis=-1, keepdims=True)
         np.put_along_axis(ranks, best, position + 1, axis=-1)
+        np.put_along_axis(is_ranked, best, True, axis=-1)
     return ranks

@@ -3,27 +3,33 @@
 import html
 import textwrap
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 import xarray as xr
 
 from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Estimate, RankingLaw
 from pymc_mallows.summaries.conflict import Conflict, find_conflict
 from pymc_mallows.summaries.diagnostics import MOST_SCALARS, describe_problems, diagnose
-from pymc_mallows.summaries.fits import (
-    SAMPLE_DIMS,
-    SampledLaw,
-    Source,
-    as_law,
+from pymc_mallows.summaries.draws import (
+    find_consensus,
     holds_rankings,
+    is_sampled_number,
     scalar_names,
 )
+from pymc_mallows.summaries.fit import Draws, Fit
 from pymc_mallows.summaries.questions import interval_probability, point_estimate, rank_intervals
+from pymc_mallows.summaries.reading import choose_observed, find_model
+from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
+
+if TYPE_CHECKING:
+    import pymc as pm
 
 _MOST_ROWS = 60
+_LINE_WIDTH = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -59,7 +65,9 @@ class Summary:
             for title, table in self._tables()
         ]
         remarks = [*self.notes, *(f"Warning: {problem}" for problem in self.problems)]
-        return "\n\n".join([*parts, "\n".join(textwrap.fill(text, 100) for text in remarks)])
+        return "\n\n".join(
+            [*parts, "\n".join(textwrap.fill(text, _LINE_WIDTH) for text in remarks)]
+        )
 
     def _repr_html_(self) -> str:
         parts = [f"<p><b>Warning:</b> {html.escape(problem)}</p>" for problem in self.problems]
@@ -83,6 +91,7 @@ class Summary:
 def summary(
     source: Source,
     *,
+    model: "pm.Model | None" = None,
     var_name: str | None = None,
     theta: float | None = None,
     method: str = "mean",
@@ -93,8 +102,14 @@ def summary(
 
     Parameters
     ----------
-    source, var_name, theta
+    source, theta
         As in `rank_probabilities`.
+    model : pymc.Model, optional
+        The hand-written model of a fit. By default that of the context. It gives the answers,
+        complete or not, that ``prior`` is checked against.
+    var_name : str, optional
+        A fit's consensus variable, as in `rank_probabilities`. With a model, the name of an
+        observed variable chooses its answers and their consensus.
     method : {"mean", "map", "cumulative"}
         How the consensus is chosen, as in `consensus`.
     ci_prob : float, optional
@@ -115,14 +130,19 @@ def summary(
     >>> pmm.summary(prior).consensus["p_rank"].round(2).to_dict()
     {'eel': 0.74, 'tuna': 0.55, 'egg': 0.74}
     """
-    law, ci_prob = as_law(source, var_name, theta), interval_probability(ci_prob)
+    if not isinstance(source, RankingLaw | Fit):
+        source = _read_law(source, model, var_name)
+    elif model is not None:
+        raise RankingError("model= applies only to the draws of a PyMC model. Leave it out here.")
+    law = as_law(source, var_name, theta)
+    ci_prob = interval_probability(ci_prob)
     ranks = _rank_columns(law, method, ci_prob)
-    parameters = {name: x._asdict() for name, x in law.estimates(ci_prob).items()}
+    parameters = {name: estimate._asdict() for name, estimate in law.estimates(ci_prob).items()}
     problems: list[str] = []
     notes = [f"low to high: {100 * ci_prob:.4g}% equal-tailed interval."]
     if isinstance(law, SampledLaw):
         checks = diagnose(law.variables)
-        problems = describe_problems(source, checks)
+        problems = describe_problems(law.fit, checks)
         parameters = _parameter_rows(law.variables, checks, ci_prob)
         notes += _add_diagnostics(ranks, law, checks.get(law.var_name))
     conflict = find_conflict(law, prior)
@@ -135,27 +155,53 @@ def summary(
     elif prior is not None and law.data is None:
         notes.append("The fit's data were not found. Check with prior_conflict(prior, data).")
     return Summary(
-        _best_first(ranks),
-        pd.DataFrame.from_dict(parameters, orient="index"),
-        problems,
-        notes,
-        conflict,
+        consensus=_best_first(ranks),
+        parameters=pd.DataFrame.from_dict(parameters, orient="index"),
+        problems=problems,
+        notes=notes,
+        conflict=conflict,
     )
 
 
+def _read_law(idata: Draws, model: "pm.Model | None", var_name: str | None) -> SampledLaw:
+    """The law of the consensus, with the model's answers if just one variable observes it.
+
+    A summary needs no answers, so several such variables, or none as at the top of a hierarchy,
+    are no error.
+    """
+    fit = Fit(idata)
+    model = find_model(idata, model)
+    if model is None:
+        return SampledLaw(fit, var_name)
+    name = var_name or find_consensus(fit.draws, None)
+    chosen = choose_observed(idata, model, name, [lambda fit: fit.has_family])
+    if len(chosen) != 1:
+        return SampledLaw(fit, name)
+    [observed] = chosen
+    if name == observed.name and name not in fit.draws:
+        own = [each for each in observed.consensus_names if each in fit.draws]
+        name = find_consensus(fit.draws[own] if own else fit.draws, None)
+    return SampledLaw(observed, name)
+
+
 def _rank_columns(law: RankingLaw, method: str, ci_prob: float) -> xr.Dataset:
-    ranks, table = point_estimate(law, method), law.rank_probabilities
-    intervals = rank_intervals(law, ci_prob).values
-    place = ranks.values[..., None] - 1
+    ranks = point_estimate(law, method)
+    intervals = rank_intervals(law, ci_prob)
+    probabilities = law.rank_probabilities.values
+
+    def at_own_rank(table: np.ndarray) -> np.ndarray:
+        return np.take_along_axis(table, ranks.values[..., None] - 1, axis=-1).squeeze(-1)
+
     columns = {
         "rank": ranks.values,
         "mean_rank": law.mean_ranks.values,
-        "low": intervals[..., 0],
-        "high": intervals[..., 1],
-        "p_rank": np.take_along_axis(table.values, place, -1)[..., 0],
-        "p_or_better": np.take_along_axis(table.values.cumsum(-1), place, -1)[..., 0].clip(max=1),
+        "low": intervals.sel(ci_bound="lower").values,
+        "high": intervals.sel(ci_bound="upper").values,
+        "p_rank": at_own_rank(probabilities),
+        "p_or_better": at_own_rank(probabilities.cumsum(axis=-1)).clip(max=1),
     }
-    return xr.Dataset({name: (ranks.dims, x) for name, x in columns.items()}, coords=ranks.coords)
+    variables = {name: (ranks.dims, column) for name, column in columns.items()}
+    return xr.Dataset(variables, coords=ranks.coords)
 
 
 def _add_diagnostics(ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | None) -> list[str]:
@@ -164,9 +210,10 @@ def _add_diagnostics(ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | Non
         return []
     dims = ranks["rank"].dims
     check = check.transpose(*dims[:-1], ...)
-    ranks["ess"], ranks["r_hat"] = (dims, check["ess"].values), (dims, check["r_hat"].values)
+    ranks["ess"] = (dims, check["ess"].values)
+    ranks["r_hat"] = (dims, check["r_hat"].values)
     several_chains = law.rho.sizes["chain"] > 1
-    ranks["certain"] = dims, check["constant"].values & several_chains
+    ranks["certain"] = (dims, check["constant"].values & several_chains)
     if not check["constant"].any():
         return []
     if several_chains:
@@ -184,28 +231,37 @@ def _best_first(ranks: xr.Dataset) -> pd.DataFrame:
 
 def _parameter_rows(
     draws: xr.Dataset, checks: dict[str, xr.Dataset], ci_prob: float
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, dict[str, float]]:
+    """A row for each entry of the small variables that are not rankings."""
     rows = {}
     for name, variable in draws.data_vars.items():
-        if variable.dims[:2] != SAMPLE_DIMS or variable.dtype.kind not in "biuf":
+        if not is_sampled_number(variable):
             continue
         if variable[0, 0].size > MOST_SCALARS or holds_rankings(variable):
             continue
+        check = checks.get(str(name))
         for entry, label in scalar_names(variable).items():
-            values = variable[:, :, *entry].values.astype(float)
-            with np.errstate(invalid="ignore"):
-                low, high = np.quantile(values, [(1 - ci_prob) / 2, (1 + ci_prob) / 2])
-                row = Estimate(values.mean(), (values - values[0, 0]).std(), low, high)._asdict()
-            if name in checks:
-                row |= {key: checks[str(name)][key].values[entry] for key in ("ess", "r_hat")}
+            row = _estimate(variable[:, :, *entry].values.astype(float), ci_prob)._asdict()
+            if check is not None:
+                row["ess"] = check["ess"].values[entry]
+                row["r_hat"] = check["r_hat"].values[entry]
             rows[label] = row
     return rows
 
 
-def _as_text(table: pd.DataFrame, style: str) -> pd.DataFrame:
-    styles = {"ess": "{:.0f}", "r_hat": "{:.2f}"}
-    return table.apply(
-        lambda column: column.map(
-            ("{}" if column.dtype.kind == "i" else styles.get(str(column.name), style)).format
-        )
-    )
+def _estimate(values: np.ndarray, ci_prob: float) -> Estimate:
+    with np.errstate(invalid="ignore"):
+        low, high = np.quantile(values, [(1 - ci_prob) / 2, (1 + ci_prob) / 2])
+        sd = (values - values.flat[0]).std()  # exactly 0 for a constant
+        return Estimate(mean=values.mean(), sd=sd, low=low, high=high)
+
+
+def _as_text(table: pd.DataFrame, float_style: str) -> pd.DataFrame:
+    own_styles = {"ess": "{:.0f}", "r_hat": "{:.2f}"}
+
+    def format_column(column: pd.Series) -> pd.Series:
+        if column.dtype.kind == "i":
+            return column.map(str)
+        return column.map(own_styles.get(str(column.name), float_style).format)
+
+    return table.apply(format_column)

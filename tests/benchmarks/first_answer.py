@@ -21,6 +21,10 @@ FIT = """
 import pymc_mallows as pmm
 print(pmm.summary(pmm.fit(pmm.read_rankings({path!r}))))
 """
+EXACT = """
+import pymc_mallows as pmm
+print(pmm.summary(pmm.exact_posterior(pmm.read_rankings({path!r}))))
+"""
 BY_HAND = """
 import pymc as pm, pymc_mallows as pmm
 data = pmm.read_rankings({path!r})
@@ -58,16 +62,19 @@ def cold_and_warm(script):
 
 if __name__ == "__main__":
     scripts = {"A Normal model with NUTS": NORMAL}
+    potato = str(Path(sys.argv[1]) / "potato_visual.csv")
+    scripts["potato_visual, `exact_posterior` and `summary`"] = EXACT.format(path=potato)
     for file in ("potato_visual", "sushi", "sim_n50", "sim_n200"):
         path = str(Path(sys.argv[1]) / f"{file}.csv")
         scripts[f"{file}, `fit` and `summary`"] = FIT.format(path=path)
         scripts[f"{file}, `pm.sample`"] = BY_HAND.format(path=path)
     print("| Script | Cold, s | Ratio | Warm, s | Ratio |\n|---|--:|--:|--:|--:|")
-    base = None
-    for name, script in scripts.items():
-        cold, warm = cold_and_warm(script)
-        base = base or (cold, warm)
-        print(f"| {name} | {cold:.1f} | {cold / base[0]:.1f} | {warm:.1f} | {warm / base[1]:.1f} |")
+    times = {name: cold_and_warm(script) for name, script in scripts.items()}
+    base_cold, base_warm = times["A Normal model with NUTS"]
+    for name, (cold, warm) in times.items():
+        cold_cells = f"{cold:.1f} | {cold / base_cold:.1f}"
+        warm_cells = f"{warm:.1f} | {warm / base_warm:.1f}"
+        print(f"| {name} | {cold_cells} | {warm_cells} |")
     if shutil.which("Rscript"):
-        peer = ["Rscript", "-e", PEER.format(path=Path(sys.argv[1]) / "potato_visual.csv")]
+        peer = ["Rscript", "-e", PEER.format(path=potato)]
         print(f"\nBayesMallows on potato_visual: {min(wall_seconds(peer) for _ in range(2)):.1f} s")

@@ -34,7 +34,8 @@ def tasks(n_items, n_assessors, theta, folder):
     """Yields a name and a function, and is sent the function's result."""
     law = pmm.Mallows.dist(np.arange(1, n_items + 1), theta, size=n_assessors)
     rows = yield "`pm.draw`", lambda: pm.draw(law, random_seed=1)
-    items, path = [f"item {i}" for i in range(n_items)], Path(folder) / "ranks.csv"
+    items = [f"item {i}" for i in range(n_items)]
+    path = Path(folder) / "ranks.csv"
     data = yield "`Rankings.from_ranks`", lambda: pmm.Rankings.from_ranks(rows, items=items)
     yield "`write_rankings`", lambda: pmm.write_rankings(data, path)
     yield "`read_rankings`", lambda: pmm.read_rankings(path)
@@ -58,7 +59,8 @@ def tasks(n_items, n_assessors, theta, folder):
     yield "`plot_rank_probabilities`", lambda: pmm.plot_rank_probabilities(idata).savefig(picture)
     yield "`loo`", lambda: pmm.loo(idata, progressbar=False)
 
-    model, some = pmm.build_model(data), idata.isel(draw=slice(25), missing_dims="ignore")
+    model = pmm.build_model(data)
+    some = idata.isel(draw=slice(25), missing_dims="ignore")
     yield (
         "`compute_log_likelihood`, 100 draws",
         lambda: pm.compute_log_likelihood(some, model=model, progressbar=False),
@@ -74,7 +76,8 @@ def tasks(n_items, n_assessors, theta, folder):
 
 
 def time_all(size):
-    times, result = {}, None
+    times = {}
+    result = None
     with tempfile.TemporaryDirectory() as folder:
         steps = tasks(*size, folder)
         while True:
@@ -87,7 +90,8 @@ def time_all(size):
                 result = function()
                 times[name] = f"{time.process_time() - start:.2f}"
             except pmm.RankingError:
-                result, times[name] = None, "-"
+                result = None
+                times[name] = "-"
             print(size, name, times[name], file=sys.stderr)
             plt.close("all")
 

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import pymc_mallows as pmm
 from pymc_mallows.models import inputs
+from pymc_mallows.models.unanimity import has_ranking
 from tests.enumeration import all_rankings
 
 
@@ -90,4 +91,4 @@ def test_finding_a_ranking_that_meets_every_answer(low, high, pairs):
     rankings, pairs = all_rankings(4), np.array(pairs, int).reshape(-1, 2)
     meets = ((rankings >= low) & (rankings <= high)).all(axis=1)
     meets &= (rankings[:, pairs[:, 0]] < rankings[:, pairs[:, 1]]).all(axis=1)
-    assert inputs._has_ranking(np.array(low), np.array(high), pairs) == meets.any()
+    assert has_ranking(np.array(low), np.array(high), pairs) == meets.any()

@@ -21,14 +21,32 @@ def test_a_saved_fit_takes_a_batch_with_its_items_in_another_order(tmp_path):
     assert_joint_law(idata.posterior, expected + log_jeffreys(THETA, 4, "footrule")[:, None])
 
 
-def test_mean_ranks_and_a_prior_that_must_be_given_again():
-    gamma = pm.Gamma.dist(2, 5)
-    first = pmm.fit(pmm.MeanRanks(DATA[:3].mean(axis=0), 3), theta_prior=gamma, **QUIET)
-    with pytest.raises(pmm.RankingError, match="theta_prior= again"):
-        pmm.refit(first, DATA[3:])
-    idata = pmm.refit(first, DATA[3:], theta_prior=gamma, **QUIET)
+def test_mean_ranks_and_a_pymc_prior_from_a_file(tmp_path):
+    data = pmm.MeanRanks(DATA[:3].mean(axis=0), 3)
+    pmm.fit(data, theta_prior=pm.Gamma.dist(2, 5), **QUIET).to_netcdf(tmp_path / "fit.nc")
+    idata = pmm.refit(xr.load_datatree(tmp_path / "fit.nc"), DATA[3:], **QUIET)
     log_prior = stats.gamma(2, scale=0.2).logpdf(THETA)
     assert_joint_law(idata.posterior, log_mallows(DATA, THETA) + log_prior[:, None])
+
+
+def test_a_custom_prior_is_kept_as_a_table():
+    root_of_exponential = pm.CustomDist.dist(
+        dist=lambda size: pm.Exponential.dist(9, size=size) ** 0.5
+    )
+    first = pmm.exact_posterior(DATA[:3], theta_prior=root_of_exponential).sample(10)
+    idata = pmm.refit(first, DATA[3:], **QUIET)
+    log_prior = stats.weibull_min(2, scale=1 / 3).logpdf(THETA)
+    assert_joint_law(idata.posterior, log_mallows(DATA, THETA) + log_prior[:, None])
+    assert idata.attrs["fit_arguments"] == first.attrs["fit_arguments"]
+
+
+def test_a_prior_that_must_be_given_again():
+    unnormalised = pm.CustomDist.dist(logp=lambda x: pm.logp(pm.Gamma.dist(2, 5), x) + 3)
+    first = pmm.exact_posterior(DATA[:3], theta_prior=unnormalised).sample(10)
+    with pytest.raises(pmm.RankingError, match="theta_prior= again"):
+        pmm.refit(first, DATA[3:])
+    idata = pmm.refit(first, DATA[3:], theta_prior="jeffreys", **QUIET)
+    assert_joint_law(idata.posterior, log_mallows(DATA, THETA) + log_jeffreys(THETA)[:, None])
 
 
 def test_new_data_can_overturn_a_certain_consensus():
@@ -50,3 +68,12 @@ def test_top_lists_in_clusters():
     assert idata.observed_data.sizes["assessor"] == 112
     winners = idata.posterior["rho"].mean(("chain", "draw")).idxmin("item")
     assert sorted(winners.values) == [1, 4]
+
+
+def test_a_table_serves_a_mixture_of_another_size():
+    custom = pm.CustomDist.dist(dist=lambda size: pm.Exponential.dist(9, size=size) ** 0.5)
+    first = pmm.exact_posterior(DATA[:3], theta_prior=custom).sample(10, chains=1)
+    options = {"draws": 20, "tune": 20, "compute_convergence_checks": False} | QUIET
+    theta = pmm.refit(first, DATA[3:], clusters=2, **options).posterior["theta"]
+    assert theta.shape == (1, 20, 2)
+    assert (theta > 0).all() and (theta.std("draw") > 0).all()

@@ -2,6 +2,7 @@ import arviz as az
 import numpy as np
 import pytest
 import xarray as xr
+from pymc.stats.convergence import warn_divergences, warn_treedepth
 from scipy import signal
 
 from pymc_mallows.summaries.diagnostics import convergence_problems, diagnose
@@ -92,3 +93,16 @@ def test_bulk_figures_agree_with_arviz(n_draws):
     np.testing.assert_allclose(check["r_hat"], az.rhat(fit, method="split")["rho"], atol=1e-3)
     ratio = check["ess"] / az.ess(fit, method="mean")["rho"]
     assert float(ratio.mean()) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("n_divergences", [0, 1, 3])
+def test_the_samplers_complaints_are_those_of_pymc(n_divergences):
+    dims = ("chain", "draw")
+    diverging = np.arange(4000).reshape(4, 1000) < n_divergences
+    too_deep = np.arange(1000) < np.array([[0], [50], [51], [900]])
+    fit = made_up_fit(CONSTANT)
+    fit["sample_stats"] = xr.Dataset(
+        {"diverging": (dims, diverging), "reached_max_treedepth": (dims, too_deep)}
+    )
+    expected = [warning.message for warning in warn_divergences(fit) + warn_treedepth(fit)]
+    assert convergence_problems(fit) == expected

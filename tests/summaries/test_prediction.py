@@ -5,7 +5,8 @@ import xarray as xr
 from scipy import special
 
 import pymc_mallows as pmm
-from pymc_mallows.models.inputs import record_inputs
+from pymc_mallows.summaries.arguments import FitArguments
+from pymc_mallows.summaries.fit import store_inputs
 from tests.answers import log_joint
 from tests.enumeration import all_rankings
 
@@ -27,7 +28,11 @@ def tree(**variables):
 
 def fitted(data=DATA, **variables):
     idata = tree(**{"rho": (["item"], RHO[0]), "theta": ([], THETA[0])} | variables)
-    record_inputs(idata, data, None, "spearman")
+    weights_prior = (1.0,) * idata.posterior.sizes.get("cluster", 1)
+    arguments = FitArguments(
+        "spearman", None, None, weights_prior=weights_prior, mistakes="mistake" in variables
+    )
+    store_inputs(idata, data, arguments)
     return idata
 
 

@@ -4,14 +4,13 @@ from collections.abc import Hashable
 
 import numpy as np
 import pymc as pm
-import pytensor
 import xarray as xr
 from pytensor.tensor import TensorVariable
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.summaries.fits import SAMPLE_DIMS, draws_of
-from pymc_mallows.summaries.relabelling import Permute, Rule
-from pymc_mallows.summaries.subsets import flat_draws, free_parents, in_model_order
+from pymc_mallows.models.alignment.rules import Permute, Rule
+from pymc_mallows.models.model_draws import FunctionOfDraws, in_model_order
+from pymc_mallows.summaries.draws import SAMPLE_DIMS, draws_of, flat_draws
 
 # The groups whose draws were computed from those of the posterior, one for one.
 _DERIVED_GROUPS = ("log_likelihood", "log_prior", "posterior_predictive", "predictions")
@@ -31,40 +30,46 @@ def relabel_fit(
         result.dataset = relabelled
         return result
     result["posterior"] = relabelled
-    labelled = xr.DataArray(order, {x: draws[x] for x in SAMPLE_DIMS}, (*SAMPLE_DIMS, "label"))
+    sample_coords = {dim: draws[dim] for dim in SAMPLE_DIMS}
+    order_by_draw = xr.DataArray(order, sample_coords, (*SAMPLE_DIMS, "label"))
 
     if "warmup_posterior" in idata.children and idata["warmup_posterior"].sizes.get("draw"):
-        # The clusters are still forming there, so it takes the labels that join it to the rest.
         warmup = draws_of(idata["warmup_posterior"])
-        if model is not None:
-            warmup = in_model_order(warmup, model, model.free_RVs)
-        first = labelled.isel(draw=[0]).reindex(chain=warmup["chain"], method="nearest")
-        joining = first.values.repeat(warmup.sizes["draw"], axis=1)
-        result["warmup_posterior"] = _relabel_draws(warmup, joining, rules, model)
+        result["warmup_posterior"] = _relabel_warmup(warmup, order_by_draw, rules, model)
 
-    dims = {
+    cluster_dims = {
         draws[name].dims[rule.axis + 1] for name, rule in rules.items() if isinstance(rule, Permute)
     }
     changed = {name for name in draws if not draws[name].equals(relabelled[name])}
-    for group in _DERIVED_GROUPS:
-        if changed and group in idata.children:
+    for name in _DERIVED_GROUPS:
+        if changed and name in idata.children:
             # The exchange keeps the densities, so only a prediction can go stale without the dim.
-            stale = set() if group.startswith("log_") else changed
-            result[group] = _relabel_derived(idata.children[group], labelled, dims, stale)
+            stale = set() if name.startswith("log_") else changed
+            group = idata.children[name]
+            result[name] = _relabel_derived(group, order_by_draw, cluster_dims, stale)
     return result
+
+
+def _relabel_warmup(
+    warmup: xr.Dataset, order: xr.DataArray, rules: dict[str, Rule], model: pm.Model | None
+) -> xr.Dataset:
+    """The clusters are still forming there, so it takes the labels of the first kept draw."""
+    if model is not None:
+        warmup = in_model_order(warmup, model, model.free_RVs)
+    first = order.isel(draw=[0]).reindex(chain=warmup["chain"], method="nearest")
+    return _relabel_draws(warmup, first.values.repeat(warmup.sizes["draw"], axis=1), rules, model)
 
 
 def _relabel_draws(
     draws: xr.Dataset, order: np.ndarray, rules: dict[str, Rule], model: pm.Model | None
 ) -> xr.Dataset:
     order = order.reshape(-1, order.shape[-1])
-    relabelled = draws.assign(
-        {
-            name: _like(draws[name], rule.apply(flat_draws(draws[name]), order))
-            for name, rule in rules.items()
-            if name in draws
-        }
-    )
+    new_variables = {
+        name: _like(draws[name], rule.apply(flat_draws(draws[name]), order))
+        for name, rule in rules.items()
+        if name in draws
+    }
+    relabelled = draws.assign(new_variables)
     if model is None:
         return relabelled
     moved = np.flatnonzero((order != np.arange(order.shape[1])).any(axis=1))
@@ -88,22 +93,20 @@ def _recompute(
     computed = {name: x for name, x in computed_variables(model).items() if name in before}
     if not computed or not len(moved):
         return {}
-    outputs = list(computed.values())
-    parents = free_parents(model, outputs)
-    function = pytensor.function(parents, outputs, mode="FAST_COMPILE")
-    old = [flat_draws(before[x.name]).astype(x.dtype, copy=False) for x in parents]
-    new = [flat_draws(after[x.name]).astype(x.dtype, copy=False) for x in parents]
+    function = FunctionOfDraws(model, list(computed.values()))
     arrays = {name: flat_draws(before[name]).copy() for name in computed}
 
-    for name, value in zip(computed, function(*(x[-1] for x in old)), strict=True):
+    at_last_draw = function.at_draw(function.inputs(before), -1)
+    for name, value in zip(computed, at_last_draw, strict=True):
         stored = arrays[name][-1]
         if value.shape != stored.shape or not np.allclose(value, stored, equal_nan=True):
             raise RankingError(
                 f"The model does not give the fit's values of {name!r}, so it cannot relabel "
                 "them. Align the clusters before you change the model's data or cut the fit."
             )
+    inputs = function.inputs(after)
     for draw in moved:
-        for name, value in zip(computed, function(*(x[draw] for x in new)), strict=True):
+        for name, value in zip(computed, function.at_draw(inputs, draw), strict=True):
             arrays[name][draw] = value
     return {name: _like(before[name], values) for name, values in arrays.items()}
 
@@ -113,12 +116,14 @@ def _relabel_derived(
 ) -> xr.Dataset:
     """Permute what has one of the clusters' ``dims``, and refuse what else is ``stale``."""
     derived = group.to_dataset()
-    paired = all(x in derived.dims and derived[x].isin(order[x]).all() for x in SAMPLE_DIMS)
+    has_same_draws = all(
+        dim in derived.dims and derived[dim].isin(order[dim]).all() for dim in SAMPLE_DIMS
+    )
     for name, variable in derived.data_vars.items():
         own_dims = [dim for dim in variable.dims if dim in dims]
         if not own_dims and name not in stale:
             continue
-        if len(own_dims) != 1 or not paired:
+        if len(own_dims) != 1 or not has_same_draws:
             raise RankingError(
                 f"{name!r} in the group {group.name} depends on the clusters' labels, and cannot "
                 "be relabelled. Delete that group, align the clusters, and compute it again."

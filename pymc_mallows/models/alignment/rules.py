@@ -29,9 +29,8 @@ class Permute:
     axis: int
 
     def apply(self, values: np.ndarray, order: np.ndarray) -> np.ndarray:
-        shape = [len(order)] + [1] * (values.ndim - 1)
-        shape[self.axis] = order.shape[1]
-        return np.take_along_axis(values, order.reshape(shape), self.axis)
+        other_axes = tuple(axis for axis in range(1, values.ndim) if axis != self.axis)
+        return np.take_along_axis(values, np.expand_dims(order, other_axes), self.axis)
 
 
 @dataclass(frozen=True)
@@ -54,8 +53,8 @@ class Reflect:
     centre: float
 
     def apply(self, values: np.ndarray, order: np.ndarray) -> np.ndarray:
-        exchanged = (order[:, 0] == 1).reshape(-1, *[1] * (values.ndim - 1))
-        return np.where(exchanged, 2 * self.centre - values, values)
+        is_exchanged = np.expand_dims(order[:, 0] == 1, tuple(range(1, values.ndim)))
+        return np.where(is_exchanged, 2 * self.centre - values, values)
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,8 @@ class Rename:
     """Its values are the positions of clusters."""
 
     def apply(self, values: np.ndarray, order: np.ndarray) -> np.ndarray:
-        renamed = np.take_along_axis(order.argsort(axis=1), values.reshape(len(values), -1), 1)
+        new_labels = order.argsort(axis=1)
+        renamed = np.take_along_axis(new_labels, values.reshape(len(values), -1), axis=1)
         return renamed.reshape(values.shape).astype(values.dtype)
 
 

@@ -1,17 +1,20 @@
 """Distances between rankings, observed and expected."""
 
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pymc_mallows.data import Rankings, check_rankings
+from pymc_mallows.data.items import Label
 from pymc_mallows.data.labelled import as_floats, named_items, read_answers
 from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.partition import check_precisions
 
 
-def rank_distance(rankings: Any, rho: Any, distance: str = "spearman") -> np.ndarray:
+def rank_distance(
+    rankings: Rankings | ArrayLike, rho: Mapping[Label, int] | ArrayLike, distance: str = "spearman"
+) -> np.ndarray:
     """The distance of each complete ranking from ``rho``.
 
     Parameters
@@ -34,8 +37,8 @@ def rank_distance(rankings: Any, rho: Any, distance: str = "spearman") -> np.nda
     items = named_items(rho)
     ranks, _ = read_answers(rankings, items)
     ranks = ranks.to_numpy() if isinstance(ranks, Rankings) else check_rankings(ranks)
-    rho = check_rankings(as_floats(rho, "rho"), "rho")
-    return get_distance(distance).between(ranks, rho)[()]
+    consensus = check_rankings(as_floats(rho, "rho"), "rho")
+    return get_distance(distance).between(ranks, consensus)[()]
 
 
 def expected_distance(theta: ArrayLike, n_items: int, distance: str = "spearman") -> np.ndarray:

@@ -1,0 +1,97 @@
+"""Pareto-smoothed importance sampling of log likelihoods, by ArviZ's array functions.
+
+References
+----------
+Vehtari, Gelman and Gabry (2017), Practical Bayesian model evaluation using leave-one-out
+cross-validation and WAIC.
+"""
+
+import warnings
+from typing import NamedTuple
+
+import arviz_stats
+import numpy as np
+import xarray as xr
+from arviz_stats.base import array_stats
+from arviz_stats.utils import ELPDDataLOO
+from scipy.special import logsumexp
+
+from pymc_mallows.numerics.distinct import distinct_rows
+
+_SHORTEST_TAIL = 5  # draws to which ArviZ fits a Pareto law
+_HIGHEST_GOOD_K = 0.7
+
+
+class LooTerm(NamedTuple):
+    """What leaving out one assessor gives."""
+
+    elpd: float
+    pareto_k: float
+    p: float  # the effective number of parameters
+
+
+class Smoother:
+    """Turns rows of log likelihoods into their `LooTerm`, and smooths equal rows only once.
+
+    When few consensuses are plausible, many answers are equally far from each of them.
+    """
+
+    def __init__(self, draws: xr.Dataset) -> None:
+        self._shape = (draws.sizes["chain"], draws.sizes["draw"])
+        self._relative_ess = _relative_ess(draws)
+
+    def smooth(self, log_likelihoods: np.ndarray) -> list[LooTerm]:
+        """For (row, draw) values with the chains joined."""
+        bits = np.ascontiguousarray(log_likelihoods).view(np.int32)  # floats would be copied
+        distinct = distinct_rows(bits)
+        terms = [self._smooth_row(log_likelihoods[row]) for row in distinct.first]
+        return [terms[number] for number in distinct.inverse]
+
+    def _smooth_row(self, row: np.ndarray) -> LooTerm:
+        try:
+            elpd, pareto_k, p = array_stats.loo(
+                row.reshape(self._shape), chain_axis=0, draw_axis=1, r_eff=self._relative_ess
+            )
+        except ValueError:
+            if np.count_nonzero(row == row.min()) < _SHORTEST_TAIL:
+                raise
+            # With fixed precisions the ratios are discrete, and a flat top has no tail to smooth.
+            elpd = -logsumexp(-row, b=1 / row.size)
+            pareto_k = 0.0
+            p = logsumexp(row, b=1 / row.size) - elpd
+        return LooTerm(elpd=float(elpd), pareto_k=float(pareto_k), p=float(p))
+
+
+def summarise(
+    elpd_i: xr.DataArray, pareto_k: xr.DataArray, p_i: np.ndarray, n_draws: int
+) -> ELPDDataLOO:
+    """ArviZ's result, from the terms of each assessor."""
+    good_k = min(1 - 1 / np.log10(n_draws), _HIGHEST_GOOD_K)
+    n_unreliable = int((pareto_k > good_k).sum())
+    if n_unreliable:
+        warnings.warn(
+            f"Pareto k is above {good_k:.2f} for {n_unreliable:,} assessors, so LOO is unreliable "
+            "for them. They are few or influential enough to move the posterior.",
+            stacklevel=4,  # the caller of `loo`
+        )
+    elpd, se, p, _ = array_stats.loo_summary(elpd_i.values, p_i)
+    return ELPDDataLOO(
+        elpd=elpd,
+        se=se,
+        p=p,
+        n_samples=n_draws,
+        n_data_points=len(elpd_i),
+        scale="log",
+        warning=bool(n_unreliable),
+        good_k=good_k,
+        elpd_i=elpd_i,
+        pareto_k=pareto_k,
+    )
+
+
+def _relative_ess(draws: xr.Dataset) -> float:
+    """The efficiency that ArviZ assumes for the importance ratios."""
+    if draws.sizes["chain"] == 1:
+        return 1.0
+    sizes = [ess.values.ravel() for ess in arviz_stats.ess(draws, method="mean").values()]
+    return float(np.hstack(sizes).mean()) / (draws.sizes["chain"] * draws.sizes["draw"])

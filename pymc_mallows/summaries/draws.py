@@ -1,0 +1,108 @@
+"""The draws in a DataTree, of which ``az.thin``, ``sel`` or ``var_names`` may leave only parts."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import xarray as xr
+
+from pymc_mallows.data.items import listed
+from pymc_mallows.errors import RankingError
+
+SAMPLE_DIMS = ("chain", "draw")
+DEFAULT_CONSENSUS = "rho"  # the variable in which a fit of any family holds its consensus
+
+
+def draws_of(source: object) -> xr.Dataset:
+    """The posterior draws, or failing those the prior draws, with dims (chain, draw, ...)."""
+    if isinstance(source, xr.DataTree):
+        groups = [source[name] for name in ("posterior", "prior") if name in source.children]
+        source = (groups[0] if groups else source).to_dataset()
+    elif isinstance(source, xr.DataArray):
+        source = source.to_dataset(name=source.name or DEFAULT_CONSENSUS)
+    if not isinstance(source, xr.Dataset) or not source.sizes.get("draw"):
+        raise RankingError(
+            "Expected a ConsensusPrior, an exact posterior, or a fit with posterior draws, but "
+            f"this {type(source).__name__} is none of them. Pass the result of fit or pm.sample."
+        )
+    if "chain" not in source.dims:
+        source = source.expand_dims("chain")
+    return source.transpose(*SAMPLE_DIMS, ...)
+
+
+def flat_draws(variable: xr.DataArray) -> np.ndarray:
+    """The values with the chains joined into one leading axis."""
+    return variable.values.reshape(-1, *variable.shape[2:])
+
+
+def evenly_spread(n_draws: int, n_wanted: int) -> np.ndarray:
+    """The positions of some draws, from the first to the last."""
+    return np.linspace(0, n_draws - 1, n_wanted, dtype=int)
+
+
+def check_kept(draws: xr.Dataset, names: Iterable[str]) -> None:
+    missing = [name for name in names if name not in draws]
+    if missing:
+        raise RankingError(
+            f"The fit has no draws of {listed(missing)}, which this needs. Keep them in "
+            "var_names= when you sample or thin."
+        )
+
+
+def is_sampled_number(variable: xr.DataArray) -> bool:
+    """Whether a variable has numbers for each chain and draw."""
+    return variable.dims[:2] == SAMPLE_DIMS and variable.dtype.kind in "biuf"
+
+
+def holds_rankings(variable: xr.DataArray) -> bool:
+    """Whether the first and the last draw of each chain are rankings."""
+    if variable.ndim < 3 or variable.dtype.kind not in "iuf" or "draw" not in variable.dims:
+        return False
+    axis = variable.get_axis_num(item_dim(variable))
+    ends = np.moveaxis(variable.isel(draw=[0, -1]).values, axis, -1)
+    n_items = ends.shape[-1]
+    return n_items > 1 and bool((np.sort(ends) == np.arange(1, n_items + 1)).all())
+
+
+def find_consensus(draws: xr.Dataset, var_name: str | None) -> str:
+    """The variable asked for, or ``rho``, or else the only smallest one that holds rankings."""
+    found = [str(name) for name, variable in draws.items() if holds_rankings(variable)]
+    wanted = DEFAULT_CONSENSUS if var_name is None else var_name
+    if wanted in found:
+        return wanted
+    if not found:
+        raise RankingError(
+            f"None of the variables {list(draws)} holds rankings of 1 to n. Keep the consensus "
+            "among the variables that are sampled and stored."
+        )
+    if var_name is not None:
+        raise RankingError(f"The fit has no rankings named {var_name!r}. Choose from {found}.")
+    least_size = min(draws[name].size for name in found)
+    smallest = [name for name in found if draws[name].size == least_size]
+    if len(smallest) > 1:
+        raise RankingError(f"Several variables hold rankings: {found}. Choose one with var_name=.")
+    return smallest[0]
+
+
+def item_dim(variable: xr.DataArray) -> str:
+    return "item" if "item" in variable.dims else str(variable.dims[-1])
+
+
+def with_items_last(variable: xr.DataArray) -> xr.DataArray:
+    """With the last dim ``item``. Items without names are numbered from 1."""
+    dim = item_dim(variable)
+    variable = variable.reset_coords(drop=True).transpose(..., dim)
+    positions = np.arange(variable.sizes[dim])
+    is_numbered_by_arviz = "_dim_" in dim and np.array_equal(variable[dim].values, positions)
+    if dim not in variable.coords or is_numbered_by_arviz:
+        variable = variable.assign_coords({dim: positions + 1})
+    return variable.rename({dim: "item"})
+
+
+def scalar_names(variable: xr.DataArray) -> dict[tuple[int, ...], str]:
+    """For the index of each entry of a draw, a name such as ``rho[tuna]``."""
+    labels_by_dim = [variable[dim].values for dim in variable.dims[2:]]
+    names = {}
+    for index in np.ndindex(variable.shape[2:]):
+        own = [str(labels[i]) for labels, i in zip(labels_by_dim, index, strict=True)]
+        names[index] = f"{variable.name}[{', '.join(own)}]" if own else str(variable.name)
+    return names

@@ -1,0 +1,401 @@
+"""A typed view of a DataTree of draws, and the one place that knows what ``fit`` stores in it.
+
+=============================  ==================================================================
+Stored beside PyMC's groups    Holds
+=============================  ==================================================================
+group ``rankings``             ``Rankings.to_dataset()``, or ``mean_ranks`` and ``n_assessors``
+attribute ``fit_format``       the version of this layout
+attribute ``fit_arguments``    ``FitArguments``, in JSON
+attribute ``sample_arguments`` the keywords for ``pm.sample`` that are plain data, in JSON
+attribute ``distance``         a copy of that argument
+attribute ``consensus_prior``  a copy of the prior, if all the clusters have the same one
+=============================  ==================================================================
+"""
+
+import copy
+import functools
+import json
+import numbers
+from collections.abc import Mapping
+from typing import NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+
+from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.data.observations import Observations
+from pymc_mallows.data.storage import observed_table
+from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.errors import RankingError
+from pymc_mallows.families.base import Family, Parameter, Values
+from pymc_mallows.families.mallows.family import MISTAKE
+from pymc_mallows.families.mixture import WEIGHTS, Mixture
+from pymc_mallows.numerics.distinct import distinct_values
+from pymc_mallows.summaries.arguments import FitArguments, allows_cycles, damaged_fit
+from pymc_mallows.summaries.draws import (
+    DEFAULT_CONSENSUS,
+    SAMPLE_DIMS,
+    check_kept,
+    draws_of,
+    find_consensus,
+    flat_draws,
+    holds_rankings,
+    item_dim,
+    with_items_last,
+)
+
+FIT_FORMAT = 2
+THINNING_ADVICE = (
+    "az.thin returns the draws without the rest of a fit. To keep the rest, thin with "
+    "idata.isel(draw=slice(None, None, 10)), or assign idata['posterior'] = az.thin(idata)."
+)
+
+type Draws = xr.DataTree | xr.Dataset | xr.DataArray
+
+
+def store_inputs(
+    idata: xr.DataTree,
+    data: Rankings | MeanRanks,
+    arguments: FitArguments,
+    sample_arguments: Mapping[str, object] | None = None,
+) -> None:
+    """Add to the draws all that `Fit` reads back."""
+    if isinstance(data, MeanRanks):
+        stored = xr.Dataset({"mean_ranks": data.mean_ranks, "n_assessors": data.n_assessors})
+    else:
+        stored = data.to_dataset()
+        # PyMC's own table has a row for each distinct answer if that is what it sampled from.
+        own = idata.children.get("observed_data")
+        if own is None or "answer" in own.dims:
+            attrs = {} if own is None else own.attrs
+            idata["observed_data"] = xr.DataTree(observed_table(data).assign_attrs(attrs))
+    idata["rankings"] = xr.DataTree(stored)
+    idata.attrs["fit_format"] = FIT_FORMAT
+    idata.attrs["fit_arguments"] = arguments.to_json()
+    idata.attrs["distance"] = arguments.distance
+    if arguments.shared_prior is not None:
+        idata.attrs["consensus_prior"] = arguments.shared_prior.to_json()
+    if sample_arguments is not None:
+        idata.attrs["sample_arguments"] = json.dumps(sample_arguments)
+
+
+class DistinctAssessors(NamedTuple):
+    """One of each set of assessors who have the same response pattern and the same parameters."""
+
+    positions: np.ndarray  # among all the assessors
+    patterns: np.ndarray  # the response pattern of each
+    inverse: np.ndarray  # for each assessor asked about, which of these stands for them
+
+
+class Fit:
+    """Posterior draws, with the data and the family that they were fitted to.
+
+    A result of ``fit`` holds all of these. For a hand-written model, the subclass ``ModelFit``
+    reads them from the model. Each part is read on first use, so bare draws make a ``Fit`` too,
+    and raise an error only when asked for what they lack.
+
+    Parameters
+    ----------
+    source : DataTree, Dataset or DataArray
+    family, observations : optional
+        In place of those that the source holds. The items must be in the order of the draws.
+    variables : dict, optional
+        The variable that holds a parameter, where it does not have the parameter's name.
+    """
+
+    assessor_dim = "assessor"  # of results that follow ArviZ's layout
+
+    def __init__(
+        self,
+        source: Draws,
+        *,
+        family: Family | None = None,
+        observations: Observations | None = None,
+        variables: Mapping[str, str] | None = None,
+    ) -> None:
+        self._attrs = getattr(source, "attrs", {})
+        self._groups = source.children if isinstance(source, xr.DataTree) else {}
+        self._format = _check_format(self._attrs.get("fit_format", 1))
+        self._given_family = family
+        self._given_observations = observations
+        self._variables = variables or {}
+        self.draws = draws_of(source)
+
+    @property
+    def n_draws(self) -> int:
+        """In all the chains together."""
+        return self.draws.sizes["chain"] * self.draws.sizes["draw"]
+
+    @property
+    def sample_stats(self) -> xr.Dataset | None:
+        """None if the draws are not from MCMC."""
+        return self._group("sample_stats")
+
+    # What was stored with the draws.
+
+    @property
+    def is_self_contained(self) -> bool:
+        """Whether the data and the arguments are stored with the draws, as ``fit`` does."""
+        return "rankings" in self._groups and "distance" in self._attrs
+
+    @functools.cached_property
+    def arguments(self) -> FitArguments | None:
+        """Those of ``fit`` that define the model."""
+        if "distance" not in self._attrs:
+            return None
+        text = self._attrs.get("fit_arguments")
+        if self._format == FIT_FORMAT:
+            return FitArguments.from_json(text or "")
+        consensus_prior = self._attrs.get("consensus_prior")
+        if text is not None:
+            return FitArguments.from_format_1(text, consensus_prior)
+        # In format 1, the draws of an exact posterior came with a distance and a prior only.
+        n_clusters = self.draws.sizes.get("cluster", 1)
+        prior = ConsensusPrior.from_json(consensus_prior) if consensus_prior else None
+        return FitArguments(
+            distance=self._attrs["distance"],
+            prior=(prior,) * n_clusters,
+            theta_prior=None,
+            weights_prior=(1.0,) * n_clusters,
+            mistakes=MISTAKE.name in self.draws,
+        )
+
+    @property
+    def sample_arguments(self) -> dict[str, object]:
+        """The keywords that ``fit`` passed on to ``pm.sample``, as far as they are plain data."""
+        try:
+            return dict(json.loads(self._attrs.get("sample_arguments", "{}")))
+        except (TypeError, ValueError, RecursionError) as error:
+            raise damaged_fit(error) from None
+
+    @property
+    def prior(self) -> ConsensusPrior | None:
+        """The prior on the consensus, if one is stored and all the clusters share it."""
+        return None if self.arguments is None else self.arguments.shared_prior
+
+    @functools.cached_property
+    def data(self) -> Rankings | MeanRanks | None:
+        stored = self._group("rankings")
+        if stored is None:
+            return None
+        if "mean_ranks" in stored:
+            return MeanRanks(stored["mean_ranks"].to_series(), int(stored["n_assessors"]))
+        return Rankings.from_dataset(stored)
+
+    def observed_rankings(self, items: pd.Index) -> Rankings | None:
+        """The data of a model that is not at hand, if they are one table of complete rankings."""
+        ranks = np.arange(1, len(items) + 1)
+        tables = [
+            table
+            for table in self._observed_tables()
+            if table.shape[-1:] == ranks.shape and (np.sort(table) == ranks).all()
+        ]
+        if len(tables) != 1:
+            return None
+        return Rankings.from_ranks(tables[0].reshape(-1, len(items)), items=list(items))
+
+    # The likelihood.
+
+    @property
+    def has_family(self) -> bool:
+        return self._given_family is not None or self.is_self_contained
+
+    @property
+    def has_mean_ranks(self) -> bool:
+        """Whether the data are mean ranks, in place of the assessors' own answers."""
+        return self._given_observations is None and isinstance(self.data, MeanRanks)
+
+    @property
+    def is_mixture(self) -> bool:
+        return self.has_family and isinstance(self.family, Mixture)
+
+    @functools.cached_property
+    def family(self) -> Family:
+        if self._given_family is not None:
+            return self._given_family
+        if self.arguments is None or not self.is_self_contained:
+            raise _missing_model()
+        return self.arguments.family
+
+    @property
+    def observations(self) -> Observations:
+        """The answers, with the items in the order of `values`."""
+        if self._given_observations is not None:
+            return self._given_observations
+        return self._fitted_observations
+
+    @property
+    def items(self) -> pd.Index:
+        return with_items_last(self._variable_by_item).indexes["item"]
+
+    @property
+    def clusters(self) -> pd.Index:
+        """The labels of a mixture's clusters."""
+        return pd.Index(self._variable_by_item[self._cluster_dim].values)
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether all the assessors have the same parameters."""
+        return all(value.shape[1] == 1 for value in self._all_values.values())
+
+    def values(self, draws: np.ndarray | slice, assessors: np.ndarray) -> Values:
+        """The family's parameters, with the batch axes (draw, assessor).
+
+        Both are given by position, with the chains joined. The assessors' axis has length 1 for
+        a parameter that they share.
+        """
+        return {
+            name: value[draws] if value.shape[1] == 1 else value[draws][:, assessors]
+            for name, value in self._all_values.items()
+        }
+
+    def posterior_mean(self, parameter: Parameter) -> float | None:
+        """That of a parameter that is one number, or None if the fit has no such parameter."""
+        variable = self.draws.get(self._variable_name(parameter))
+        if variable is None or variable.dims != SAMPLE_DIMS:
+            return None
+        return float(variable.mean())
+
+    def consensus(self, var_name: str | None = None) -> xr.DataArray:
+        """The (chain, draw, ..., item) rankings: a variable, or else those the family implies."""
+        has_rankings = any(map(holds_rankings, self.draws.values()))
+        if has_rankings or var_name is not None or not self._stores_all_parameters:
+            return with_items_last(self.draws[find_consensus(self.draws, var_name)])
+        like = with_items_last(self._variable_by_item).rename(DEFAULT_CONSENSUS)
+        return like.copy(data=self.family.consensus(self._all_values).reshape(like.shape))
+
+    def check_parameters(self) -> None:
+        """Refuse draws that have lost a parameter of the likelihood, or a cluster.
+
+        What is left would pass for the fit of a simpler model.
+        """
+        check_kept(self.draws, map(self._variable_name, self.family.parameters))
+        if self._given_family is not None or self.arguments is None:
+            return
+        n_kept = self.draws.sizes.get("cluster", 1)
+        if n_kept != self.arguments.clusters:
+            raise RankingError(
+                f"The fit has {n_kept} of its {self.arguments.clusters} clusters, and this needs "
+                "them all. Select clusters from the result instead."
+            )
+
+    def distinct_assessors(self, assessors: np.ndarray | None = None) -> DistinctAssessors:
+        """Those to compute with, in place of the assessors at some positions or of all."""
+        patterns = self.observations.assessor_patterns
+        if assessors is not None:
+            patterns = patterns[assessors]
+        if self.is_shared:
+            first, inverse = distinct_values(patterns)
+        else:
+            first = np.arange(len(patterns))
+            inverse = first
+        return DistinctAssessors(
+            positions=first if assessors is None else assessors[first],
+            patterns=patterns[first].astype(np.int64),
+            inverse=inverse,
+        )
+
+    def with_answers(self, data: Rankings) -> Self:
+        """The same draws beside other assessors' answers, whose items are matched by name."""
+        data = data.reorder(self.items)
+        if data.has_cycles and not allows_cycles(self.family):
+            raise RankingError(
+                "Some answers have cycles. Use a fit with mistakes=True, or a model with mistake=."
+            )
+        if not self.is_shared and not self._was_fitted_to(data):
+            raise RankingError(
+                "Weights or other parameters for each assessor apply only to the assessors of the "
+                "fit. Leave out data=, and pass model=."
+            )
+        changed = copy.copy(self)
+        changed._given_observations = data.observations
+        return changed
+
+    # How the stored variables give the likelihood.
+
+    @functools.cached_property
+    def _fitted_observations(self) -> Observations:
+        items = self.items
+        if self.data is None:
+            raise _missing_model()
+        if isinstance(self.data, MeanRanks):
+            raise RankingError("This fit saw only mean ranks. Pass the answers as data=.")
+        return self.data.reorder(items).observations
+
+    def _was_fitted_to(self, data: Rankings) -> bool:
+        if len(data.answers.pairs):  # the stated ranks do not show them
+            return False
+        stated = data.stated_ranks()
+        return any(np.array_equal(table, stated) for table in self._observed_tables())
+
+    @property
+    def _stores_all_parameters(self) -> bool:
+        if not self.has_family:
+            return False
+        return all(self._variable_name(each) in self.draws for each in self.family.parameters)
+
+    @property
+    def _variable_by_item(self) -> xr.DataArray:
+        self.check_parameters()
+        return self.draws[self._variable_name(parameter_by_item(self.family))]
+
+    @property
+    def _cluster_dim(self) -> str:
+        return str(with_items_last(self._variable_by_item).dims[2])
+
+    @functools.cached_property
+    def _all_values(self) -> Values:
+        return {each.name: self._stored_values(each) for each in self.family.parameters}
+
+    def _stored_values(self, parameter: Parameter) -> np.ndarray:
+        """Every draw of a parameter, with the axes (draw, assessor) and then its core axes."""
+        core_dims = [item_dim(self._variable_by_item)]
+        if self.is_mixture:
+            core_dims.insert(0, self._cluster_dim)
+        variable = self.draws[self._variable_name(parameter)]
+        value = flat_draws(variable.transpose(..., *core_dims, missing_dims="ignore"))
+        if parameter == WEIGHTS:
+            _check_stored_weights(value, str(variable.name), len(self.clusters))
+        # The axes that it lacks are those of assessors, or of clusters, that share it.
+        n_lacking = 2 + parameter.core_ndim - value.ndim
+        return np.expand_dims(value, tuple(range(1, 1 + n_lacking)))
+
+    def _variable_name(self, parameter: Parameter) -> str:
+        return self._variables.get(parameter.name, parameter.name)
+
+    def _group(self, name: str) -> xr.Dataset | None:
+        return self._groups[name].to_dataset() if name in self._groups else None
+
+    def _observed_tables(self) -> list[np.ndarray]:
+        observed = self._group("observed_data")
+        return [] if observed is None else [variable.values for variable in observed.values()]
+
+
+def parameter_by_item(family: Family) -> Parameter:
+    """The first parameter that has a number for each item. The consensus follows from it."""
+    component = family.component if isinstance(family, Mixture) else family
+    return next(parameter for parameter in component.parameters if parameter.core_ndim == 1)
+
+
+def _check_format(version: object) -> int:
+    if not isinstance(version, numbers.Integral) or int(version) < 1:
+        raise damaged_fit(f"its fit_format is {version!r}")
+    if int(version) > FIT_FORMAT:
+        raise RankingError("A newer release of pymc-mallows saved this fit. Upgrade to use it.")
+    return int(version)
+
+
+def _check_stored_weights(weights: np.ndarray, name: str, n_clusters: int) -> None:
+    if weights.shape[-1] != n_clusters or not np.allclose(weights.sum(axis=-1), 1):
+        raise RankingError(
+            f"{name!r} does not hold {n_clusters} weights that add up to 1. Keep all the "
+            "clusters in the fit, or pass model=."
+        )
+
+
+def _missing_model() -> RankingError:
+    return RankingError(
+        "This is not a whole result of fit, so it does not hold its data and model. Pass model=, "
+        f"or call inside `with model:`. {THINNING_ADVICE}"
+    )

@@ -1,0 +1,113 @@
+"""A fit's draws of the consensus, as a law over rankings."""
+
+import functools
+
+import numpy as np
+import xarray as xr
+
+from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import RankingLaw, Seed
+from pymc_mallows.families.mallows.family import THETA
+from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.numerics.distinct import distinct_rows
+from pymc_mallows.summaries.draws import flat_draws
+from pymc_mallows.summaries.fit import Draws, Fit
+
+type Source = RankingLaw | Fit | Draws
+
+
+def as_law(source: Source, var_name: str | None = None, theta: float | None = None) -> RankingLaw:
+    """The law of a prior, an exact posterior or a fit."""
+    law = source if isinstance(source, RankingLaw) else SampledLaw(source, var_name)
+    return law if theta is None else law.at(theta)
+
+
+class SampledLaw(RankingLaw):
+    """The relative frequencies of the consensus in a fit.
+
+    Attributes
+    ----------
+    fit : Fit
+    variables : Dataset
+        The draws of all the variables.
+    rho : DataArray
+        The draws of the consensus, with dims (chain, draw, ..., item).
+    var_name : str
+        Its name in the fit.
+    """
+
+    def __init__(self, source: Fit | Draws, var_name: str | None = None) -> None:
+        self.fit = source if isinstance(source, Fit) else Fit(source)
+        self.variables = self.fit.draws
+        self.rho = self.fit.consensus(var_name)
+        self.var_name = str(self.rho.name)
+        self._reference_draws = flat_draws(self.rho)
+
+    @functools.cached_property
+    def prior(self) -> ConsensusPrior | None:
+        return self.fit.prior
+
+    @functools.cached_property
+    def data(self) -> Rankings | MeanRanks | None:
+        if self.fit.data is not None:
+            return self.fit.data
+        return self.fit.observed_rankings(self.rho.indexes["item"])
+
+    @property
+    def theta_mean(self) -> float | None:
+        return self.fit.posterior_mean(THETA)
+
+    @functools.cached_property
+    def rank_probabilities(self) -> xr.DataArray:
+        like = self.rho.isel(chain=0, draw=0, drop=True)
+        return xr.DataArray(
+            count_drawn_ranks(self._reference_draws) / len(self._reference_draws),
+            dims=(*like.dims, "rank"),
+            coords={**like.coords, "rank": np.arange(1, like.sizes["item"] + 1)},
+            name="probability",
+        )
+
+    @property
+    def mode(self) -> np.ndarray:
+        """The commonest draw, where it is clearly commoner than the order of the mean ranks.
+
+        With many items no ranking is drawn twice, and that order is the better estimate.
+        """
+        mode = super().mode
+        for batch in np.ndindex(mode.shape[:-1]):
+            draws = self._reference_draws[:, *batch]
+            distinct = distinct_rows(draws)
+            n_commonest = distinct.counts.max()
+            n_in_mean_order = (draws == mode[batch]).all(axis=-1).sum()
+            standard_error = np.sqrt(n_commonest + n_in_mean_order)  # of the counts' difference
+            if n_commonest - n_in_mean_order > 2 * standard_error:
+                commonest = draws[distinct.first[distinct.counts == n_commonest]]
+                mode[batch] = min(commonest.tolist())  # a tie goes to the item listed first
+        return mode
+
+    def draw(self, size: int, random_seed: Seed = None) -> np.ndarray:
+        return np.random.default_rng(random_seed).choice(self._reference_draws, size)
+
+
+def cluster_ranks(law: SampledLaw) -> xr.DataArray:
+    """The (chain, draw, cluster, item) draws of a mixture's consensuses."""
+    if law.rho.ndim != 4:
+        raise RankingError(
+            f"{law.var_name!r} does not hold a consensus for each cluster. Use the result of "
+            "fit(data, clusters=2) or more, or of a model with a MallowsMixture."
+        )
+    return law.rho
+
+
+def count_drawn_ranks(draws: np.ndarray) -> np.ndarray:
+    """How often each item has each rank in (draw, ..., item) rankings, as (..., item, rank)."""
+    one = draws[0]
+    n_items = one.shape[-1]
+    row_start = np.arange(one.size).reshape(one.shape) * n_items
+    counts = np.zeros(one.size * n_items)
+    for block in blocks(len(draws), one.size, IN_MEMORY):
+        cells = draws[block].astype(np.int64) + (row_start - 1)
+        counts += np.bincount(cells.ravel(), minlength=len(counts))
+    return counts.reshape(*one.shape, n_items)
