@@ -8,12 +8,11 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.models.cluster_choice import ClusterComparison
 from pymc_mallows.plots.labels import MOST_NAMES, literal, name_items, rank_axis
 from pymc_mallows.plots.layout import MOST_ROWS_WITH_FULL_MARKS, PanelSize, item_panel_size, panels
-from pymc_mallows.summaries.clusters import cluster_ranks
-from pymc_mallows.summaries.fits import SampledLaw
+from pymc_mallows.summaries.cluster_comparison import ClusterComparison
 from pymc_mallows.summaries.questions import interval_probability, rank_intervals
+from pymc_mallows.summaries.sampled_law import SampledLaw, cluster_ranks
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection

@@ -15,7 +15,7 @@ from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.plots.heat_maps import SMALLEST_SHOWN_SHARE
 from pymc_mallows.plots.labels import short_names
 from pymc_mallows.plots.layout import PanelSize, batches, panels
-from pymc_mallows.summaries.fits import Source, as_law
+from pymc_mallows.summaries.sampled_law import Source, as_law
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection

@@ -22,8 +22,8 @@ from pymc_mallows.plots.layout import (
     panels,
     twin_panel_size,
 )
-from pymc_mallows.summaries.fits import Source, as_law
 from pymc_mallows.summaries.questions import interval_probability, rank_intervals, top_k_probability
+from pymc_mallows.summaries.sampled_law import Source, as_law
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection
