@@ -6,6 +6,7 @@ import xarray as xr
 
 from pymc_mallows.data import Rankings
 from pymc_mallows.errors import RankingError
+from pymc_mallows.summaries.fit import Fit, stored_arguments
 
 
 def required_group(idata: object, name: str, advice: str) -> xr.Dataset:
@@ -19,6 +20,12 @@ def group_or_empty(idata: xr.DataTree, name: str) -> xr.Dataset:
     return idata.children[name].to_dataset() if name in idata.children else xr.Dataset()
 
 
+def fitted_distance(idata: xr.DataTree) -> str | None:
+    """None unless ``fit`` made it."""
+    arguments = stored_arguments(idata)
+    return arguments.distance if arguments else None
+
+
 def has_item_names(variable: xr.DataArray) -> bool:
     """Whether the last dimension is the user's, and not one that PyMC numbered 0, 1, ..."""
     return not str(variable.dims[-1]).startswith(f"{variable.name}_dim_")
@@ -28,11 +35,11 @@ def observed_table(
     idata: xr.DataTree, var_name: str | None = None
 ) -> Rankings | pd.DataFrame | np.ndarray:
     """The rankings that ``fit`` stored, or else the model's one observed table."""
-    if "rankings" in idata.children:
-        stored = idata.children["rankings"].to_dataset()
-        if "mean_ranks" in stored:
+    if Fit.holds_inputs(idata):
+        stored = Fit(idata).data
+        if not isinstance(stored, Rankings):
             raise RankingError("The fit has only mean ranks, which do not say who beat whom.")
-        return Rankings.from_dataset(stored)
+        return stored
     observed = required_group(idata, "observed_data", "Or pass data=.")
     tables = [
         variable

@@ -15,7 +15,7 @@ from pymc_mallows.frequentist.arguments import (
     check_model,
 )
 from pymc_mallows.frequentist.choice import ANY_KNOWN_PHI, choose_procedure, claim_of, tested_items
-from pymc_mallows.frequentist.fit_groups import observed_table, required_group
+from pymc_mallows.frequentist.fit_groups import fitted_distance, observed_table, required_group
 from pymc_mallows.frequentist.procedures import Procedure
 from pymc_mallows.frequentist.tally import Tally, as_tally
 from pymc_mallows.frequentist.ump import RatioTest
@@ -74,7 +74,7 @@ def add_phi_sensitivity(
     """
     check_model(model)
     posterior = required_group(idata, "posterior", "Pass the result of fit or pm.sample.")
-    draws = _phi_draws(posterior, idata.attrs.get("distance"), phi)
+    draws = _phi_draws(posterior, fitted_distance(idata), phi)
     tally = as_tally(observed_table(idata) if data is None else data, model)
     procedure = choose_procedure(
         claim_of(test), tally.items, phi=ANY_KNOWN_PHI, model=model, method=method, above=above

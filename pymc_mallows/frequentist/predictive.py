@@ -1,6 +1,5 @@
 """The tests' statistics as predictive checks of any model of rankings."""
 
-import json
 from collections.abc import Hashable
 from typing import NamedTuple
 
@@ -14,6 +13,7 @@ from pymc_mallows.families.law import Seed, rank_of
 from pymc_mallows.families.mallows.distances import Distance, get_distance
 from pymc_mallows.frequentist.arguments import RankingsOrWins
 from pymc_mallows.frequentist.fit_groups import (
+    fitted_distance,
     group_or_empty,
     has_item_names,
     observed_table,
@@ -22,6 +22,7 @@ from pymc_mallows.frequentist.fit_groups import (
 from pymc_mallows.frequentist.questionnaire import Questionnaire
 from pymc_mallows.frequentist.tally import off_diagonal
 from pymc_mallows.numerics.checks import check_probability
+from pymc_mallows.summaries.fit import stored_arguments
 
 _HOW_TO_PREDICT = (
     "First run pm.sample_posterior_predictive(idata, model, extend_inferencedata=True). For a "
@@ -96,7 +97,7 @@ def add_test_statistics(
     predicted = predictive[var_name]
     rankings = as_rankings(observed_table(idata, var_name) if data is None else data)
     rankings = _aligned_with(predicted, rankings)
-    model_distance = get_distance(distance or idata.attrs.get("distance", "spearman"))
+    model_distance = get_distance(distance or fitted_distance(idata) or "spearman")
     mistake_rates = _mistake_rates(idata, mistake, predicted)
     has_mistakes = bool(mistake_rates.any())
     if rankings.has_cycles and not has_mistakes:
@@ -146,7 +147,8 @@ def _mistake_rates(
     posterior = group_or_empty(idata, "posterior")
     if mistake is None:
         # A fit that modelled mistakes but did not keep their chance is refused below.
-        was_modelled = json.loads(idata.attrs.get("fit_arguments", "{}")).get("mistakes")
+        arguments = stored_arguments(idata)
+        was_modelled = arguments is not None and arguments.mistakes
         if not was_modelled and "mistake" not in posterior:
             return np.zeros(())
     elif not isinstance(mistake, str):

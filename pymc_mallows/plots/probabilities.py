@@ -22,6 +22,7 @@ from pymc_mallows.plots.layout import (
     panels,
     twin_panel_size,
 )
+from pymc_mallows.summaries.fit import Fit
 from pymc_mallows.summaries.questions import interval_probability, rank_intervals, top_k_probability
 from pymc_mallows.summaries.sampled_law import Source, as_law
 
@@ -239,8 +240,7 @@ def _prior_law(source: Source, posterior: RankingLaw, var_name: str | None) -> R
     if "prior" in groups:
         return as_law(groups["prior"], var_name)
     is_exact_posterior = source is posterior
-    is_from_fit = "rankings" in groups
-    if is_exact_posterior or is_from_fit:  # these hold any prior but the uniform one
+    if is_exact_posterior or Fit.holds_inputs(source):  # these hold any prior but the uniform one
         items = list(_items(posterior))
         middle_rank = (len(items) + 1) / 2
         return ConsensusPrior(np.full(len(items), middle_rank), eta=0, items=items)

@@ -115,12 +115,20 @@ class Fit:
         variables: Mapping[str, str] | None = None,
     ) -> None:
         self._attrs = getattr(source, "attrs", {})
+        self.is_self_contained = self.holds_inputs(source)
         self._groups = source.children if isinstance(source, xr.DataTree) else {}
         self._format = _check_format(self._attrs.get("fit_format", 1))
         self._given_family = family
         self._given_observations = observations
         self._variables = variables or {}
         self.draws = draws_of(source)
+
+    @staticmethod
+    def holds_inputs(source: object) -> bool:
+        """Whether ``fit`` stored its data and arguments in an object, which may be anything."""
+        if not isinstance(source, xr.DataTree):
+            return False
+        return "rankings" in source.children and "distance" in source.attrs
 
     @property
     def n_draws(self) -> int:
@@ -133,11 +141,6 @@ class Fit:
         return self._group("sample_stats")
 
     # What was stored with the draws.
-
-    @property
-    def is_self_contained(self) -> bool:
-        """Whether the data and the arguments are stored with the draws, as ``fit`` does."""
-        return "rankings" in self._groups and "distance" in self._attrs
 
     @functools.cached_property
     def arguments(self) -> FitArguments | None:
@@ -370,6 +373,11 @@ class Fit:
     def _observed_tables(self) -> list[np.ndarray]:
         observed = self._group("observed_data")
         return [] if observed is None else [variable.values for variable in observed.values()]
+
+
+def stored_arguments(source: Draws) -> FitArguments | None:
+    """Those of a result of ``fit``. None for anything else, even if it holds no draws."""
+    return Fit(source).arguments if "distance" in source.attrs else None
 
 
 def parameter_by_item(family: Family) -> Parameter:

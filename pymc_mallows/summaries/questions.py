@@ -6,12 +6,12 @@ from collections.abc import Hashable
 import numpy as np
 import pandas as pd
 import xarray as xr
+from arviz_base import rcParams
 
 from pymc_mallows.data.items import item_index
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw, rank_of
 from pymc_mallows.numerics.checks import check_probability
-from pymc_mallows.summaries.arviz_settings import arviz_settings
 from pymc_mallows.summaries.sampled_law import Source, as_law
 
 _ROUNDING = 1e-12  # of a sum of probabilities
@@ -179,7 +179,7 @@ def rank_intervals(
 def interval_probability(ci_prob: float | None) -> float:
     """The probability asked for, or ArviZ's default."""
     if ci_prob is None:
-        ci_prob = arviz_settings()["stats.ci_prob"]
+        ci_prob = rcParams["stats.ci_prob"]
     return check_probability(ci_prob, "ci_prob")
 
 

@@ -42,7 +42,7 @@ def read_fit(
 
 def find_model(idata: Draws, model: "pm.Model | None") -> "pm.Model | None":
     """The model given, or else that of the context. A result of ``fit`` ignores the context."""
-    if model is not None or Fit(idata).is_self_contained:
+    if model is not None or Fit.holds_inputs(idata):
         return model
     pymc = sys.modules.get("pymc")  # there can be no context before PyMC is loaded
     return None if pymc is None else pymc.Model.get_context(error_if_none=False)

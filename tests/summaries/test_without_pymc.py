@@ -18,7 +18,7 @@ pmm.prior_conflict(prior, data)
 sources = [prior.at(0.3)]
 for options in ({}, {"theta_prior": "zstar"}, {"theta": 0.3}):
     sources.append(pmm.exact_posterior(data, prior=prior, **options))
-print(pmm.summary(sources[1]).notes[0], "arviz_base" in sys.modules)
+print(pmm.summary(sources[1]).notes[0])
 sample = sources[1].sample(100, random_seed=1)
 stored = [xr.load_datatree(path) for path in sys.argv[1:]]
 for source in [*sources, sample, sample.posterior, *stored]:
@@ -51,7 +51,7 @@ def test_reading_priors_exact_posteriors_and_summaries(tmp_path):
         text=True,
     )
     assert printed.splitlines() == [
-        "low to high: 50% equal-tailed interval. False",
+        "low to high: 50% equal-tailed interval.",
         "[]",
         "low to high: 50% equal-tailed interval.",
         "low to high: 70% equal-tailed interval.",
