@@ -130,9 +130,28 @@ def latent_handicap(n_latent: float) -> float:
     return 10 * math.sqrt(max(n_latent / 300, 1))
 
 
-def mixture_sum(n_answers: int, n_clusters: int) -> float:
-    """The sum over the clusters for every answer, once each cluster has been fitted."""
-    return 100 + n_answers * (2.0 + 2 * n_clusters)
+class UnlabelledCost(NamedTuple):
+    """Of a mixture with its labels summed out."""
+
+    round: float
+    evaluation: float  # of the log likelihood, with the membership probabilities
+
+
+def unlabelled_mixture(
+    n_entries: int, n_clusters: int, n_items: int, fit: float, is_summed: bool
+) -> UnlabelledCost:
+    """``fit`` is the cost of one cluster at a new consensus."""
+    summing = 100 + n_entries * (2.0 + 2 * n_clusters)  # over the clusters, for every entry
+    proposals = 2 * n_items * (summing + fit)
+    # Exact sums must be done again at a new precision, while distances need not be.
+    precision = SLICE_EVALUATIONS * (summing + fit if is_summed else summing)
+    weight = 2 * summing
+    return UnlabelledCost(n_clusters * (proposals + precision + weight), 3 * summing + fit)
+
+
+def mixture_labelling(n_clusters: int, fit: float) -> float:
+    """Drawing the labels and tabulating each cluster's members takes about six fits a cluster."""
+    return MIXTURE_PYTHON_MOVE + 6 * n_clusters * fit
 
 
 def summed_cluster_fit(sums: float, n_answers: int) -> float:

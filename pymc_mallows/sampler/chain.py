@@ -62,10 +62,8 @@ class Chain:
         )
         self.proposals = Proposals(kinds=np.zeros(N_KINDS, KIND), tally=np.zeros(1, TALLY))
         self.run_length = RunLength(longest=8.0 * self.n_items)
-        self._consensus_round = Round(
-            latent=True, end_row=self.n_rows, n_proposals=2 * self.n_items
-        )
-        self._parameter_round = Round(latent=True, mistake=True, end_slot=len(self.x))
+        self._consensus_round = Round(own=True, end_row=self.n_rows, n_proposals=2 * self.n_items)
+        self._parameter_round = Round(own=True, mistake=True, end_slot=len(self.x))
         self._whole_round = self._consensus_round._replace(
             jumps=True, mistake=True, end_slot=len(self.x)
         )

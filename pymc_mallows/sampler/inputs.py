@@ -77,7 +77,7 @@ class PrecisionPriors:
     is_improper: np.ndarray  # (slot,): whether the prior has infinite mass at large theta
 
 
-def take_members(assignment: Assignment, chosen: np.ndarray) -> Assignment:
+def take_assignment(assignment: Assignment, chosen: np.ndarray) -> Assignment:
     return Assignment(
         row=assignment.row[chosen], slot=assignment.slot[chosen], scale=assignment.scale[chosen]
     )

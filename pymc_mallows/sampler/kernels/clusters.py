@@ -19,7 +19,7 @@ class Clusters(NamedTuple):
     normaliser: NormaliserTable
     log_weights: np.ndarray
     concentration: np.ndarray  # of the weights' Dirichlet prior
-    samples_weights: np.ndarray  # (1,) bool. If not, the concentration means nothing
+    weights_are_free: np.ndarray  # (1,) bool. If not, the concentration means nothing
 
     def scale_weight(self, cluster: int, log_factor: float) -> None:
         """Multiply one weight by a factor, and make the weights sum to 1 again."""
@@ -43,7 +43,7 @@ class ClusterFit(NamedTuple):
 
 
 class MixedAnswers(Protocol):
-    """The answers of a mixture, as a ``@jit_methods`` tuple."""
+    """The answers of a mixture, as a ``@jit_methods`` tuple. Each has a multiplicity."""
 
     def fit_cluster(self, rho: np.ndarray, theta: float, is_new_rho: bool, fit: ClusterFit) -> None:
         """Fill in ``fit``. Unless ``is_new_rho``, it holds the results for the same consensus."""

@@ -60,14 +60,14 @@ class LabelledLatent(NamedTuple):
     def prepare(self, state: State) -> None:
         self.members.prepare(state)
 
-    def resample_latent(self, state: State) -> None:
-        self.members.resample_latent(state)
+    def resample_own(self, state: State) -> None:
+        self.members.resample_own(state)
         self.resample_labels(state)
 
     def resample_labels(self, state: State) -> None:
         clusters = self.clusters
         for k in range(len(self.sizes)):
-            log_weight = 0.0 if clusters.samples_weights[0] else clusters.log_weights[k]
+            log_weight = 0.0 if clusters.weights_are_free[0] else clusters.log_weights[k]
             log_z = clusters.normaliser.log_z(clusters.assignment.precision(state, k))
             self.shared_terms[k] = log_weight - log_z
         assessors = self.members.assessors
@@ -95,7 +95,7 @@ class LabelledLatent(NamedTuple):
         total = 0.0
         for k in range(len(terms)):
             terms[k] = math.exp(terms[k] - largest)
-            if clusters.samples_weights[0]:
+            if clusters.weights_are_free[0]:
                 terms[k] *= self.sizes[k] + clusters.concentration[k]
             total += terms[k]
         return _find_label(terms, total * uniform(state.stream))

@@ -112,7 +112,7 @@ class Latent(NamedTuple):
         self.assessors.sort_by_row()
         self.flags[0].has_rank_sums = False
 
-    def resample_latent(self, state: State) -> None:
+    def resample_own(self, state: State) -> None:
         assessors = self.assessors
         penalty = pair_penalty(self.mistake.rate[0])
         theta = 0.0

@@ -21,8 +21,8 @@ class Likelihood(Protocol):
     def prepare(self, state: State) -> None:
         """On entering the chain: forget what was cached, as anything may have changed since."""
 
-    def resample_latent(self, state: State) -> None:
-        """At the start of a round: resample its own variables, such as latent rankings."""
+    def resample_own(self, state: State) -> None:
+        """To start a round: resample its own variables, such as latent rankings or weights."""
 
     def jump(self, state: State, slopes: np.ndarray) -> None:
         """Move whole consensuses in its own way. The other terms add ``slopes * ranks`` to logp."""

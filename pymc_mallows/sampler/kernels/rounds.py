@@ -13,7 +13,7 @@ from pymc_mallows.sampler.kernels.state import State
 class Round(NamedTuple):
     """Which moves a round makes, in their order. By default none."""
 
-    latent: bool = False
+    own: bool = False  # the likelihood's own variables
     jumps: bool = False
     first_row: int = 0
     end_row: int = 0  # the consensuses in range(first_row, end_row) move
@@ -51,8 +51,8 @@ def _run_rounds(
     state.update_order()
     likelihood.prepare(state)
     for finished in range(n_rounds):
-        if moves.latent:
-            likelihood.resample_latent(state)
+        if moves.own:
+            likelihood.resample_own(state)
 
         if moves.first_row < moves.end_row:
             linear.update_slopes(state)

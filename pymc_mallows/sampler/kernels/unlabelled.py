@@ -51,10 +51,10 @@ class Unlabelled(NamedTuple):
     def prepare(self, state: State) -> None:
         self.memo[0].is_known = False
 
-    def resample_latent(self, state: State) -> None:
+    def resample_own(self, state: State) -> None:
         """Random-walk steps of each log weight, of any size from the sampling error upwards."""
         clusters = self.clusters
-        if not clusters.samples_weights[0]:
+        if not clusters.weights_are_free[0]:
             return
         self.memo[0].is_known = False
         self.try_state(state)

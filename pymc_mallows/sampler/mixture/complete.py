@@ -58,11 +58,11 @@ class CompleteMixture(MixtureTerm):
 
     def run_labelled(self) -> None:
         assignment = self.clusters.assignment
-        members = self._draw_members()
-        sizes = members.sum(axis=1)
+        by_cluster = self._draw_counts()
+        sizes = by_cluster.sum(axis=1)
         self.weights.draw(sizes, self.chain.rng)
         tables = []
-        for counts, scale in zip(members, assignment.scale, strict=True):
+        for counts, scale in zip(by_cluster, assignment.scale, strict=True):
             present = np.flatnonzero(counts)
             rankings = self.data.rankings.take(present, axis=0)
             tables.append(self.distance.tabulate(rankings, scale * counts.take(present)))

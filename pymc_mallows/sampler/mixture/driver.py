@@ -17,37 +17,37 @@ _MANY_ASSESSORS = 2000  # with fewer, valleys are shallower and the search is sh
 _WAIT = 10  # draws for other steps to bring their weights to the mode that the search found
 
 # What the search for modes leaves behind.
-_FINDINGS = np.dtype([("labels_matter", np.bool_), ("draws_to_wait", np.int64)])
+_FINDINGS = np.dtype([("numbering_matters", np.bool_), ("draws_to_wait", np.int64)])
 
 
 class MixtureDriver(Driver[MixtureTerm]):
     """For complete rankings, and for incomplete answers that are summed exactly.
 
-    Tuning counts in half passes, as a whole one is more than most large models need for a draw. In
-    a small mixture it counts unlabelled rounds.
+    The number that tuning chooses is one of half passes, since a whole pass is more than most large
+    models need for a draw. In a small mixture it is one of unlabelled rounds.
     """
 
     def _pace(self) -> Pace:
         # Dear draws need not be independent, and no number of rounds bridges distant modes.
         if self.term.is_small:
-            cost = TermCost(rest=4 * self.term.costs.unlabelled_round)
+            cost = TermCost(rest=4 * self.term.cost.round)
             return Pace(cost, work_factor=1.0, autocorrelation=0.3, is_rugged=False)
         cost = TermCost(rest=1.5 * self._pass_cost())
         return Pace(cost, work_factor=1.0, autocorrelation=0.6, is_rugged=False)
 
     def _pass_cost(self) -> float:
-        own = self.term.costs
+        own = self.term.cost
         newton_move = 3 * (costs.MIXTURE_PYTHON_MOVE + own.evaluation)
-        unlabelled = min(own.unlabelled_round, costs.MOST_UNLABELLED_WORK)
+        unlabelled = min(own.round, costs.MOST_UNLABELLED_WORK)
         return self.term.advance_cost() + newton_move + unlabelled
 
     def _make_targets(self) -> list[Target]:
         self._findings = np.zeros((), _FINDINGS)
-        self._given_answers = MixtureTarget(self.term)  # for the moves within a draw
+        self._conditional = MixtureTarget(self.term)  # on any latent rankings
         return [self._search_target()]
 
     def _search_target(self) -> MixtureTarget:
-        return self._given_answers
+        return self._conditional
 
     def _search_budget(self) -> float:
         n_assessors = self.term.data.multiplicities.sum()
@@ -58,23 +58,25 @@ class MixtureDriver(Driver[MixtureTerm]):
             return [Schedule([], trial=0)]
         [target] = self._targets
         weights = self.term.weights
-        # Weights that another step samples are freed for now, or they would choose the mode.
+        # Weights that another step samples would choose the mode, so the search may move them.
+        # That only picks the start: such a model makes no jumps, which would move them too. The
+        # chain then waits a few draws of warm-up, for the other step to catch up.
         frees_weights = weights.varies and weights.are_shared
         if frees_weights:
             weights.free()
         jumps = find_modes(target, effort * self._search_budget(), self.chain.rng)
         if frees_weights:
             weights.hold()
-            jumps = []  # they would move those weights
+            jumps = []
         if weights.varies:
             self._findings["draws_to_wait"] = min(_WAIT, self.tuner.tune - self.tuner.draw)
 
         self.term.forget_fits()
-        given = self._given_answers
-        here = given.here()
-        self._findings["labels_matter"] = given.labels_matter(given.near_here())
-        given.go(here)
-        # Draws whose labels switch cannot show which jumps are needed, so there is no trial.
+        conditional = self._conditional
+        here = conditional.here()
+        self._findings["numbering_matters"] = conditional.numbering_matters(conditional.near_here())
+        conditional.go(here)
+        # Draws whose clusters change places cannot show which jumps are needed, so no trial.
         return [Schedule(jumps, trial=0)]
 
     def _run_rounds(self, is_tuning: bool) -> None:
@@ -84,12 +86,12 @@ class MixtureDriver(Driver[MixtureTerm]):
             self.term.run_unlabelled(self.tuner.n_rounds)
         else:
             self._make_passes(self.tuner.n_rounds)
-        if self._findings["labels_matter"]:
-            self._given_answers.swap_labels(self.chain.rng)
+        if self._findings["numbering_matters"]:
+            self._conditional.swap_clusters(self.chain.rng)
 
-    def _make_passes(self, n_rounds: int) -> None:
-        """A round is half a pass, in which each move is made with half its usual chance."""
-        n_whole, n_left = divmod(n_rounds, 2)
+    def _make_passes(self, count: int) -> None:
+        """Two halves make a whole pass. In an odd one, each move has half its usual chance."""
+        n_whole, n_left = divmod(count, 2)
         for chance in [1.0] * n_whole + [0.5] * n_left:
             if self.term.uses_labels and self.chain.rng.random() < chance:
                 self.term.run_labelled()
@@ -98,11 +100,11 @@ class MixtureDriver(Driver[MixtureTerm]):
     def _move_without_labels(self, chance: float) -> None:
         """The second and third moves of a pass. The third is made less often if it is dear."""
         rng = self.chain.rng
-        affordable = min(costs.MOST_UNLABELLED_WORK / self.term.costs.unlabelled_round, 1)
+        affordable = min(costs.MOST_UNLABELLED_WORK / self.term.cost.round, 1)
         makes_newton_move = rng.random() < chance
         makes_round = rng.random() < chance * affordable
         if makes_newton_move:
-            self._given_answers.newton_move(rng)
+            self._conditional.newton_move(rng)
         if makes_round:
             self.term.run_unlabelled(1)
 
@@ -125,8 +127,8 @@ class LatentMixtureDriver(MixtureDriver):
     def _search_budget(self) -> float:
         return costs.LATENT_MIXTURE_SEARCH
 
-    def _make_passes(self, n_rounds: int) -> None:
-        """The other moves are made about once in a draw."""
-        for _ in range(n_rounds):
+    def _make_passes(self, count: int) -> None:
+        """The other two moves follow about one run in each draw, and at least one run in four."""
+        for _ in range(count):
             self.term.run_labelled()
-            self._move_without_labels(chance=max(1 / n_rounds, 0.25))
+            self._move_without_labels(chance=max(1 / count, 0.25))

@@ -5,7 +5,7 @@ from scipy import special
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal, Probabilities
-from pymc_mallows.sampler.inputs import take_members
+from pymc_mallows.sampler.inputs import take_assignment
 from pymc_mallows.sampler.kernels.clusters import CompleteAnswers
 from pymc_mallows.sampler.kernels.labelled import LabelledLatent
 from pymc_mallows.sampler.kernels.latent import new_assessors
@@ -21,7 +21,7 @@ from pymc_mallows.sampler.terms.summed_out import SummedOut, total_variance
 
 
 class LatentMixture(MixtureTerm):
-    """The labelled runs move each assessor's latent ranking and label together.
+    """The labelled runs resample the latent rankings and the labels in turn.
 
     The unlabelled moves take the present latent rankings for complete answers. The variable's
     assignment is that of the clusters.
@@ -50,7 +50,7 @@ class LatentMixture(MixtureTerm):
         self._labels = np.arange(len(answer)) % self.n_clusters
         assessors = new_assessors(
             answer,
-            take_members(self.clusters.assignment, self._labels),
+            take_assignment(self.clusters.assignment, self._labels),
             scattered(variable.marginal, answer, chain.rng),
             chain.n_rows,
         )
@@ -79,6 +79,7 @@ class LatentMixture(MixtureTerm):
         super().follow_inputs()
         if self.follows_other_steps:
             # Other steps see neither labels nor rankings, so both must follow their moves afresh.
+            # Where the sums are estimated, these draws are only as good as the estimates.
             self._variable.follow_inputs()
             self._redraw(self._variable.marginal)
         self.forget_fits()  # a restored state has other rankings
@@ -90,10 +91,9 @@ class LatentMixture(MixtureTerm):
         return np.concatenate([super().watched(), self.mistake.rate])
 
     def run_labelled(self) -> None:
-        members = self._draw_members()
-        sizes = members.sum(axis=1)
-        self.weights.draw(sizes, self.chain.rng)
-        self._set_labels(members.argmax(axis=0))
+        counts = self._draw_counts()
+        sizes = counts.sum(axis=1)
+        self._set_labels(counts.argmax(axis=0))
         labelled = LabelledLatent(
             members=self._rankings.likelihood,
             clusters=self.clusters,
@@ -105,11 +105,11 @@ class LatentMixture(MixtureTerm):
         )
         latent = self.arrays().values()
         self.chain.run(labelled, self._n_labelled_rounds, latent)
-        self.weights.draw(sizes, self.chain.rng)  # the run summed them out, and changed the sizes
+        self.weights.draw(sizes, self.chain.rng)  # given the sizes that the run left
         self.forget_fits()
 
     def advance(self) -> None:
-        """It holds the mistake rate, so that the densities of the search can be compared."""
+        """It puts the mistake rate back afterwards, so that the search compares like with like."""
         rate = self.mistake.rate[0]
         self.forget_fits()
         self.run_labelled()
@@ -126,15 +126,15 @@ class LatentMixture(MixtureTerm):
     def _redraw(self, marginal: Marginal) -> None:
         """Draw the labels given the answers, and then the rankings given both."""
         log_joint = self._log_joint(self._probabilities(marginal))
-        members = self.chain.rng.multinomial(1, special.softmax(log_joint, axis=0).T)
-        self._set_labels(members.argmax(axis=1))
+        counts = self.chain.rng.multinomial(1, special.softmax(log_joint, axis=0).T)
+        self._set_labels(counts.argmax(axis=1))
         self._rankings.redraw(marginal)
         self.forget_fits()
 
     def _set_labels(self, labels: np.ndarray) -> None:
         self._labels[:] = labels
         own = self._rankings.assessors.assignment
-        new = take_members(self.clusters.assignment, labels)
+        new = take_assignment(self.clusters.assignment, labels)
         own.row[:] = new.row
         own.slot[:] = new.slot
         own.scale[:] = new.scale

@@ -54,4 +54,4 @@ class DearSumsTarget(MixtureTarget):
         return self._term.n_clusters * self._term.summed_out.cost
 
     def _evaluation_with_derivatives_cost(self) -> float:
-        return self._term.costs.evaluation
+        return self._term.cost.evaluation

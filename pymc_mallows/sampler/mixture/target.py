@@ -25,11 +25,11 @@ class MixtureTarget(Target):
     """Its ``y`` is each sampled slot's x, and then any free log weights plus a constant.
 
     The constant has a standard normal law of its own, so that no weight needs to be a reference.
-    Any latent rankings count as the answers.
+    It is conditional on any latent rankings, which stand in for the answers.
     """
 
     is_rugged = True
-    has_labels = True
+    has_clusters = True
     swaps_slowly = True
 
     def __init__(self, term: MixtureTerm) -> None:
@@ -41,10 +41,6 @@ class MixtureTarget(Target):
         self._n_precisions = len(self.chain.x)
         self._rows = term.clusters.assignment.row
         self._slots = term.clusters.assignment.slot
-        # Only what no two clusters share can change places with the labels.
-        self._has_own_rows = len(set(self._rows)) == term.n_clusters
-        self._has_own_slots = len(set(self._slots)) == term.n_clusters
-        self._has_own_slots &= bool(self._slots.max() < self._n_precisions)
 
     @property
     def _n_weights(self) -> int:
@@ -96,7 +92,7 @@ class MixtureTarget(Target):
         return total + remainder.logp(position.ranks) if remainder else total
 
     def cost(self) -> float:
-        return self._term.costs.evaluation
+        return self._term.cost.evaluation
 
     def derivatives(self, position: Position) -> Derivatives:
         """The likelihood's curvature is taken to be the sum of its scores' outer products.
@@ -137,14 +133,14 @@ class MixtureTarget(Target):
     def _scores(
         self,
         mixture: Unlabelled,
-        shares: np.ndarray,
+        in_cluster: np.ndarray,
         root_counts: np.ndarray,
         theta_slopes: np.ndarray,
     ) -> np.ndarray:
         """The (coordinate, entry) slopes of each entry's log probability, times ``root_counts``.
 
-        ``shares`` are the membership probabilities times the same, and ``theta_slopes`` the slope
-        of each slot's theta in its x.
+        ``in_cluster`` has the membership probabilities times the same, and ``theta_slopes`` the
+        slope of each slot's theta in its x.
         """
         cache = mixture.cache
         scale = mixture.clusters.assignment.scale
@@ -152,9 +148,11 @@ class MixtureTarget(Target):
         for k, slot in enumerate(self._slots):
             if slot < self._n_precisions:
                 in_theta = cache.expected_distance[k] - cache.distances[k]
-                scores[slot] += shares[k] * (in_theta * (scale[k] * theta_slopes[slot]))
+                scores[slot] += in_cluster[k] * (in_theta * (scale[k] * theta_slopes[slot]))
         weights = np.exp(self._weights.log[: self._n_weights])
-        scores[self._n_precisions :] = shares[: self._n_weights] - np.outer(weights, root_counts)
+        scores[self._n_precisions :] = in_cluster[: self._n_weights] - np.outer(
+            weights, root_counts
+        )
         return scores
 
     def derivatives_cost(self) -> float:
@@ -181,7 +179,7 @@ class MixtureTarget(Target):
 
     def perturbed(self, position: Position, rng: np.random.Generator) -> Position:
         """One cluster moves to an answer. Half the time, badly explained answers are favoured."""
-        self.log_posterior(position)
+        self.log_posterior(position)  # which fills the cache
         explained = self._mixture().cache.largest
         shortfall = explained.max() - explained + 1e-3
         chances = self._term.data.multiplicities * shortfall ** rng.choice([0, 2])
@@ -231,13 +229,13 @@ class MixtureTarget(Target):
     def estimate_cost(self) -> float:
         return self.derivatives_cost()
 
-    # Labels.
+    # The numbering of the clusters.
 
     def key(self, ranks: np.ndarray) -> bytes:
         return b"".join(sorted(row.tobytes() for row in ranks[self._rows]))
 
-    def best_labelled(self, mode: Laplace) -> Laplace:
-        if not self.labels_matter(mode.position):
+    def best_numbered(self, mode: Laplace) -> Laplace:
+        if not self.numbering_matters(mode.position):
             return mode
         for pair in itertools.combinations(range(self._term.n_clusters), 2):
             other = self._exchanged(mode.position, np.array(pair))
@@ -245,26 +243,30 @@ class MixtureTarget(Target):
                 mode = self.maximise(other, 5).peak
         return mode
 
-    def relabelled(self, position: Position, order: np.ndarray) -> Position:
+    def renumbered(self, position: Position, order: np.ndarray) -> Position:
         ranks = position.ranks.copy()
-        if self._has_own_rows:
+        if self._are_distinct(self._rows):
             ranks[self._rows] = ranks[self._rows[order]]
-        return Position(ranks, self.relabelled_y(position.y, order[None])[0])
+        return Position(ranks, self.renumbered_y(position.y, order[None])[0])
 
-    def relabelled_y(self, y: np.ndarray, orders: np.ndarray) -> np.ndarray:
+    def renumbered_y(self, y: np.ndarray, orders: np.ndarray) -> np.ndarray:
         result = np.repeat(y[None], len(orders), axis=0)
-        if self._has_own_slots:
+        if self._are_distinct(self._slots) and self._slots.max() < self._n_precisions:
             result[:, self._slots] = y[self._slots[orders]]
         if self._n_weights:
             result[:, self._n_precisions :] = y[self._n_precisions + orders]
         return result
 
+    def _are_distinct(self, places: np.ndarray) -> bool:
+        """Only what no two clusters share can change places with them."""
+        return len(set(places.tolist())) == self._term.n_clusters
+
     def aligned(self, modes: list[Laplace]) -> list[Laplace]:
-        """A mode keeps its labels if other priors suit it less."""
+        """A mode keeps its numbering if other priors suit it less."""
         result = []
         for mode in modes:
             [order] = self.match(mode.position.ranks, modes[0].position.ranks[None]).orders
-            other = self.laplace(self.relabelled(mode.position, order))
+            other = self.laplace(self.renumbered(mode.position, order))
             result.append(other if other.log_posterior > mode.log_posterior - _ROUNDING else mode)
         return result
 
@@ -278,23 +280,23 @@ class MixtureTarget(Target):
         chosen = np.take_along_axis(distances, orders[:, :, None], axis=2)
         return Match(chosen.sum(axis=(1, 2)), orders)
 
-    def labels_matter(self, position: Position) -> bool:
-        """They do under a prior for each cluster, for example. It goes to the position."""
-        turned = self.relabelled(position, np.roll(np.arange(self._term.n_clusters), 1))
+    def numbering_matters(self, position: Position) -> bool:
+        """It does under a prior for each cluster, for example. It goes to the position."""
+        turned = self.renumbered(position, np.roll(np.arange(self._term.n_clusters), 1))
         return abs(self.log_posterior(turned) - self.log_posterior(position)) > _ROUNDING
 
-    def swap_labels(self, rng: np.random.Generator) -> None:
+    def swap_clusters(self, rng: np.random.Generator) -> None:
         """A Metropolis move that offers two clusters each other's priors."""
         old = self.here()
         if not self.reaches(old):
             return
         new = self._exchanged(old, rng.permutation(self._term.n_clusters)[:2])
         log_ratio = self.log_posterior(new) - self.log_posterior(old)
-        if abs(log_ratio) <= _ROUNDING:  # nothing tells them apart, so their labels may stay
+        if abs(log_ratio) <= _ROUNDING:  # nothing tells them apart, so they may stay as they are
             log_ratio = -np.inf
         self.accept_or_reject(old, new, log_ratio, rng)
 
     def _exchanged(self, position: Position, pair: np.ndarray) -> Position:
         order = np.arange(self._term.n_clusters)
         order[pair] = order[pair[::-1]]
-        return self.relabelled(position, order)
+        return self.renumbered(position, order)

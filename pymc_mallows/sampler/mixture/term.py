@@ -1,6 +1,5 @@
 """What the three forms of a mixture share."""
 
-import math
 from abc import ABC, abstractmethod
 from typing import NamedTuple
 
@@ -24,7 +23,10 @@ SEVERAL_ANSWERS = "A mixture can be sampled only with one answer for each assess
 
 
 class MixtureData(NamedTuple):
-    """The answers, in *entries*. An entry is one assessor, or all who gave the same answer."""
+    """The answers, in *entries*: one for each assessor, or for all who gave the same answer.
+
+    The kernels take each entry for an answer with a multiplicity.
+    """
 
     answers: MixedAnswers
     multiplicities: np.ndarray  # (entry,), in rising order
@@ -32,12 +34,6 @@ class MixtureData(NamedTuple):
     batch: tuple[int, ...]  # the shape of the assessors
     fit_cost: float  # for one cluster with a new consensus
     labelled_cost: TermCost | None  # of the members' term, if the labels can be held
-
-
-class MixtureCosts(NamedTuple):
-    unlabelled_round: float
-    labelled_run: float  # with the drawing of its labels
-    evaluation: float  # of the log likelihood
 
 
 class MixtureTerm(ABC):
@@ -75,7 +71,7 @@ class MixtureTerm(ABC):
             normaliser=self.distance.normaliser(chain.n_items).table,
             log_weights=self.weights.log,
             concentration=self.weights.concentration,
-            samples_weights=self.weights.is_free,
+            weights_are_free=self.weights.is_free,
         )
         data = self._read_data()
         self.data = data
@@ -84,7 +80,7 @@ class MixtureTerm(ABC):
             data.answers, self.clusters, data.multiplicities, self.weights.offsets, chain.n_items
         )
         self._n_single = int(np.searchsorted(data.multiplicities, 1, "right"))
-        self._budget()
+        self._choose_moves()
 
     def _check_proper(self, slots: np.ndarray) -> None:
         priors = self.chain.priors
@@ -97,30 +93,25 @@ class MixtureTerm(ABC):
                     "and a cluster can be empty. Use JeffreysPrecision, or another proper prior."
                 )
 
-    def _budget(self) -> None:
-        """Set ``costs``, the length of a labelled run, and whether such runs are worth making."""
+    def _choose_moves(self) -> None:
+        """A small mixture makes only unlabelled rounds. Others make labelled runs, if they can."""
         data = self.data
         n_items = self.chain.n_items
-        summing = costs.mixture_sum(len(data.multiplicities), self.n_clusters)
-        proposal = summing + data.fit_cost
-        # Exact sums must be done again at a new precision, while distances need not be.
-        precision = summing if isinstance(data.answers, CompleteAnswers) else proposal
-        each_cluster = 2 * n_items * proposal + costs.SLICE_EVALUATIONS * precision + 2 * summing
-        unlabelled_round = self.n_clusters * each_cluster
-
-        is_small = unlabelled_round < costs.SMALL_MIXTURE_ROUND
-        self.is_small = is_small and not self.has_latent
+        self.cost = costs.unlabelled_mixture(
+            n_entries=len(data.multiplicities),
+            n_clusters=self.n_clusters,
+            n_items=n_items,
+            fit=data.fit_cost,
+            is_summed=not isinstance(data.answers, CompleteAnswers),
+        )
+        self.is_small = self.cost.round < costs.SMALL_MIXTURE_ROUND and not self.has_latent
         self.uses_labels = data.labelled_cost is not None and not self.is_small
-        labelled_run = math.inf
         if data.labelled_cost is not None:
-            labelled_round = costs.round_cost(
-                data.labelled_cost, self.n_clusters, n_items, 0, False
-            )
-            affordable = costs.MOST_LABELLED_WORK / labelled_round
+            each = costs.round_cost(data.labelled_cost, self.n_clusters, n_items, 0, False)
+            affordable = costs.MOST_LABELLED_WORK / each
             self._n_labelled_rounds = int(np.clip(affordable, 1, self._most_labelled_rounds()))
-            labelled_run = costs.MIXTURE_PYTHON_MOVE + 6 * self.n_clusters * data.fit_cost
-            labelled_run += self._n_labelled_rounds * labelled_round
-        self.costs = MixtureCosts(unlabelled_round, labelled_run, 3 * summing + data.fit_cost)
+            labelling = costs.mixture_labelling(self.n_clusters, data.fit_cost)
+            self._labelled_run_cost = labelling + self._n_labelled_rounds * each
 
     def _most_labelled_rounds(self) -> int:
         """More would add little, since the labels stay as they are."""
@@ -169,25 +160,26 @@ class MixtureTerm(ABC):
 
     def advance_cost(self) -> float:
         if self.uses_labels:
-            return self.costs.labelled_run
-        return costs.MIXTURE_PYTHON_MOVE / 4 + self.costs.unlabelled_round
+            return self._labelled_run_cost
+        return costs.MIXTURE_PYTHON_MOVE / 4 + self.cost.round
 
     def scatter_latent(self) -> None:  # noqa: B027
         """Make any latent rankings forget what they have learnt from the clusters."""
 
-    def _draw_members(self) -> np.ndarray:
+    def _draw_counts(self) -> np.ndarray:
         """How many assessors of each entry are in each cluster, with the axes (cluster, entry)."""
         probabilities = memberships(self.unlabelled, self.chain.state).probabilities
         n_single = self._n_single  # the first entries, which hold one assessor each
         labels = np.zeros(n_single, np.int64)
         draw_labels(self.chain.state.stream, probabilities, labels)
-        members = np.zeros(probabilities.shape)
-        members[labels, np.arange(n_single)] = 1.0
-        counts = self.data.multiplicities[n_single:].astype(np.int64)
-        if len(counts):
-            drawn = self.chain.rng.multinomial(counts, probabilities[:, n_single:].T)
-            members[:, n_single:] = drawn.T
-        return members
+        counts = np.zeros(probabilities.shape)
+        counts[labels, np.arange(n_single)] = 1.0
+        sizes = self.data.multiplicities[n_single:].astype(np.int64)
+        if len(sizes):
+            counts[:, n_single:] = self.chain.rng.multinomial(
+                sizes, probabilities[:, n_single:].T
+            ).T
+        return counts
 
 
 def mixture_entries(observations: Observations, merges: bool) -> Entries:

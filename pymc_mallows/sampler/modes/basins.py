@@ -45,8 +45,13 @@ class Run(NamedTuple):
         for name, array in target.arrays().items():
             array[...] = self.latent[name]
 
-    def overlaps(self, other: "Run") -> bool:
-        return _overlap(self.ranks, other.ranks, _RANK_FLOOR) and _overlap(self.y, other.y, 0.0)
+    def overlaps(self, other: "Run", target: Target) -> bool:
+        """Whether both are in one mode, however they number any clusters."""
+        [order] = target.match(self.ranks[-1], other.ranks[-1:]).orders
+        renumbered = [target.renumbered(each, order) for each in map(Position, self.ranks, self.y)]
+        ranks = np.array([position.ranks for position in renumbered])
+        y = np.array([position.y for position in renumbered])
+        return _overlap(ranks, other.ranks, _RANK_FLOOR) and _overlap(y, other.y, 0.0)
 
     def is_diffuse(self) -> bool:
         """Whether no ranking is drawn often."""

@@ -25,7 +25,7 @@ class ConsensusTarget(Target):
         self._mistake = term.mistake if term.mistake and term.mistake.is_sampled else None
         self.is_rugged = term.is_rugged or chain.remainder is not None
         self.jumps_in_rounds = term.jumps_in_rounds and chain.remainder is None
-        self.has_latent = term.has_latent
+        self.needs_newton_moves = term.has_latent
         self.swaps_slowly = term.has_latent
         if self.is_rugged:
             self.most_starts = 32

@@ -61,7 +61,7 @@ def _find_by_evaluation(target: Target, budget: float, rng: np.random.Generator)
     _start_at(target, listed[_draw([mode.log_mass for mode in listed], rng)].position)
     if len(listed) > 1:
         jumps.append(ModeJumps(listed, np.arange(target.n_rows)))
-    if target.n_rows > 1 and target.is_rugged and not target.has_labels:
+    if target.n_rows > 1 and target.is_rugged and not target.has_clusters:
         jumps += _jumps_by_row(target, modes)
     if target.jumps_in_rounds:
         ends = search.heavy_ends()
@@ -97,7 +97,7 @@ def _find_by_runs(target: Target, budget: float, rng: np.random.Generator) -> li
             propose = functools.partial(target.dispersed, quantile, rng)
             target.climb(target.first_allowed(propose, origin))
             run = _record(target, each_run)
-            if not any(run.overlaps(other) for other in runs):
+            if not any(run.overlaps(other, target) for other in runs):
                 runs.append(run)
     if len(runs) > 1:
         weighed = _weigh(target, runs, budget)
@@ -105,7 +105,7 @@ def _find_by_runs(target: Target, budget: float, rng: np.random.Generator) -> li
             # Chains must be free to disagree about what the estimates cannot tell apart.
             noise = weighed.error * rng.normal(size=len(runs))
             runs[_draw(weighed.log_masses + noise, rng)].resume(target)
-            return [] if target.has_labels else _basin_jumps(weighed)
+            return [] if target.has_clusters else _basin_jumps(weighed)
     runs[0].resume(target)
     return []
 
@@ -121,7 +121,7 @@ def _draw(log_masses: list[float] | np.ndarray, rng: np.random.Generator) -> int
 
 def _far_apart(target: Target, modes: list[Laplace]) -> list[Laplace]:
     """The heaviest mode at each distinct ``y`` that a wide spread could make matter."""
-    if target.has_labels:
+    if target.has_clusters:
         return []
     most_spread = target.n_rows * special.gammaln(target.n_items + 1)
     modes = sorted(modes, key=lambda mode: -mode.log_mass)

@@ -35,8 +35,8 @@ class ModeJumps:
         bounds = others.cumsum()
         goal = int(bounds.searchsorted(rng.random() * bounds[-1], "right"))
 
-        new = self._carried(target.relabelled(old, order), source, goal)
-        new = target.relabelled(new, np.argsort(order))
+        new = self._carried(target.renumbered(old, order), source, goal)
+        new = target.renumbered(new, np.argsort(order))
         back, same_order = self._nearest(target, new)
         if back != goal or (same_order != order).any() or not target.reaches(new):
             return False
@@ -59,12 +59,12 @@ class ModeJumps:
         return Position(ranks, self.y[goal] + np.linalg.solve(self._roots[goal], offset))
 
     def _nearest(self, target: Target, position: Position) -> tuple[int, np.ndarray]:
-        """The nearest mode, and the labels that bring the position to it.
+        """The nearest mode, and the numbering that brings the position to it.
 
         The ranks decide, among the modes under which ``y`` is plausible.
         """
         distances, orders = target.match(position.ranks[self.rows], self.ranks)
-        y = target.relabelled_y(position.y, orders)
+        y = target.renumbered_y(position.y, orders)
         offsets = np.square(self._roots @ (y - self.y)[:, :, None]).sum(axis=(1, 2)) / 2
         implausibility = np.maximum(offsets - plausible_distance(position.y), 0)
         # The last term settles a tie between two modes of one consensus.

@@ -27,7 +27,7 @@ class Schedule:
 
     def adapt(self, target: Target, draw_cost: float) -> None:
         """Take in a draw of warm-up, and what the compiled rounds of a draw now cost."""
-        if target.has_latent and not self.moves_y:
+        if target.needs_newton_moves and not self.moves_y:
             # Latent rankings hold y back. Sum them out, once that is the cheaper way to move it.
             self.moves_y = draw_cost > 2 * target.derivatives_cost() and target.is_exact()
         if self._trial:

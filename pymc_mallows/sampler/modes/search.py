@@ -65,7 +65,7 @@ class Search:
             log_posteriors.append(self._attempt([]))
         if not self._modes:
             return []
-        if target.n_rows > 1 and not target.has_labels:
+        if target.n_rows > 1 and not target.has_clusters:
             self._recombine_rows()
         # A mode with a higher precision is narrower, and invisible from a lower one.
         for y in target.sharper(self._highest().position.y):
@@ -189,10 +189,10 @@ class Search:
                 n_heavy += 1
             ranks = parent.position.ranks
             near = list(neighbours(ranks, target.longest_move()))
-            if target.has_labels:
+            if target.has_clusters:
                 near = [each for each in near if _change(ranks, each) not in self._ruled_out]
             for end in visit(near):
-                if target.has_labels and end.log_posterior < parent.log_posterior - _RULED_OUT:
+                if target.has_clusters and end.log_posterior < parent.log_posterior - _RULED_OUT:
                     self._ruled_out.add(_change(ranks, end.position.ranks))
         return _highest_first(list(seen.values()))
 
@@ -253,7 +253,7 @@ class Search:
         target = self._target
         known = list(self._maxima.get(target.key(position.ranks), []))
         for mode in known:
-            if target.has_labels or mode.distance(position.y) < plausible_distance(position.y):
+            if target.has_clusters or mode.distance(position.y) < plausible_distance(position.y):
                 return mode
         peak = self._maximise(position)
         if not target.is_rugged:  # at like precisions, local moves connect all rankings
@@ -265,7 +265,7 @@ class Search:
 
     def _maximise(self, position: Position) -> Laplace:
         ascent = self._target.maximise(position, _NEWTON_STEPS)
-        mode = self._target.best_labelled(ascent.peak)
+        mode = self._target.best_numbered(ascent.peak)
         self._spent += ascent.n_trials * self._target.derivatives_cost()
         self._maxima.setdefault(self._target.key(position.ranks), []).append(mode)
         return mode

@@ -29,8 +29,8 @@ class Ascent(NamedTuple):
 class Match(NamedTuple):
     """Some consensuses against each of a list of modes."""
 
-    distances: np.ndarray  # (mode,): Spearman's, under the best labels
-    orders: np.ndarray  # (mode, cluster): those labels
+    distances: np.ndarray  # (mode,): Spearman's, under the best numbering
+    orders: np.ndarray  # (mode, cluster): that numbering
 
 
 class Target(ABC):
@@ -41,8 +41,8 @@ class Target(ABC):
     """
 
     is_rugged = False  # whether a consensus can have local optima, given y
-    has_labels = False  # whether the rows are clusters, whose numbering is arbitrary
-    has_latent = False  # whether latent rankings hold y back in the chain's rounds
+    has_clusters = False  # whether the rows are clusters, whose numbering is arbitrary
+    needs_newton_moves = False  # whether latent rankings may hold y back in the chain's rounds
     swaps_slowly = False  # whether even adjacent items need jumps to swap
     jumps_in_rounds = False  # whether the chain's rounds jump between the modes of ``list_modes``
     most_starts = 12  # in one attempt of the search
@@ -111,10 +111,6 @@ class Target(ABC):
 
     # Moves that leave the posterior invariant.
 
-    @abstractmethod
-    def advance(self, n_rounds: int) -> None:
-        """Run the chain in all that a position holds."""
-
     def accept_or_reject(
         self, old: Position, new: Position, log_ratio: float, rng: np.random.Generator
     ) -> bool:
@@ -140,9 +136,13 @@ class Target(ABC):
             self.accept_or_reject(old, new, log_ratio, rng)
 
     def jump_cost(self) -> float:
-        return 4 * costs.PYTHON_CALL + (4 if self.has_latent else 2) * self.cost()
+        return 4 * costs.PYTHON_CALL + (4 if self.needs_newton_moves else 2) * self.cost()
 
     # The search.
+
+    @abstractmethod
+    def advance(self, n_rounds: int) -> None:
+        """Run the chain in all that a position holds."""
 
     def can_search(self, budget: float) -> bool:
         """Whether it is exact, and cheap enough for the many evaluations of a search."""
@@ -220,26 +220,26 @@ class Target(ABC):
     def list_modes(self, ranks: np.ndarray, log_posteriors: np.ndarray) -> None:  # noqa: B027
         """As ``Term.list_modes``."""
 
-    # Labels. Without them, these change nothing.
+    # The numbering of clusters. Without clusters, these change nothing.
 
     def key(self, ranks: np.ndarray) -> bytes:
-        """The same for consensuses that differ only in arbitrary labels."""
+        """The same for consensuses that differ only in their numbering."""
         return ranks.tobytes()
 
-    def best_labelled(self, mode: Laplace) -> Laplace:
-        """The mode with the labels that suit it best."""
+    def best_numbered(self, mode: Laplace) -> Laplace:
+        """The mode with the numbering that suits it best."""
         return mode
 
-    def relabelled(self, position: Position, order: np.ndarray) -> Position:
+    def renumbered(self, position: Position, order: np.ndarray) -> Position:
         """Cluster k takes what cluster ``order[k]`` has of its own."""
         return position
 
-    def relabelled_y(self, y: np.ndarray, orders: np.ndarray) -> np.ndarray:
-        """``y`` under each of m orders of the labels."""
+    def renumbered_y(self, y: np.ndarray, orders: np.ndarray) -> np.ndarray:
+        """``y`` under each of m numberings."""
         return y[None]
 
     def aligned(self, modes: list[Laplace]) -> list[Laplace]:
-        """The modes, each with the labels that bring it nearest to the first."""
+        """The modes, each with the numbering that brings it nearest to the first."""
         return modes
 
     def match(self, ranks: np.ndarray, listed: np.ndarray) -> Match:

@@ -8,7 +8,7 @@ import numpy as np
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal
-from pymc_mallows.sampler.inputs import AssignmentInputs, take_members
+from pymc_mallows.sampler.inputs import AssignmentInputs, take_assignment
 from pymc_mallows.sampler.kernels.state import Assignment, Groups
 from pymc_mallows.sampler.kernels.tables import Tables, no_listed_modes, pack_tables
 from pymc_mallows.sampler.terms.mistake import MistakeRate
@@ -80,7 +80,7 @@ class IncompleteVariable:
             return group_answers(entries, assignment)
         kept = wanted[entries.answer]
         chosen = Entries(entries.answer[kept], entries.multiplicity[kept])
-        return group_answers(chosen, take_members(assignment, kept))
+        return group_answers(chosen, take_assignment(assignment, kept))
 
     def tabulate(self, groups: Groups, n_rows: int) -> Tabulated:
         """For groups whose answers are complete."""
@@ -104,7 +104,7 @@ def group_answers(entries: Entries, assignment: Assignment) -> Groups:
     """Gather the entries that share their consensus and precision, and merge equal answers."""
     order = np.lexsort((entries.answer, assignment.scale, assignment.slot, assignment.row))
     answer = entries.answer[order]
-    assignment = take_members(assignment, order)
+    assignment = take_assignment(assignment, order)
     starts_group = _changes(assignment.row) | _changes(assignment.slot) | _changes(assignment.scale)
     starts_answer = starts_group | _changes(answer)
     merged = np.cumsum(starts_answer) - 1

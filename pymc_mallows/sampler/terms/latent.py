@@ -7,7 +7,7 @@ import numpy as np
 from pymc_mallows.data.answers import is_complete
 from pymc_mallows.errors import RankingError
 from pymc_mallows.sampler.chain import Chain
-from pymc_mallows.sampler.inputs import take_members
+from pymc_mallows.sampler.inputs import take_assignment
 from pymc_mallows.sampler.kernels.latent import new_assessors
 from pymc_mallows.sampler.routes import Route
 from pymc_mallows.sampler.terms.base import Evaluation, Term
@@ -59,7 +59,9 @@ class LatentTerm(Term):
         is_tabulated = self._tabulated_answers()
         self._with_latent = np.flatnonzero(~is_tabulated[answer])
         answer = answer[self._with_latent]
-        assignment = take_members(variable.assignment.current(self._n_assessors), self._with_latent)
+        assignment = take_assignment(
+            variable.assignment.current(self._n_assessors), self._with_latent
+        )
         assessors = new_assessors(
             answer, assignment, self._first_rankings(answer, chain.rng), chain.n_rows
         )
