@@ -8,11 +8,12 @@ more than the work, so they can neither allocate nor return arrays.
 import functools
 import hashlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numba
+from numba.core.base import BaseContext
 from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, Signature
 from numba.extending import infer_getattr, lower_builtin, register_jitable
 
@@ -26,7 +27,15 @@ _COMPILED_FOLDERS = {
     "sampler": ("numerics", "families", "sampler/kernels"),
 }
 
-_INNER = {"_nrt": False, "error_model": "numpy", "forceinline": True, "no_cfunc_wrapper": True}
+_COMMON_OPTIONS = {
+    "error_model": "numpy",  # a division by zero gives inf or NaN, and needs no check
+    "no_cfunc_wrapper": True,  # nothing takes a function's address, so this saves compiling
+}
+_KERNEL_OPTIONS = _COMMON_OPTIONS | {"nogil": True}
+_JITABLE_OPTIONS = _COMMON_OPTIONS | {"_nrt": False, "forceinline": True}
+
+# How Numba types each method of a ``@jit_methods`` class, by the class and the method's name.
+_METHODS: dict[tuple[type, str], type[AbstractTemplate]] = {}
 
 
 @functools.cache
@@ -38,24 +47,25 @@ def source_stamp(*folders: str) -> str:
 
 
 def _folders_for(function: Callable[..., object]) -> tuple[str, ...]:
+    """The folders whose source a kernel's machine code may depend on."""
     layer = Path(inspect.getfile(function)).relative_to(_PACKAGE).parts[0]
     return _COMPILED_FOLDERS[layer]
 
 
-def kernel[F: Callable[..., Any]](function: F) -> F:
+def kernel[F: Callable[..., object]](function: F) -> F:
     """Compile on first use, and keep the machine code on disk. A call releases the GIL."""
-    # Numba checks only a kernel's own file for changes, not the files of what it calls.
+    # Numba checks only a kernel's own file for changes, not the files of what it calls. The
+    # name is part of the cache's key, so a digest in the name makes any edit a cache miss.
     function.__qualname__ += f"_{source_stamp(*_folders_for(function))}"
-    compile_ = functools.partial(numba.njit, error_model="numpy", no_cfunc_wrapper=True, nogil=True)
     try:
-        return compile_(cache=True)(function)
+        return numba.njit(cache=True, **_KERNEL_OPTIONS)(function)
     except RuntimeError:  # neither the installation nor the home folder is writable
-        return compile_()(function)
+        return numba.njit(**_KERNEL_OPTIONS)(function)
 
 
-def jitable[F: Callable[..., Any]](function: F) -> F:
-    """Let compiled code call a function."""
-    return register_jitable(**_INNER)(function)
+def jitable[F: Callable[..., object]](function: F) -> F:
+    """Let compiled code call a function, and inline it. It stays a plain function for Python."""
+    return register_jitable(**_JITABLE_OPTIONS)(function)
 
 
 def jitable_out_of_line[F: Callable[..., object]](function: F) -> F:
@@ -75,9 +85,6 @@ def jit_methods[T](cls: type[T]) -> type[T]:
     return cls
 
 
-_METHODS: dict[tuple[type, str], type[AbstractTemplate]] = {}
-
-
 @infer_getattr
 class _MethodLookup(AttributeTemplate):
     """Finds the methods of our classes, and leaves every other attribute to Numba.
@@ -90,26 +97,35 @@ class _MethodLookup(AttributeTemplate):
     # Numba asks a target's own templates first, so another library's overload cannot hide ours.
     metadata: ClassVar = {"target": "cpu"}
 
-    def generic_resolve(self, owner: Any, name: str) -> Any:
+    def generic_resolve(
+        self, owner: numba.types.BaseNamedTuple, name: str
+    ) -> numba.types.BoundFunction | None:
         template = _METHODS.get((owner.instance_class, name))
         return None if template is None else numba.types.BoundFunction(template, owner)
 
 
 @functools.cache  # classes may share a method
-def _method_template(method: Callable[..., Any]) -> type[AbstractTemplate]:
+def _method_template(method: Callable[..., object]) -> type[AbstractTemplate]:
     """Compile ``owner.method(...)`` as the plain call ``method(owner, ...)``."""
     jitable(method)
 
     class Template(AbstractTemplate):
+        """Gives a call of the method the type of the plain call."""
+
         key = ("bound", method)
 
-        def generic(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Signature:
+        def generic(
+            self, args: tuple[numba.types.Type, ...], kwargs: dict[str, numba.types.Type]
+        ) -> Signature:
             function = self.context.resolve_value_type(method)
             signature = function.get_call_type(self.context, (self.this, *args), kwargs)
             return signature.replace(pysig=inspect.signature(method)).as_method()
 
     @lower_builtin(Template.key, numba.types.VarArg(numba.types.Any))
-    def lower(context: Any, builder: Any, signature: Signature, values: Any) -> Any:
+    def lower(
+        context: BaseContext, builder: object, signature: Signature, values: Sequence[object]
+    ) -> object:
+        """Emit the plain call. The builder, the values and the result are LLVM's own objects."""
         function = context.typing_context.resolve_value_type(method)
         unbound = function.get_call_type(context.typing_context, signature.args, {})
         call = context.get_function(function, unbound)

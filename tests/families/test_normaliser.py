@@ -32,3 +32,12 @@ def test_compiled_code_sees_the_same_values():
     normaliser, log_z = Normaliser(two_items), numba.njit(lambda table, theta: table.log_z(theta))
     found = [log_z(normaliser.table, theta) for theta in THETAS.flat]
     np.testing.assert_allclose(found, normaliser.log_z(THETAS.ravel()), atol=1e-15)
+
+
+def test_cumulants_that_are_not_smooth_are_reported_once(caplog):
+    Normaliser(two_items).log_z(THETAS)
+    assert not caplog.records
+    normaliser = Normaliser(lambda theta: two_items(theta) + (theta[:, None] > 0.3))
+    normaliser.log_z(0.3)
+    normaliser.mean(0.3)
+    assert len(caplog.records) == 1 and "not smooth" in caplog.text
