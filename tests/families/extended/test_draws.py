@@ -8,7 +8,7 @@ from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.extended.centre import Centre
 from pymc_mallows.families.mallows.extended.draws import draw_paths
 from pymc_mallows.families.mallows.extended.law import exact_solution
-from pymc_mallows.families.mallows.extended.rejection import Rejection
+from pymc_mallows.families.mallows.extended.rejection import RejectionSampler
 from pymc_mallows.families.mallows.extended.swaps import draw_by_swaps, swap_rounds
 from pymc_mallows.numerics.stream import new_stream
 from tests.centres import awkward_centres, centres, precisions
@@ -21,7 +21,7 @@ def draw(method, eta, rho0, size):
     stream, centre = new_stream(np.random.default_rng(0)), Centre(np.array(rho0, float))
     ranks = np.empty((size, len(rho0)), np.int64)
     if method == "rejection":
-        assert Rejection(centre, eta).draw(stream, 10**9, ranks) == size
+        assert RejectionSampler(centre, eta).draw(stream, 10**9, ranks) == size
     elif method == "lattice":
         draw_paths(stream, exact_solution(centre, eta), centre, ranks)
     else:
@@ -46,7 +46,7 @@ def test_each_method_matches_enumeration(method, eta, rho0):
 def test_rejection_is_quick_up_to_twenty_items(eta, rho0):
     ranks = np.empty((100, len(rho0)), np.int64)
     stream = new_stream(np.random.default_rng(0))
-    assert Rejection(Centre(rho0), eta).draw(stream, 100 * 200, ranks) == 100
+    assert RejectionSampler(Centre(rho0), eta).draw(stream, 100 * 200, ranks) == 100
 
 
 @pytest.mark.parametrize("method", METHODS)

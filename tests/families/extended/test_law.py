@@ -44,8 +44,8 @@ def test_everything_matches_enumeration(eta, rho0):
 def test_pruning_loses_no_more_than_its_depth_allows(eta, rho0, depth):
     centre = Centre(rho0)
     whole = solve(whole_lattice(tuple(centre.sizes)), centre, eta)
-    band = solve(pruned._band(centre, depth / eta, 10**7), centre, eta)
-    bound = len(band.lattice.parent) * math.exp(-depth) + 1e-12
+    band = solve(pruned.band_lattice(centre, depth / eta, 10**7), centre, eta)
+    bound = band.lattice.n_states * math.exp(-depth) + 1e-12
     assert -1e-12 <= whole.log_total - band.log_total <= bound
     for answer in (law.rank_probabilities, law.pairwise_probabilities):
         np.testing.assert_allclose(answer(band, centre), answer(whole, centre), atol=bound)
@@ -126,7 +126,7 @@ def test_extreme_precisions(kind, eta):
     rho0 = awkward_centres(40)[kind]
     centre = Centre(rho0)
     _, mean, mean_ranks = extended.extended_moments(eta, rho0)
-    assert mean == pytest.approx(centre.nearest + centre.mean_excess * (eta < 1), rel=0.02)
+    assert mean == pytest.approx(centre.least_distance + centre.mean_excess * (eta < 1), rel=0.02)
     assert mean_ranks.sum() == pytest.approx(820)
     expected = special.gammaln(centre.sizes + 1).sum() if eta > 1 else math.lgamma(41)
     assert law.log_total(centre, eta) == pytest.approx(expected, abs=1e-9)

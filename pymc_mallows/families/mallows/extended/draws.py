@@ -1,21 +1,29 @@
-"""Independent draws: by rejection, else from the lattice, else by Metropolis swaps.
+"""Independent draws: by rejection, else by a walk through the lattice, else by Metropolis swaps.
 
 The first two are exact, and one of them is used unless both cost several times as much as the
-swaps. Work is counted in steps of about 20 nanoseconds, never timed, so a seed fixes the draws.
+swaps. Work is counted and never timed, so a seed fixes the draws.
 """
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pymc_mallows.families.mallows.extended.centre import Centre, sorted_centre
-from pymc_mallows.families.mallows.extended.lattice import Solution, solve
+from pymc_mallows.families.mallows.extended.centre import LARGEST_ETA, Centre, sorted_centre
+from pymc_mallows.families.mallows.extended.lattice import Solution, SubsetLattice, solve
 from pymc_mallows.families.mallows.extended.pruned import EXACT_ITEMS, MOST_EDGES, pruned_lattice
-from pymc_mallows.families.mallows.extended.rejection import Rejection
+from pymc_mallows.families.mallows.extended.rejection import RejectionSampler
 from pymc_mallows.families.mallows.extended.swaps import draw_by_swaps, swap_rounds
-from pymc_mallows.numerics.jit import kernel
+from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.numerics.jit import jitable, kernel
 from pymc_mallows.numerics.stream import below, new_stream, uniform
 
-_STEPS_FOR_A_LEVEL = 3000  # of a lattice, however few its edges
+# Guesses of run time, in steps of about 20 nanoseconds. An edge of a lattice costs one step.
+COST_OF_A_SWAP_ROUND = 1.5  # for each item
+COST_OF_A_LATTICE_LEVEL = 3000  # however few its edges
+COST_OF_REJECTION_SETUP = 3  # for each entry of the (rank, item) matrix
+COST_OF_A_SCANNED_ITEM = 1 / 20  # in a step of rejection, on top of the step itself
+
+_SMALL_BUDGET = 10_000.0  # steps that are always worth spending on an exact draw
+_DRAWS_ON_CREDIT = 8  # rejection may spend the budget of so many draws before it has made any
 _STEPS_AT_ONCE = 2**20  # so that Ctrl-C is seen
 
 
@@ -23,86 +31,130 @@ def draw_extended(
     rng: np.random.Generator, eta: float, rho0: ArrayLike, size: int, *, thorough: bool = False
 ) -> np.ndarray:
     """Independent (size, n) int64 rankings. If ``thorough``, any lattice is worth its cost."""
-    centre, eta = sorted_centre(rho0), min(float(eta), 1e290)
-    n, ranks = centre.n_items, np.empty((size, centre.n_items), np.int64)
+    centre = sorted_centre(rho0)
+    eta = min(float(eta), LARGEST_ETA)
+    n = centre.n_items
+    ranks = np.empty((size, n), np.int64)
     if eta == 0 or len(centre.values) == 1:
         return rng.permuted(np.broadcast_to(np.arange(1, n + 1), ranks.shape), axis=1, out=ranks)
-    stream, allowance = new_stream(rng), 1.5 * swap_rounds(n) * n  # steps for each draw
-    rest = ranks[_by_rejection(stream, centre, eta, allowance, ranks) :]
-    if len(rest):
-        edges = min(allowance * len(rest) - _STEPS_FOR_A_LEVEL * n, MOST_EDGES)
-        edges = MOST_EDGES if thorough or n <= EXACT_ITEMS else edges
-        if edges > n and (lattice := pruned_lattice(centre, eta, int(edges))) is not None:
-            draw_paths(stream, solve(lattice, centre, eta), centre, rest)
-        else:
-            draw_by_swaps(stream, centre, eta, swap_rounds(n), rest)
+
+    stream = new_stream(rng)
+    n_done = _draw_by_rejection(stream, centre, eta, ranks)
+    if n_done == size:
+        return ranks
+    rest = ranks[n_done:]
+    lattice = _affordable_lattice(centre, eta, len(rest), thorough)
+    if lattice is None:
+        draw_by_swaps(stream, centre, eta, swap_rounds(n), rest)
+    else:
+        draw_paths(stream, solve(lattice, centre, eta), centre, rest)
     return ranks
 
 
-def _by_rejection(
-    stream: np.ndarray, centre: Centre, eta: float, allowance: float, ranks: np.ndarray
-) -> int:
-    """Fill the first rows, for as long as the pace holds. When it stops does not bias them."""
+def _cost_of_swaps(n_items: int) -> float:
+    """The steps for one draw by swaps, which is the budget of the exact methods."""
+    return COST_OF_A_SWAP_ROUND * swap_rounds(n_items) * n_items
+
+
+def _draw_by_rejection(stream: np.ndarray, centre: Centre, eta: float, ranks: np.ndarray) -> int:
+    """Fill the first rows, for as long as that keeps within the budget. Returns how many.
+
+    A draw is independent of the time that it took, so stopping does not bias those made.
+    """
     n = centre.n_items
+    size = len(ranks)
     if n <= EXACT_ITEMS:
-        allowance = 10_000.0
-    elif 3 * n * n > allowance * len(ranks) + 10_000:  # the set-up alone costs more than swaps
-        return 0
-    sampler, done, spent = Rejection(centre, eta), 0, 0
-    allowance /= 1 + sampler.scanned / 20
-    while done < len(ranks) and (credit := allowance * (done + min(len(ranks), 8)) - spent) >= 1:
+        budget = _SMALL_BUDGET
+    else:
+        budget = _cost_of_swaps(n)
+        if COST_OF_REJECTION_SETUP * n * n > budget * size + _SMALL_BUDGET:
+            return 0
+
+    sampler = RejectionSampler(centre, eta)
+    steps_per_draw = budget / (1 + COST_OF_A_SCANNED_ITEM * sampler.items_per_step)
+    n_done = 0
+    spent = 0
+    while n_done < size:
+        credit = steps_per_draw * (n_done + min(size, _DRAWS_ON_CREDIT)) - spent
+        if credit < 1:
+            break
         steps = int(min(credit, _STEPS_AT_ONCE))
-        done, spent = done + sampler.draw(stream, steps, ranks[done:]), spent + steps
-    return done
+        n_done += sampler.draw(stream, steps, ranks[n_done:])
+        spent += steps
+    return n_done
+
+
+def _affordable_lattice(
+    centre: Centre, eta: float, size: int, thorough: bool
+) -> SubsetLattice | None:
+    """An exact lattice, unless it costs more than this many draws by swaps."""
+    n = centre.n_items
+    if thorough or n <= EXACT_ITEMS:
+        return pruned_lattice(centre, eta, MOST_EDGES)
+    most_edges = min(_cost_of_swaps(n) * size - COST_OF_A_LATTICE_LEVEL * n, MOST_EDGES)
+    return pruned_lattice(centre, eta, int(most_edges)) if most_edges > n else None
 
 
 def draw_paths(stream: np.ndarray, solved: Solution, centre: Centre, ranks: np.ndarray) -> None:
     """Fill each row of ``ranks`` by a walk through an exact lattice."""
-    lattice, block = solved.lattice, max(1, 2**21 // centre.n_items)  # so that Ctrl-C is seen
-    for start in range(0, len(ranks), block):
+    # In blocks, so that Ctrl-C is seen. A walk passes twice over the edges of each rank.
+    for block in blocks(len(ranks), 2 * centre.n_items, IN_MEMORY):
         _walk(
             stream,
-            lattice.edges,
-            lattice.target,
-            lattice.group,
-            solved.onward,
+            solved.lattice,
+            solved.backward,
             centre.sizes,
-            centre.order,
-            ranks[start : start + block],
+            centre.first_of_group,
+            centre.order.copy(),
+            ranks[block],
         )
 
 
 @kernel
 def _walk(
     stream: np.ndarray,
-    edges: np.ndarray,
-    target: np.ndarray,
-    group: np.ndarray,
-    onward: np.ndarray,
+    lattice: SubsetLattice,
+    backward: np.ndarray,
     sizes: np.ndarray,
-    order: np.ndarray,
+    first_of_group: np.ndarray,
+    items: np.ndarray,
     ranks: np.ndarray,
 ) -> None:
-    space = np.empty((3, len(order)), np.int64)
-    items, first, left = space[0], space[1], space[2]
-    for i in range(len(order)):
-        items[i] = order[i]
-    for g in range(len(sizes)):
-        first[g] = first[g - 1] + sizes[g - 1] if g else 0
+    """A path gives each rank to a group, and the rank then goes to any of its unranked items.
+
+    ``items`` lists the groups in turn. It is shuffled so that each has its unranked items first.
+    """
+    unranked = np.empty(len(sizes), np.int64)
     for draw in range(len(ranks)):
-        for g in range(len(sizes)):
-            left[g] = sizes[g]
+        for group in range(len(sizes)):
+            unranked[group] = sizes[group]
         state = 0
-        for rank in range(1, len(order) + 1):
-            total = 0.0
-            for edge in range(edges[state], edges[state + 1]):
-                total += onward[target[edge]]
-            edge, total = edges[state], total * uniform(stream)
-            while edge + 1 < edges[state + 1] and total >= onward[target[edge]]:
-                total -= onward[target[edge]]
-                edge += 1
-            g, state = group[edge], target[edge]
-            chosen = first[g] + (below(stream, left[g]) if left[g] > 1 else 0)
-            left[g] -= 1
+        for rank in range(1, len(items) + 1):
+            edge = _choose_edge(stream, lattice, backward, state)
+            state = lattice.target[edge]
+            group = lattice.group[edge]
+            chosen = first_of_group[group]
+            if unranked[group] > 1:
+                chosen += below(stream, unranked[group])
             ranks[draw, items[chosen]] = rank
-            items[chosen], items[first[g] + left[g]] = items[first[g] + left[g]], items[chosen]
+            unranked[group] -= 1
+            last = first_of_group[group] + unranked[group]
+            items[chosen], items[last] = items[last], items[chosen]
+
+
+@jitable
+def _choose_edge(
+    stream: np.ndarray, lattice: SubsetLattice, backward: np.ndarray, state: int
+) -> int:
+    """An edge out of a state, in proportion to the weight of the paths from its target."""
+    first = lattice.first_edge[state]
+    end = lattice.first_edge[state + 1]
+    total = 0.0
+    for edge in range(first, end):
+        total += backward[lattice.target[edge]]
+    remaining = total * uniform(stream)
+    chosen = first
+    while chosen + 1 < end and remaining >= backward[lattice.target[chosen]]:
+        remaining -= backward[lattice.target[chosen]]
+        chosen += 1
+    return chosen

@@ -1,8 +1,15 @@
-"""Z* as a permanent: its doubly stochastic scaling, and the expansion about that.
+"""Z* as a permanent: its doubly stochastic scaling, and the saddle-point expansion about that.
 
-With A doubly stochastic and B = A - 1/n, the permanent of A is n!/n^n times a sum over the
-matchings of B. That sum is a Gaussian integral. Its leading term is det(I - B'B)^(-1/2), and the
-next is of order 1/n at fixed n^2 eta.
+The sum over rankings of exp(-eta * excess) is the permanent of a (rank, item) matrix. Scaling its
+rows and columns gives a doubly stochastic matrix A. With B = A - 1/n, the permanent of A is n!/n^n
+times a sum over the matchings of B. That sum is a Gaussian integral. Its leading term is
+det(I - B'B)^(-1/2), and the next is of order 1/n at fixed n^2 eta.
+
+References
+----------
+Sinkhorn (1964), A relationship between arbitrary positive matrices and doubly stochastic matrices.
+McCullagh (2014), An asymptotic approximation for the permanent of a doubly stochastic matrix, for
+the leading term.
 """
 
 import math
@@ -10,73 +17,114 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.families.mallows.extended.centre import Centre
+from pymc_mallows.families.mallows.extended.centre import LARGEST_ETA, Centre
+
+_MOST_NEWTON_STEPS = 50
+_MOST_HALVINGS = 40  # of one step
+_TOLERANCE = 1e-9  # in the partial sums of the rows, and in the objective
+_RIDGE = 1e-9  # the Hessian is singular, since a factor common to all rows changes nothing
+_LEAST_LOG_ENTRY = -100.0  # relative to its column's largest, so that no row is all zeros
+
+_FEWEST_CROSSING = 2.0  # items that are expected to cross each point of the list
+_ERROR_RATIO = 10  # measured: the correction times the largest entry, over the error
+_ALLOWED_ERROR = 0.003  # in the log, up to _ALLOWED_ERROR_ITEMS items, and in proportion beyond
+_ALLOWED_ERROR_ITEMS = 200
 
 
-class Balance(NamedTuple):
+class SinkhornScaling(NamedTuple):
     """exp(-eta * excess), scaled so that each rank and each item sums to 1."""
 
-    matrix: np.ndarray  # (rank, group)
-    log_factor: float  # taken out of the permanent
+    matrix: np.ndarray  # (rank, group): the column of any one item of the group
+    log_factor: float  # the log of the original's permanent, less that of the scaled matrix
 
 
-def balance(centre: Centre, eta: float) -> Balance:
-    """Find the scaling by Newton's method."""
-    log_matrix, sizes = -min(eta, 1e290) * centre.placement_excess, centre.sizes
+class _Expansion(NamedTuple):
+    """The log of a permanent is about the sum of these."""
 
-    def scaled(log_rows: np.ndarray) -> Balance:
-        logs = log_matrix + log_rows[:, None]
-        peaks = logs.max(axis=0)
-        matrix = np.exp(np.maximum(logs - peaks, -100.0))
-        columns = matrix.sum(axis=0)
-        return Balance(matrix / columns, sizes @ (peaks + np.log(columns)) - log_rows.sum())
+    leading: float
+    correction: float  # of order 1/n
 
+
+def balance(centre: Centre, eta: float) -> SinkhornScaling:
+    """Find the scaling by Newton's method with backtracking.
+
+    With the columns scaled to sum to 1, ``log_factor`` is a convex function of the logs of the
+    rows' factors, and it is least where the rows sum to 1 too.
+    """
+    log_matrix = -min(eta, LARGEST_ETA) * centre.placement_excess
+    sizes = centre.sizes
     log_rows = np.zeros(centre.n_items)
-    best = scaled(log_rows)
-    for _ in range(50):
-        rows = best.matrix @ sizes
-        if np.abs(np.cumsum(rows - 1)).max() < 1e-9:
+    best = _scale(log_matrix, log_rows, sizes)
+    for _ in range(_MOST_NEWTON_STEPS):
+        row_sums = best.matrix @ sizes
+        if np.abs(np.cumsum(row_sums - 1)).max() < _TOLERANCE:
             break
-        step = np.linalg.solve(
-            np.diag(rows + 1e-9) - (best.matrix * sizes) @ best.matrix.T, 1 - rows
-        )
-        for _ in range(40):
-            if (trial := scaled(log_rows + step)).log_factor <= best.log_factor + 1e-9:
-                log_rows, best = log_rows + step, trial
+        hessian = np.diag(row_sums + _RIDGE) - (best.matrix * sizes) @ best.matrix.T
+        step = np.linalg.solve(hessian, 1 - row_sums)
+        for _ in range(_MOST_HALVINGS):
+            trial = _scale(log_matrix, log_rows + step, sizes)
+            if trial.log_factor <= best.log_factor + _TOLERANCE:
+                log_rows = log_rows + step
+                best = trial
                 break
             step /= 2
     return best
 
 
-def expanded_log_total(centre: Centre, balanced: Balance) -> float | None:
-    """The log of the permanent, or None where the expansion is not to be trusted.
+def _scale(log_matrix: np.ndarray, log_rows: np.ndarray, sizes: np.ndarray) -> SinkhornScaling:
+    """Multiply the rows by exp(log_rows), and then make each column sum to 1."""
+    logs = log_matrix + log_rows[:, None]
+    peaks = logs.max(axis=0)
+    matrix = np.exp(np.maximum(logs - peaks, _LEAST_LOG_ENTRY))
+    column_sums = matrix.sum(axis=0)
+    return SinkhornScaling(
+        matrix=matrix / column_sums,
+        log_factor=sizes @ (peaks + np.log(column_sums)) - log_rows.sum(),
+    )
 
-    It treats the number of items that cross each point of the list as continuous, so that number
-    must not be small anywhere. Its error was then measured as a tenth of the correction times the
-    largest entry.
+
+def expanded_log_total(centre: Centre, scaling: SinkhornScaling) -> float | None:
+    """The log of the permanent, or None where the expansion is not to be trusted."""
+    matrix = scaling.matrix.repeat(centre.sizes, axis=1)
+    if not _is_well_mixed(matrix):
+        return None
+    expansion = _expand(matrix)
+    error = abs(expansion.correction) * matrix.max() / _ERROR_RATIO
+    if error > _ALLOWED_ERROR * max(1, centre.n_items / _ALLOWED_ERROR_ITEMS):
+        return None
+    return float(scaling.log_factor + expansion.leading + expansion.correction)
+
+
+def _is_well_mixed(matrix: np.ndarray) -> bool:
+    """Whether, for every k, enough of the best k items are expected to rank below k.
+
+    The expansion treats that count as continuous, so it must not be small. Near the ends of the
+    list, half of what a uniform ranking has is enough.
     """
-    n, matrix = centre.n_items, balanced.matrix.repeat(centre.sizes, axis=1)
-    cuts = np.arange(1, n)
-    crossing = cuts - matrix.cumsum(axis=0).cumsum(axis=1).diagonal()[:-1]
-    if (crossing < np.minimum(2.0, 0.5 * cuts * (n - cuts) / n)).any():
-        return None
-    leading, correction = _expansion(matrix)
-    if abs(correction) * matrix.max() / 10 > 0.003 * max(1, n / 200):
-        return None
-    return float(balanced.log_factor + leading + correction)
+    n = len(matrix)
+    k = np.arange(1, n)
+    crossing = k - matrix.cumsum(axis=0).cumsum(axis=1).diagonal()[:-1]
+    uniform_crossing = k * (n - k) / n
+    return not (crossing < np.minimum(_FEWEST_CROSSING, uniform_crossing / 2)).any()
 
 
-def _expansion(matrix: np.ndarray) -> tuple[float, float]:
-    """The log of the permanent to leading order, and the correction of order 1/n."""
+def _expand(matrix: np.ndarray) -> _Expansion:
+    """The log of the permanent of a doubly stochastic matrix."""
     n = len(matrix)
     b = matrix - 1 / n
-    squares, vectors = np.linalg.eigh(b @ b.T)
-    leading = math.lgamma(n + 1) - n * math.log(n) - np.log1p(-squares).sum() / 2
-    # The covariances of the Gaussian field, on the ranks and on the items.
-    odds = squares / (1 - squares)
-    ranks = -(vectors * odds) @ vectors.T
-    across = b - ranks @ b
-    field = np.block([[ranks, across], [across.T, -b.T @ across]])
-    own = field.diagonal()
-    vertices = np.vdot(field * field, field) / 3 + own @ field @ own / 2 - 0.75 * own @ own
-    return leading, vertices + (odds.sum() ** 2 + odds @ (1 + 2 * odds)) / (2 * n)
+    eigenvalues, vectors = np.linalg.eigh(b @ b.T)
+    leading = math.lgamma(n + 1) - n * math.log(n) - np.log1p(-eigenvalues).sum() / 2
+
+    # The covariances of the Gaussian variables, of which each rank and each item has one.
+    odds = eigenvalues / (1 - eigenvalues)
+    rank_with_rank = -(vectors * odds) @ vectors.T
+    rank_with_item = b - rank_with_rank @ b
+    item_with_item = -b.T @ rank_with_item
+    covariance = np.block([[rank_with_rank, rank_with_item], [rank_with_item.T, item_with_item]])
+    variance = covariance.diagonal()
+
+    # The terms of third and fourth order in the exponent, averaged by Isserlis' theorem.
+    cubic = np.vdot(covariance * covariance, covariance) / 3 + variance @ covariance @ variance / 2
+    quartic = 0.75 * variance @ variance
+    finite_size = (odds.sum() ** 2 + odds @ (1 + 2 * odds)) / (2 * n)
+    return _Expansion(leading=leading, correction=cubic - quartic + finite_size)
