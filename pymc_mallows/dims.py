@@ -3,63 +3,76 @@
 ``core_dims`` names the items' dim. Put it last in ``dims``, as the step method needs that.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
 import xarray as xr
 from pymc.dims.distributions.core import PositiveDimDistribution, VectorDimDistribution
+from pymc.distributions.shape_utils import Dims
+from pytensor.tensor import TensorLike, TensorVariable
 from pytensor.xtensor import as_xtensor
 from pytensor.xtensor.random import as_xrv
 from pytensor.xtensor.type import XTensorVariable
 
 from pymc_mallows import distributions
 from pymc_mallows.data import MeanRanks, Rankings, check_rankings
-from pymc_mallows.distributions import parameters
-from pymc_mallows.distributions.extended import as_centre
-from pymc_mallows.distributions.mallows import check_mallows, read_observed
+from pymc_mallows.data.labelled import Items, first_names
+from pymc_mallows.distributions.arguments.item_names import (
+    in_item_order,
+    is_inside_model,
+    model_items,
+    own_items,
+    tag_items,
+    tagged_items,
+)
+from pymc_mallows.distributions.arguments.numbers import (
+    RanksLike,
+    as_numbers,
+    is_symbolic,
+    non_negative,
+)
+from pymc_mallows.distributions.arguments.observed import ObservedLike, read_observed
+from pymc_mallows.distributions.arguments.parameters import as_centre, as_consensus
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.mallows.distances import get_distance
 
 __all__ = ["ExtendedMallows", "JeffreysPrecision", "Mallows", "UniformRanking", "ZStarPrecision"]
 
+type CoreDims = str | Sequence[str] | None
+
 
 class _Wrapper:
-    """Gives the op of an ordinary distribution, passed as ``like``, dims."""
+    """Gives dims to the op of an ordinary variable, which ``dist`` passes on as ``like=``."""
 
     @classmethod
-    def xrv_op(cls, *params: Any, like: pt.TensorVariable, **kwargs: Any) -> Any:
+    def xrv_op(
+        cls, *params: XTensorVariable, like: TensorVariable, **kwargs: Any
+    ) -> XTensorVariable:
         return as_xrv(like.owner.op)(*params, **kwargs)
 
 
 class _RankingDistribution(_Wrapper, VectorDimDistribution):
+    """Checks any data, and matches their items to the model's."""
+
     def __new__(
-        cls, name: str, *args: Any, core_dims: Any = None, observed: Any = None, **kwargs: Any
+        cls,
+        name: str,
+        *args: RanksLike,
+        core_dims: CoreDims = None,
+        observed: ObservedLike = None,
+        **kwargs: Any,
     ) -> XTensorVariable:
-        item = _item_dim(core_dims)
+        item_dim = _item_dim(core_dims)
         if isinstance(observed, xr.DataArray):
-            observed = _in_model_order(observed, item)
-            check_rankings(observed.transpose(..., item).values, "observed")
-        elif observed is not None and not parameters.is_symbolic(observed):
-            observed, met = read_observed(observed, _dim_items(item))
-            _dim_items(item, met)
-            if isinstance(observed, MeanRanks):
-                raise RankingError("Mean ranks need pymc_mallows.Mallows, not the dims one.")
-            if isinstance(observed, Rankings) and not observed.is_complete:
-                raise RankingError(
-                    "The pymc.dims distributions take complete rankings only. For incomplete "
-                    "answers use pymc_mallows.Mallows, with rho.values and theta.values."
-                )
-            ranks = observed.to_numpy() if isinstance(observed, Rankings) else observed
-            others = [dim for dim in kwargs.get("dims") or ["assessor"] if dim != item]
-            observed = as_xtensor(ranks, dims=(*others[: ranks.ndim - 1], item))
-            model = pm.modelcontext(None)
-            for dim, length in zip(observed.dims, ranks.shape, strict=True):
-                if dim not in model.dim_lengths:
-                    model.add_coord(dim, length=length)
-        rv = super().__new__(cls, name, *args, core_dims=item, observed=observed, **kwargs)
+            observed = _in_model_order(observed, item_dim)
+            check_rankings(observed.transpose(..., item_dim).values, "observed")
+        elif observed is not None and not is_symbolic(observed):
+            observed = _with_dims(_complete_ranks(observed, item_dim), kwargs.get("dims"), item_dim)
+        rv = super().__new__(cls, name, *args, core_dims=item_dim, observed=observed, **kwargs)
         if observed is not None:
-            rv.tag.item_names = _dim_items(item)  # to notice if the coords change under the data
+            tag_items(rv, _dim_items(item_dim))  # to notice if the coords change under the data
         return rv
 
 
@@ -83,17 +96,17 @@ class Mallows(_RankingDistribution):
     @classmethod
     def dist(
         cls,
-        rho: Any,
-        theta: Any,
+        rho: RanksLike,
+        theta: TensorLike,
         distance: str = "spearman",
         *,
-        core_dims: Any = None,
+        core_dims: CoreDims = None,
         **kwargs: Any,
     ) -> XTensorVariable:
         rho, dims = _items_last(rho, core_dims)
-        rho, _, measure = check_mallows(rho, 0, distance, {})
-        like = distributions.Mallows.dist(rho, 0, measure.name)
-        params = [as_xtensor(rho, dims=dims), _precision(theta, "theta")]
+        consensus = as_consensus(rho, get_distance(distance))
+        like = distributions.Mallows.dist(consensus, 0, distance)
+        params = [as_xtensor(consensus, dims=dims), _non_negative(theta, "theta")]
         return super().dist(params, like=like, core_dims=core_dims, **kwargs)
 
 
@@ -108,10 +121,12 @@ class ExtendedMallows(_RankingDistribution):
     """
 
     @classmethod
-    def dist(cls, rho0: Any, eta: Any, *, core_dims: Any = None, **kwargs: Any) -> XTensorVariable:
+    def dist(
+        cls, rho0: RanksLike, eta: TensorLike, *, core_dims: CoreDims = None, **kwargs: Any
+    ) -> XTensorVariable:
         rho0, dims = _items_last(rho0, core_dims)
         like = distributions.ExtendedMallows.dist(rho0, 0)
-        params = [as_xtensor(as_centre(rho0), dims=dims), _precision(eta, "eta")]
+        params = [as_xtensor(as_centre(rho0), dims=dims), _non_negative(eta, "eta")]
         return super().dist(params, like=like, core_dims=core_dims, **kwargs)
 
 
@@ -126,7 +141,7 @@ class UniformRanking(_RankingDistribution):
     """
 
     @classmethod
-    def dist(cls, n_items: int, *, core_dims: Any = None, **kwargs: Any) -> XTensorVariable:
+    def dist(cls, n_items: int, *, core_dims: CoreDims = None, **kwargs: Any) -> XTensorVariable:
         like = distributions.UniformRanking.dist(n_items)
         centre, eta = like.owner.op.dist_params(like.owner)
         params = [as_xtensor(centre, dims=(_item_dim(core_dims),)), eta]
@@ -160,14 +175,16 @@ class ZStarPrecision(_Wrapper, PositiveDimDistribution):
     """
 
     @classmethod
-    def dist(cls, rho0: Any, n0: Any, *, core_dims: Any = None, **kwargs: Any) -> XTensorVariable:
+    def dist(
+        cls, rho0: RanksLike, n0: TensorLike, *, core_dims: CoreDims = None, **kwargs: Any
+    ) -> XTensorVariable:
         rho0, dims = _items_last(rho0, core_dims)
         like = distributions.ZStarPrecision.dist(rho0, 1)
-        params = [as_xtensor(as_centre(rho0), dims=dims), _precision(n0, "n0")]
+        params = [as_xtensor(as_centre(rho0), dims=dims), _non_negative(n0, "n0")]
         return super().dist(params, like=like, core_dims=core_dims, **kwargs)
 
 
-def _item_dim(core_dims: Any) -> str:
+def _item_dim(core_dims: CoreDims) -> str:
     if isinstance(core_dims, tuple | list) and len(core_dims) == 1:
         [core_dims] = core_dims
     if not isinstance(core_dims, str):
@@ -175,46 +192,77 @@ def _item_dim(core_dims: Any) -> str:
     return core_dims
 
 
-def _items_last(value: Any, core_dims: Any) -> tuple[Any, tuple[str, ...]]:
-    """A centre without its dims, and those dims. One plain ranking needs none."""
-    item = _item_dim(core_dims)
-    if isinstance(value, xr.DataArray):
-        value = _in_model_order(value, item).transpose(..., item)
-        return value, tuple(map(str, value.dims))
-    if isinstance(value, XTensorVariable):
-        value = value.transpose(..., item)
-        return value.values, tuple(map(str, value.dims))
-    if pm.Model.get_context(error_if_none=False):
-        items = _dim_items(item, parameters.own_items(value))
-        value = parameters.in_item_order(value, items, "the centre")
-    return value, (item,)
+def _complete_ranks(observed: ObservedLike, item_dim: str) -> TensorLike:
+    """Data without dims as checked ranks, in the order of the items' dim."""
+    data, items = read_observed(observed, _dim_items(item_dim))
+    _dim_items(item_dim, items)  # so that later data are matched to these
+    if isinstance(data, MeanRanks):
+        raise RankingError("Mean ranks need pymc_mallows.Mallows, not the dims one.")
+    if not isinstance(data, Rankings):
+        return data
+    if not data.is_complete:
+        raise RankingError(
+            "The pymc.dims distributions take complete rankings only. For incomplete "
+            "answers use pymc_mallows.Mallows, with rho.values and theta.values."
+        )
+    return data.to_numpy()
 
 
-def _dim_items(item: str, met: parameters.Items | None = None) -> parameters.Items | None:
-    """The order of a dim's items: its coords, or if they name nothing, the first names it met."""
+def _with_dims(ranks: TensorLike, dims: Dims | None, item_dim: str) -> XTensorVariable:
+    """Name the axes of some data, and add to the model the dims that it lacks."""
+    batch_dims = [dim for dim in dims or ["assessor"] if dim != item_dim]
+    named = as_xtensor(ranks, dims=(*batch_dims[: ranks.ndim - 1], item_dim))
     model = pm.modelcontext(None)
-    if item not in model.dim_lengths:
+    for dim, length in zip(named.dims, ranks.shape, strict=True):
+        if dim not in model.dim_lengths:
+            model.add_coord(dim, length=length)
+    return named
+
+
+def _items_last(centre: RanksLike, core_dims: CoreDims) -> tuple[RanksLike, tuple[str, ...]]:
+    """A centre with the items along its last axis, and its dims. One plain ranking needs none."""
+    item_dim = _item_dim(core_dims)
+    if isinstance(centre, xr.DataArray):
+        array = _in_model_order(centre, item_dim).transpose(..., item_dim)
+        return array, tuple(map(str, array.dims))
+    if isinstance(centre, XTensorVariable):
+        variable = centre.transpose(..., item_dim)
+        return variable.values, tuple(map(str, variable.dims))
+    if is_inside_model():
+        items = _dim_items(item_dim, own_items(centre))
+        centre = in_item_order(centre, items, "the centre")
+    return centre, (item_dim,)
+
+
+def _dim_items(item_dim: str, met: Items | None = None) -> Items | None:
+    """The order of a dim's items: its coords, or if they name nothing, the first names it met.
+
+    The dim remembers the names that it has now ``met``, and is added to the model if it is new.
+    """
+    model = pm.modelcontext(None)
+    if item_dim not in model.dim_lengths:
         if met is None:
             return None
-        model.add_coord(item, met)
-    tag = model.dim_lengths[item].tag
-    known = getattr(tag, "item_names", None)
-    tag.item_names = parameters.first_names(parameters.model_items(item), known, met)
-    return tag.item_names
+        model.add_coord(item_dim, met)
+    length = model.dim_lengths[item_dim]
+    items = first_names(model_items(item_dim), tagged_items(length), met)
+    tag_items(length, items)
+    return items
 
 
-def _in_model_order(array: xr.DataArray, item: str) -> xr.DataArray:
-    if item not in array.coords or not pm.Model.get_context(error_if_none=False):
+def _in_model_order(array: xr.DataArray, item_dim: str) -> xr.DataArray:
+    if item_dim not in array.coords or not is_inside_model():
         return array
-    places = dict(zip(array.indexes[item], range(array.sizes[item]), strict=True))
-    items = _dim_items(item, parameters.own_items(places))
-    order = parameters.in_item_order(places, items, "the array")
-    return array.isel({item: parameters.as_numbers(order, "the array").astype(int)})
+    positions = {item: position for position, item in enumerate(array.indexes[item_dim])}
+    items = _dim_items(item_dim, own_items(positions))
+    order = as_numbers(in_item_order(positions, items, "the array"), "the array")
+    return array.isel({item_dim: order.astype(int)})
 
 
-def _precision(value: Any, name: str) -> Any:
+def _non_negative(value: TensorLike, name: str) -> TensorVariable | XTensorVariable:
+    """``non_negative``, which keeps any dims."""
     if isinstance(value, xr.DataArray):
-        parameters.non_negative(value.values, name)
+        non_negative(value.values, name)
     if isinstance(value, xr.DataArray | XTensorVariable):
         return as_xtensor(value).astype("float64")
-    return parameters.non_negative(value, name)
+    return non_negative(value, name)

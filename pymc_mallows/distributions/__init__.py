@@ -1,5 +1,16 @@
-"""PyMC random variables, thin over ``families``."""
+"""PyMC random variables, thin over ``families``.
 
+Each public class has a file of its own here. They stand on these, lowest first:
+
+- ``ops/``: deterministic PyTensor ops, such as distances and normalisers.
+- ``rvs/``: the random ops, which draw and have a log density.
+- ``ranking.py``: recognising those random ops in a model.
+- ``arguments/``: checking what users pass, and matching items by name.
+- ``binding.py``: choosing the random op that suits some arguments and data.
+- ``observing.py``: adding its variable to a model.
+"""
+
+import pymc_mallows.distributions.initial_point  # registers a rewrite
 from pymc_mallows.distributions.condorcet import Condorcet
 from pymc_mallows.distributions.extended import ExtendedMallows, UniformRanking
 from pymc_mallows.distributions.mallows import Mallows

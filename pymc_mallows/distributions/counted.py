@@ -1,21 +1,15 @@
 """An observed variable with one row for each distinct answer, whose logp is times its count."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pytensor.tensor import TensorVariable
+from pytensor.tensor import TensorLike, TensorVariable
 
 from pymc_mallows.data import Rankings
-from pymc_mallows.data.limits import check_size
-from pymc_mallows.distributions.incomplete import AnswersDistribution, IncompleteMallowsRV, Observed
-from pymc_mallows.distributions.mallows import MallowsRV, check_mallows
-from pymc_mallows.distributions.mixture import (
-    IncompleteMixtureRV,
-    MallowsMixtureRV,
-    check_mixture,
-    mark_weights,
-)
-from pymc_mallows.distributions.observing import check_method, check_mistake
-from pymc_mallows.distributions.ranking import NumPyRV
+from pymc_mallows.data.observations import Observations
+from pymc_mallows.distributions.arguments.parameters import as_weights, check_method
+from pymc_mallows.distributions.binding import MallowsArguments
+from pymc_mallows.distributions.observing import observe
+from pymc_mallows.distributions.ranking import mark_weights
 
 
 class Counted(NamedTuple):
@@ -30,30 +24,28 @@ class Counted(NamedTuple):
 
 def observe_counted(
     name: str,
-    data: Rankings,
+    observations: Observations,
     *,
     weights: TensorVariable | None,
     rho: TensorVariable,
     theta: TensorVariable,
     distance: str,
-    mistake: Any,
+    mistake: TensorLike | None,
     method: str,
 ) -> TensorVariable:
-    """``Mallows``, or with weights ``MallowsMixture``, over the dims ``answer`` and ``item``."""
+    """``Mallows``, or with weights ``MallowsMixture``, over the dims ``answer`` and ``item``.
+
+    Each row's logp is multiplied by the multiplicity of its answer, which need not be whole.
+    """
     check_method(method)
-    check_size(data.n_assessors, data.n_items)
-    if weights is None:
-        *params, measure = check_mallows(rho, theta, distance, {})
-    else:
-        *params, measure = check_mixture(weights, rho, theta, distance, {})
+    if weights is not None:
+        if not observations.has_one_answer_each:
+            # Each row would have a cluster of its own, where an assessor's answers share one.
+            raise NotImplementedError("A counted mixture needs one answer from each assessor.")
         mark_weights(weights)
-    counts = data.observations
-    op: NumPyRV
-    if data.is_complete and mistake is None:
-        op = MallowsRV(measure, counts) if weights is None else MallowsMixtureRV(measure, counts)
-    else:
-        answers = Observed(counts, measure, mistake is not None, method, is_counted=True)
-        op = IncompleteMallowsRV(answers) if weights is None else IncompleteMixtureRV(answers)
-        params.insert(2, check_mistake(mistake, data))  # after rho and theta
-    ranks = data.distinct_ranks()
-    return AnswersDistribution(name, op, *params, observed=ranks, dims=("answer", "item"))
+        weights = as_weights(weights)
+    arguments = MallowsArguments(
+        rho=rho, theta=theta, distance=distance, weights=weights, mistake=mistake, method=method
+    )
+    dims = ("answer", "item")
+    return observe(name, arguments, observations, dims=dims, is_counted=True, pymc_kwargs={})

@@ -1,109 +1,171 @@
-"""How ``Mallows`` puts incomplete answers into a model."""
+"""Adding a ``Mallows`` or ``MallowsMixture`` variable to a model, with any kind of data or none."""
 
+import dataclasses
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pymc as pm
-import pytensor.tensor as pt
-from pytensor.graph import Constant
+from pymc.distributions.shape_utils import Dims
+from pytensor.compile import SharedVariable
 from pytensor.graph.traversal import ancestors
 from pytensor.tensor import TensorVariable
-from pytensor.tensor.subtensor import AdvancedSubtensor
 
-from pymc_mallows.data import Rankings
-from pymc_mallows.data.kinds import Kind
-from pymc_mallows.distributions import parameters
-from pymc_mallows.distributions.incomplete import (
-    AnswersDistribution,
-    IncompleteMallowsRV,
-    Observed,
+from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.observations import Observations
+from pymc_mallows.distributions.arguments.groups import check_batch, count_groups
+from pymc_mallows.distributions.arguments.item_names import (
+    in_item_order,
+    model_items,
+    remember_items,
 )
-from pymc_mallows.distributions.latent import LatentRankingsRV
-from pymc_mallows.distributions.mallows import check_mallows, fit_to_dims
-from pymc_mallows.distributions.precision import PrecisionRV
-from pymc_mallows.distributions.ranking import RankingRV
+from pymc_mallows.distributions.arguments.numbers import check_keywords
+from pymc_mallows.distributions.arguments.observed import (
+    ObservedLike,
+    check_coords,
+    read_observed,
+    with_axes_of_dims,
+)
+from pymc_mallows.distributions.arguments.parameters import check_method
+from pymc_mallows.distributions.binding import (
+    MIXTURE_PARAMETERS,
+    BoundDistribution,
+    BoundOp,
+    MallowsArguments,
+    bind,
+    bind_mean_ranks,
+)
+from pymc_mallows.distributions.ops.tensors import current_shape
+from pymc_mallows.distributions.ranking import latent_name, remember_observations
+from pymc_mallows.distributions.rvs.base import RankingRV, ScalarPriorRV
+from pymc_mallows.distributions.rvs.incomplete import AnswersRV, IncompleteMallowsRV
+from pymc_mallows.distributions.rvs.latent import LatentRankingsRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.sampler.routes import Route, choose_route
 
-METHODS = ("auto", "exact", "latent")
+_INCOMPLETE_PARAMETERS = "rho, theta, distance, mistake, method and keep_latent"
 
 
-def check_method(method: Any) -> None:
-    if not (isinstance(method, str) and method in METHODS):
-        raise RankingError(f"Unknown method {method!r}. Choose one of: {', '.join(METHODS)}.")
-
-
-def observe_answers(
+def add_variable(
     name: str,
-    data: Rankings,
-    rho: Any,
-    theta: Any,
-    distance: str,
+    arguments: MallowsArguments,
     *,
-    mistake: Any,
-    method: str,
-    keep_latent: bool | None,
-    dims: Any,
-    **kwargs: Any,
+    observed: ObservedLike,
+    dims: Dims | None,
+    keep_latent: bool | None = None,
+    pymc_kwargs: Mapping[str, Any],
 ) -> TensorVariable:
-    """The observed variable, and the latent one if it is asked for or another step needs it."""
-    fit_to_dims(np.broadcast_to(0, (data.n_assessors, data.n_items)), dims, rho, theta)
-    n_groups = int(min(max(_n_values(rho, 1), _n_values(theta, 0)), data.n_assessors))
-    rho, theta, measure = check_mallows(rho, theta, distance, {"shape": (data.n_items,)})
-    parameters.check_keywords(kwargs, "rho, theta, distance, mistake, method and keep_latent")
-    observed = Observed(data.observations, measure, mistake is not None, method)
-    params = rho, theta, check_mistake(mistake, data)
-    op = IncompleteMallowsRV(observed)
-    rv = AnswersDistribution(name, op, *params, observed=observed.stated, dims=dims, **kwargs)
+    """Match the items of the arguments by name, and add the variable that suits the data."""
+    check_method(arguments.method)
+    data, items = read_observed(observed, model_items(dims, arguments.rho, observed))
+    if arguments.mistake is not None and not isinstance(data, Rankings):
+        raise RankingError("mistake needs observed= pairs, from Rankings.from_pairs.")
+    remember_items(arguments.rho, items)
+    arguments = dataclasses.replace(arguments, rho=in_item_order(arguments.rho, items, "rho"))
 
-    if method == "exact" or (keep_latent is None and _has_other_steps(params)):
-        route = choose_route(observed.marginal, data.answer_counts, n_groups, method)
-        keep_latent = route is Route.LATENT if keep_latent is None else keep_latent
-    if keep_latent:
-        op_params = op.dist_params(rv.owner)
-        AnswersDistribution(f"{name}_latent", LatentRankingsRV(observed), *op_params, dims=dims)
+    if isinstance(data, MeanRanks):
+        bound = bind_mean_ranks(arguments, data.n_assessors)
+        means = data.mean_ranks.values
+        return BoundDistribution(name, bound, observed=means, dims=dims, **pymc_kwargs)
+
+    if isinstance(data, Rankings):
+        rv = observe(name, arguments, data.observations, dims=dims, pymc_kwargs=pymc_kwargs)
+        if _needs_latent_variable(rv, arguments, keep_latent):
+            _add_latent_variable(name, rv, dims)
+    else:
+        if isinstance(data, np.ndarray):
+            data = with_axes_of_dims(data, dims)
+            check_coords(data.shape, dims)
+            _check_rows(arguments, data.shape)
+        elif isinstance(data, SharedVariable):
+            _check_rows(arguments, current_shape(data))
+        rv = BoundDistribution(name, bind(arguments), observed=data, dims=dims, **pymc_kwargs)
+    remember_items(rv, items)
     return rv
 
 
-def check_mistake(mistake: Any, data: Rankings) -> TensorVariable:
-    if mistake is None:
-        if data.has_cycles:
-            raise RankingError(
-                "Some assessors' pairs form a cycle, so no ranking agrees with them. Allow for "
-                "mistakes, with fit(data, mistakes=True) or Mallows(..., mistake=...)."
-            )
-        return pt.constant(0.0, dtype="float64")
-    if (data.answer_kinds == Kind.RANKED_SUBSET).any() or not len(data.answers.pairs):
-        raise RankingError(
-            "Mistakes apply to pairwise comparisons, and these answers are ranks. Leave them out, "
-            "or give the comparisons to Rankings.from_pairs."
-        )
-    if not parameters.holds_variables(mistake):
-        mistake = parameters.as_numbers(mistake, "mistake")
-        if not ((mistake > 0) & (mistake <= 0.5)).all():
-            raise RankingError(f"mistake is a probability above 0 and at most 0.5, not {mistake}.")
-    mistake = pt.as_tensor(mistake).astype("float64")
-    if mistake.ndim:
-        raise RankingError("mistake is one probability for all assessors. Give a scalar.")
-    return mistake
+def observe(
+    name: str,
+    arguments: MallowsArguments,
+    observations: Observations,
+    *,
+    dims: Dims | None,
+    is_counted: bool = False,
+    pymc_kwargs: Mapping[str, Any],
+) -> TensorVariable:
+    """Add an observed variable for answers that are checked and in the model's order.
+
+    Its value is the stated ranks, with a row for each assessor, or if it ``is_counted`` for each
+    distinct answer.
+    """
+    check_size(observations.n_assessors, observations.n_items)
+    bound = bind(arguments, observations, is_counted=is_counted)
+    ranks = observations.stated_ranks()
+    if not is_counted:
+        ranks = ranks[observations.assessor_patterns]
+
+    if isinstance(bound.op, AnswersRV):
+        # Before PyMC takes its own keywords, since these answers allow no `total_size`.
+        own = MIXTURE_PARAMETERS if arguments.is_mixture else _INCOMPLETE_PARAMETERS
+        check_keywords(pymc_kwargs, own)
+    else:
+        ranks = with_axes_of_dims(ranks, dims)
+    check_coords(ranks.shape, dims)
+    _check_rows(arguments, ranks.shape)
+
+    rv = BoundDistribution(name, bound, observed=ranks, dims=dims, **pymc_kwargs)
+    remember_observations(pm.modelcontext(None), rv, observations)
+    return rv
 
 
-def _has_other_steps(params: tuple[TensorVariable, ...]) -> bool:
+def _check_rows(arguments: MallowsArguments, data_shape: tuple[int, ...]) -> None:
+    """Check the parameters that may differ between the rows of the data."""
+    batch = data_shape[:-1]
+    if arguments.is_mixture:
+        check_batch(arguments.weights, "w", core_ndim=1, batch=batch)
+    else:
+        check_batch(arguments.rho, "rho", core_ndim=1, batch=batch)
+        check_batch(arguments.theta, "theta", core_ndim=0, batch=batch)
+
+
+def _needs_latent_variable(
+    rv: TensorVariable, arguments: MallowsArguments, keep_latent: bool | None
+) -> bool:
+    """As ``keep_latent`` says, or else if the rankings are sampled and another step needs them."""
+    op = rv.owner.op
+    if not isinstance(op, IncompleteMallowsRV):
+        return False
+    other_step_needs_them = keep_latent is None and _has_other_steps(rv)
+    # method="exact" always asks, so that answers that cannot be summed are refused at once.
+    if other_step_needs_them or op.method == "exact":
+        are_sampled = _samples_latent_rankings(op, arguments)
+        if keep_latent is None:
+            return are_sampled
+    return bool(keep_latent)
+
+
+def _samples_latent_rankings(op: IncompleteMallowsRV, arguments: MallowsArguments) -> bool:
+    """Ask the sampler for its route. It raises if method="exact" cannot be met."""
+    n_assessors = op.observations.n_assessors
+    n_groups = max(
+        count_groups(arguments.rho, core_ndim=1, n_assessors=n_assessors),
+        count_groups(arguments.theta, core_ndim=0, n_assessors=n_assessors),
+    )
+    route = choose_route(op.marginal, op.observations.multiplicities, n_groups, op.method)
+    return route is Route.LATENT
+
+
+def _has_other_steps(rv: TensorVariable) -> bool:
+    """Whether a free parent has a prior that PyMC will not give to our step method."""
     model = pm.modelcontext(None)
+    params = rv.owner.op.dist_params(rv.owner)
     parents = set(model.free_RVs).intersection(ancestors(params, blockers=model.basic_RVs))
-    return not all(isinstance(rv.owner.op, RankingRV | PrecisionRV) for rv in parents)
+    return not all(isinstance(parent.owner.op, RankingRV | ScalarPriorRV) for parent in parents)
 
 
-def _n_values(param: Any, core: int) -> float:
-    """About how many different values the assessors have of a parameter."""
-    if not parameters.holds_variables(param):
-        numbers = parameters.as_numbers(param, "A parameter")
-        return len(np.unique(numbers, axis=0)) if numbers.ndim > core else 1
-    param = pt.as_tensor(param)
-    if param.ndim <= core:
-        return 1
-    if isinstance(param.owner_op, AdvancedSubtensor):
-        index = param.owner.inputs[1]
-        if isinstance(index, Constant):
-            return len(np.unique(index.data))
-    return np.inf
+def _add_latent_variable(name: str, rv: TensorVariable, dims: Dims | None) -> None:
+    op = rv.owner.op
+    latent_op = LatentRankingsRV(op.component, op.observations, op.method)
+    bound = BoundOp(op=latent_op, params=list(op.dist_params(rv.owner)))
+    BoundDistribution(latent_name(name), bound, dims=dims)

@@ -1,12 +1,13 @@
 """Every private name of PyMC that this package relies on. A test fails when one changes."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Callable, Sequence
+from typing import ClassVar
 
 from pymc.distributions.distribution import _support_point
 from pymc.distributions.transforms import _default_transform
 from pymc.initial_point import initial_point_rewrites_db
 from pymc.logprob.abstract import _logprob
+from pytensor.tensor import TensorVariable
 from rich.progress import TextColumn
 from rich.table import Column
 
@@ -32,7 +33,9 @@ class FixedSupportShape:
     def support_shape(self) -> tuple[int, ...]:
         raise NotImplementedError
 
-    def _supp_shape_from_params(self, dist_params: Any, param_shapes: Any = None) -> tuple:
+    def _supp_shape_from_params(
+        self, dist_params: Sequence[TensorVariable], param_shapes: Sequence[tuple] | None = None
+    ) -> tuple[int, ...]:
         return self.support_shape()
 
 
@@ -49,7 +52,7 @@ class StepHooks:
     def before_sampling(self) -> None:
         """Called once by ``pm.sample``, in the main process, after it has logged its steps."""
 
-    def _progressbar_config(self, n_chains: int = 1) -> tuple[list[TextColumn], dict[str, Any]]:
+    def _progressbar_config(self, n_chains: int = 1) -> tuple[list[TextColumn], dict[str, list[float]]]:
         self.before_sampling()  # no public hook runs at this point
         columns = [
             TextColumn(f"{{task.fields[{stat}]:.2f}}", table_column=Column(title, ratio=1))
@@ -59,4 +62,7 @@ class StepHooks:
 
     @classmethod
     def _make_progressbar_update_functions(cls) -> tuple[Callable[[dict], dict]]:
-        return (lambda stats: {stat: stats[stat] for stat in cls.progress_columns},)
+        def shown(stats: dict) -> dict:
+            return {stat: stats[stat] for stat in cls.progress_columns}
+
+        return (shown,)

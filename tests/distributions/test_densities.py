@@ -13,7 +13,7 @@ from pytensor.graph.traversal import ancestors
 from scipy.special import logsumexp
 
 import pymc_mallows as pmm
-from pymc_mallows.distributions.sufficient import Tabulate
+from pymc_mallows.distributions.ops.sufficient import Tabulate
 from pymc_mallows.families.mallows.distances import DISTANCES
 from tests.enumeration import all_rankings, distance_matrix
 from tests.step.exact import DATA, RANKINGS, THETA, log_extended, log_jeffreys, log_mallows, log_z

@@ -7,7 +7,7 @@ from pytensor.graph.traversal import ancestors
 from scipy import stats
 
 import pymc_mallows as pmm
-from pymc_mallows.distributions.incomplete import AnswerColumn
+from pymc_mallows.distributions.ops.incomplete import AnswersOp
 from tests.answers import KINDS, as_data, log_joint, log_marginal, random_answers
 from tests.enumeration import all_rankings, assert_chain_mean, frequencies
 
@@ -60,7 +60,7 @@ def test_the_sums_cancel_beside_latent_rankings():
 
     for_nuts = model.logp_dlogp_function(ravel_inputs=True)._pytensor_function.maker.fgraph
     for outputs in (for_nuts.outputs, [pytensor.graph.rewrite_graph(model.logp())]):
-        assert not any(isinstance(x.owner_op, AnswerColumn) for x in ancestors(outputs))
+        assert not any(isinstance(x.owner_op, AnswersOp) for x in ancestors(outputs))
 
 
 @pytest.mark.parametrize(("data", "mistakes"), [(TOP, False), (PAIRS, True)])

@@ -70,9 +70,9 @@ def test_incomplete_answers_sum_over_their_rankings():
     parts = [log_marginal(data.answers, *x, "kendall") for x in zip(RHO, THETA, strict=True)]
     expected = np.log(W @ np.exp(parts))[data.answer_index]
     np.testing.assert_allclose(model.logp(sum=False)[0].eval(**PLAIN), expected, atol=1e-9)
-    terms = rv.owner.op.log_likelihood(
-        None, np.arange(3), RHO[None], THETA[None], np.zeros(1), W[None]
-    )
+    op = rv.owner.op
+    values = {"rho": RHO[None, None], "theta": THETA[None, None], "weights": W[None, None]}
+    terms = op.family.log_prob(op.observations, values, op.row_answers)
     np.testing.assert_allclose(terms[0], expected, atol=1e-9)
 
 

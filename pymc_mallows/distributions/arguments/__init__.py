@@ -1,0 +1,1 @@
+"""Checking what users pass, and matching its items by name, before PyMC casts anything."""

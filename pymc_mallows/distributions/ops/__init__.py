@@ -1,0 +1,1 @@
+"""Deterministic PyTensor ops, from which the log densities are built."""

@@ -1,0 +1,47 @@
+"""The shapes of tensors, and what lies behind their casts."""
+
+import pytensor.tensor as pt
+from pymc.pytensorf import resolve_shapes
+from pytensor.compile import SharedVariable
+from pytensor.graph import Variable
+from pytensor.scalar import Cast
+from pytensor.tensor import TensorLike, TensorVariable
+from pytensor.tensor.shape import SpecifyShape
+
+from pymc_mallows.errors import RankingError
+
+
+def current_shape(tensor: Variable) -> tuple[int, ...]:
+    """The shape with the model's present data, found without drawing from any prior.
+
+    An improper prior has no draws.
+    """
+    if None not in tensor.type.shape:
+        return tensor.type.shape
+    [shape] = resolve_shapes([tensor.shape])
+    return tuple(shape.eval(mode="FAST_COMPILE").tolist())
+
+
+def with_static_items(value: TensorLike, name: str) -> TensorVariable:
+    """A tensor whose type has the last length, since the number of items picks the normaliser."""
+    tensor = pt.as_tensor(value)
+    if tensor.ndim == 0:
+        raise RankingError(f"{name} needs a rank for each item, not a single number.")
+    if tensor.type.shape[-1] is not None:
+        return tensor
+    any_batch = [None] * (tensor.ndim - 1)
+    return pt.specify_shape(tensor, (*any_batch, current_shape(tensor)[-1]))
+
+
+def sum_to_shape(gradient: TensorVariable, like: TensorVariable) -> TensorVariable:
+    """Sum a gradient over the axes along which its variable was broadcast."""
+    axes = [axis for axis, is_broadcast in enumerate(like.type.broadcastable) if is_broadcast]
+    return gradient.sum(axis=axes, keepdims=True) if axes else gradient
+
+
+def uncast(value: TensorVariable) -> TensorVariable:
+    """Data as the user gave them: PyMC casts a rank of 1.5 in ``pm.Data`` to 1."""
+    data = value
+    while isinstance(getattr(data.owner_op, "scalar_op", data.owner_op), Cast | SpecifyShape):
+        data = data.owner.inputs[0]
+    return data if isinstance(data, SharedVariable) else value
