@@ -47,9 +47,6 @@ class AnswersRV(FamilyRV):
         """Which distinct answer each row of the value holds."""
         return answers_by_row(self.observations, self.counted is not None)
 
-    def observations_of(self, ranks: np.ndarray) -> Observations:
-        return self.observations
-
     def answers_logp(
         self, rho: TensorVariable, theta: TensorVariable, mistake: TensorVariable
     ) -> TensorVariable:
