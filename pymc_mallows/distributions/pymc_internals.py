@@ -52,7 +52,9 @@ class StepHooks:
     def before_sampling(self) -> None:
         """Called once by ``pm.sample``, in the main process, after it has logged its steps."""
 
-    def _progressbar_config(self, n_chains: int = 1) -> tuple[list[TextColumn], dict[str, list[float]]]:
+    def _progressbar_config(
+        self, n_chains: int = 1
+    ) -> tuple[list[TextColumn], dict[str, list[float]]]:
         self.before_sampling()  # no public hook runs at this point
         columns = [
             TextColumn(f"{{task.fields[{stat}]:.2f}}", table_column=Column(title, ratio=1))

@@ -105,7 +105,7 @@ def _observe(
     dims = "item" if isinstance(data, MeanRanks) else ("assessor", "item")
     if counted and not isinstance(data, MeanRanks):
         pm.modelcontext(None).add_coord("answer", length=len(data.answer_counts))
-        observe_counted("R", data, weights=weights, **parameters)
+        observe_counted("R", data.observations, weights=weights, **parameters)
     elif weights is not None:
         MallowsMixture("R", weights, observed=data, dims=dims, **parameters)
     else:

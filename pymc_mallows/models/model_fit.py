@@ -12,7 +12,7 @@ from pytensor.graph.traversal import ancestors
 
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.observations import Observations
-from pymc_mallows.distributions.ops import uncast
+from pymc_mallows.distributions.ops.tensors import uncast
 from pymc_mallows.distributions.ranking import known_observations
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family, Parameter, Values

@@ -70,7 +70,7 @@ def jitable[F: Callable[..., object]](function: F) -> F:
 
 def jitable_out_of_line[F: Callable[..., object]](function: F) -> F:
     """As ``jitable``, for a long function whose copy at every call would be slow to compile."""
-    return register_jitable(**(_INNER | {"forceinline": False}))(function)
+    return register_jitable(**(_JITABLE_OPTIONS | {"forceinline": False}))(function)
 
 
 def jit_methods[T](cls: type[T]) -> type[T]:

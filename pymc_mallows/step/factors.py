@@ -7,8 +7,8 @@ import numpy as np
 from pytensor.graph import Variable
 
 from pymc_mallows.data.observations import Observations
-from pymc_mallows.distributions.mixture import mixes_rankings
-from pymc_mallows.distributions.ranking import NumPyRV, RankingRV, known_observations
+from pymc_mallows.distributions.ranking import known_observations, mixes_rankings
+from pymc_mallows.distributions.rvs.base import NumPyRV, RankingRV
 from pymc_mallows.step.graph import core_op, plain
 from pymc_mallows.step.inputs import Inputs
 

@@ -19,8 +19,8 @@ from pytensor.xtensor.indexing import Index
 from pytensor.xtensor.shape import Transpose
 from pytensor.xtensor.type import XTensorVariable
 
-from pymc_mallows.distributions.item_orders import check_item_orders
-from pymc_mallows.distributions.latent import LatentRankingsRV
+from pymc_mallows.distributions.arguments.item_orders import check_item_orders
+from pymc_mallows.distributions.rvs.latent import LatentRankingsRV
 
 type Point = dict[str, np.ndarray]
 

@@ -10,7 +10,7 @@ from pytensor.graph.traversal import explicit_graph_inputs
 from pytensor.scalar import Exp
 from pytensor.tensor.elemwise import DimShuffle
 
-from pymc_mallows.distributions.ops import uncast
+from pymc_mallows.distributions.ops.tensors import uncast
 from pymc_mallows.step.graph import ModelGraph, Point, plain
 
 type CompileOptions = dict[str, object]

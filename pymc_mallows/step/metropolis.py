@@ -11,12 +11,12 @@ from pymc.step_methods.state import dataclass_state
 from pymc.util import RandomGenerator, get_random_generator, get_value_vars_from_user_vars
 from pytensor.graph import Variable
 
-from pymc_mallows.distributions.latent import LatentRankingsRV
-from pymc_mallows.distributions.mixture import mixes_rankings
-from pymc_mallows.distributions.parameters import check_groups, current_shape
-from pymc_mallows.distributions.precision import PrecisionRV
+from pymc_mallows.distributions.arguments.groups import check_groups
+from pymc_mallows.distributions.ops.tensors import current_shape
 from pymc_mallows.distributions.pymc_internals import StepHooks
-from pymc_mallows.distributions.ranking import NumPyRV, RankingRV
+from pymc_mallows.distributions.ranking import mixes_rankings
+from pymc_mallows.distributions.rvs.base import NumPyRV, RankingRV, ScalarPriorRV
+from pymc_mallows.distributions.rvs.latent import LatentRankingsRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.sampler.driver import Memory
 from pymc_mallows.step.block import Block
@@ -151,7 +151,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
 
     @staticmethod
     def competence(var: Variable, has_grad: bool) -> Competence:
-        kinds = RankingRV | PrecisionRV | LatentRankingsRV
+        kinds = RankingRV | ScalarPriorRV | LatentRankingsRV
         is_ours = var.owner is not None and isinstance(core_op(var), kinds)
         if is_ours or mixes_rankings(var) or hasattr(var.tag, "mixture_weights"):
             return Competence.IDEAL

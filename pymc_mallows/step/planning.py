@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from pytensor.graph import Variable
 
-from pymc_mallows.distributions.latent import latent_of
-from pymc_mallows.distributions.mean_ranks import MallowsMeanRV
+from pymc_mallows.distributions.ranking import latent_of
+from pymc_mallows.distributions.rvs.mean_ranks import MallowsMeanRV
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mixture import Mixture
@@ -227,7 +227,7 @@ def _route(factor: Factor, assignment: AssignmentInputs) -> Route:
         _mallows_family(factor).marginal(observations),
         observations.multiplicities,
         n_groups=1 if is_mixture else assignment.count_groups(),
-        method=factor.op.observed.method,
+        method=factor.op.method,
         is_mixture=is_mixture,
         groups_vary=assignment.row.varies and not is_mixture,
     )

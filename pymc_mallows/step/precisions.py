@@ -13,7 +13,8 @@ from pytensor.compile import SharedVariable
 from pytensor.graph import Variable
 from pytensor.graph.traversal import ancestors
 
-from pymc_mallows.distributions.precision import PrecisionRV, ZStarPrecisionRV, is_improper_zstar
+from pymc_mallows.distributions.rvs.base import ScalarPriorRV
+from pymc_mallows.distributions.rvs.precision import ZStarPrecisionRV, is_improper_zstar
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.extended import extended_curve
 from pymc_mallows.families.mallows.normaliser import Normaliser
@@ -131,7 +132,7 @@ class SampledPrecision:
         self._data = [x for x in ancestors([log_prior, theta]) if isinstance(x, SharedVariable)]
 
     def is_positive(self) -> bool:
-        if isinstance(core_op(self.variable), PrecisionRV):
+        if isinstance(core_op(self.variable), ScalarPriorRV):
             return True
         return bool((self._prior_at(np.array([-700.0, 700.0])).theta >= 0).all())
 
@@ -144,7 +145,7 @@ class SampledPrecision:
 
     def prior_draws(self) -> np.ndarray:
         """Values of x that show where a user's prior has its peaks. Ours each have one."""
-        if isinstance(core_op(self.variable), PrecisionRV):
+        if isinstance(core_op(self.variable), ScalarPriorRV):
             return np.zeros(0)
         count = math.ceil(_PRIOR_DRAWS / self.size)
         try:

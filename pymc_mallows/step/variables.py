@@ -12,8 +12,8 @@ from pymc.distributions.transforms import SimplexTransform
 from pytensor.graph import Variable
 from pytensor.tensor.elemwise import DimShuffle
 
-from pymc_mallows.distributions.mistakes import HALF_INTERVAL, MistakeProbabilityRV
-from pymc_mallows.distributions.mixture import is_fixed_dirichlet
+from pymc_mallows.distributions.ranking import is_fixed_dirichlet
+from pymc_mallows.distributions.rvs.mistakes import HALF_INTERVAL, MistakeProbabilityRV
 from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.terms.latent import KeptRankings
 from pymc_mallows.sampler.terms.mistake import MistakeRate, from_log_odds, to_log_odds
