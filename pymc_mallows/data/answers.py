@@ -33,31 +33,61 @@ class Answers(NamedTuple):
     def complete(cls, ranks: np.ndarray) -> "Answers":
         """One answer for each complete ranking."""
         ranks = np.ascontiguousarray(ranks, dtype=np.int16)
-        return cls(ranks, ranks, np.empty((0, 2), np.int16), np.zeros(len(ranks) + 1, np.int64))
+        return cls(
+            low=ranks,
+            high=ranks,
+            pairs=np.empty((0, 2), np.int16),
+            pair_start=np.zeros(len(ranks) + 1, np.int64),
+        )
+
+    @property
+    def is_from_complete_ranks(self) -> bool:
+        """Whether both bounds are one array, as ``complete`` makes them. It needs no search."""
+        return self.low is self.high
+
+    @property
+    def pair_counts(self) -> np.ndarray:
+        """How many pairs each answer states."""
+        return np.diff(self.pair_start)
+
+    def pair_owners(self) -> np.ndarray:
+        """The answer that each pair belongs to."""
+        return np.repeat(np.arange(len(self.low)), self.pair_counts)
 
     def select(self, rows: np.ndarray) -> "Answers":
         """The answers with these indices."""
-        sizes = np.diff(self.pair_start)[rows]
-        start = np.concatenate([[0], np.cumsum(sizes)])
-        kept = np.repeat(self.pair_start[rows] - start[:-1], sizes) + np.arange(start[-1])
-        return Answers(self.low[rows], self.high[rows], self.pairs[kept], start)
+        pair_counts = self.pair_counts[rows]
+        pair_start = starts_of(pair_counts)
+        shift = self.pair_start[rows] - pair_start[:-1]  # from a pair's new position to its old
+        kept = np.repeat(shift, pair_counts) + np.arange(pair_start[-1])
+        return Answers(
+            low=self.low[rows], high=self.high[rows], pairs=self.pairs[kept], pair_start=pair_start
+        )
+
+
+def starts_of(sizes: np.ndarray) -> np.ndarray:
+    """Where lists of these sizes start when they are laid end to end, and where the last ends."""
+    return np.append(0, np.cumsum(sizes))
 
 
 def is_complete(answers: Answers) -> np.ndarray:
     """Whether each answer fixes every rank and states no pair."""
-    return (answers.low == answers.high).all(axis=1) & (np.diff(answers.pair_start) == 0)
+    return (answers.low == answers.high).all(axis=1) & (answers.pair_counts == 0)
 
 
 def is_top_list(answers: Answers) -> np.ndarray:
     """Whether each answer fixes ranks 1 to k, for some k, and says nothing else."""
-    n, fixed = answers.low.shape[1], answers.low == answers.high
-    rest = (answers.low == fixed.sum(axis=1, keepdims=True) + 1) & (answers.high == n)
-    return (fixed | rest).all(axis=1) & (np.diff(answers.pair_start) == 0)
+    n_items = answers.low.shape[1]
+    is_fixed = answers.low == answers.high
+    n_fixed = is_fixed.sum(axis=1, keepdims=True)
+    is_in_the_rest = (answers.low == n_fixed + 1) & (answers.high == n_items)
+    return (is_fixed | is_in_the_rest).all(axis=1) & (answers.pair_counts == 0)
 
 
 def distinct_pair_lists(pairs: np.ndarray, pair_start: np.ndarray) -> Distinct:
     """Lists that hold the same pairs in any order are the same."""
-    codes = pairs[:, 0].astype(np.int32) << 16 | pairs[:, 1]
+    winner, loser = pairs.T
+    codes = (winner.astype(np.int32) << 16) | loser  # two int16 side by side
     return distinct_lists(codes, pair_start)
 
 

@@ -1,22 +1,22 @@
 """Rankings and parameters that may name their items, and lining them up by those names."""
 
-import functools
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from pymc_mallows.data.items import Label, check_items, match_items
 from pymc_mallows.data.mean_ranks import MeanRanks
 from pymc_mallows.data.rankings import Rankings, as_rankings
 from pymc_mallows.data.ranks import as_table, check_rankings
+from pymc_mallows.data.types import TableLike
 from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.checks import is_data_array
 
 type Items = tuple[Label, ...]
 
 
-def align_rows(value: Any) -> Any:
+def align_rows[T](value: T) -> T | pd.DataFrame:
     """A list of labelled rankings as a frame, since each may have its own order of the items."""
     rows = value if isinstance(value, list | tuple) else []
     if rows and all(isinstance(row, dict | pd.Series) and named_items(row) for row in rows):
@@ -24,14 +24,14 @@ def align_rows(value: Any) -> Any:
     return value
 
 
-def named_items(value: Any) -> Items | None:
+def named_items(value: object) -> Items | None:
     """The item names that a value carries. A default index is not a name."""
     value = align_rows(value)
     if isinstance(value, dict):
         return check_items(value)
     if isinstance(value, Rankings):
         return value.items
-    if isinstance(value, xr.DataArray) and value.ndim and value.dims[-1] in value.coords:
+    if is_data_array(value) and value.ndim and value.dims[-1] in value.coords:
         return check_items(value.indexes[value.dims[-1]])
     if isinstance(value, pd.Series | pd.DataFrame):
         index = value.axes[-1]
@@ -39,7 +39,7 @@ def named_items(value: Any) -> Items | None:
     return None
 
 
-def as_floats(value: Any, name: str) -> np.ndarray:
+def as_floats(value: object, name: str) -> np.ndarray:
     """The numbers in a value, without its labels."""
     value = align_rows(value)
     if isinstance(value, dict):
@@ -52,7 +52,7 @@ def as_floats(value: Any, name: str) -> np.ndarray:
         raise RankingError(f"{name} must be numbers or a PyMC variable ({error}).") from None
 
 
-def floats_in_item_order(value: Any, wanted: Items | None, name: str) -> np.ndarray:
+def floats_in_item_order(value: object, wanted: Items | None, name: str) -> np.ndarray:
     """``as_floats``, with the last axis in the order ``wanted`` where both have names."""
     numbers = as_floats(value, name)
     own = named_items(value)
@@ -61,16 +61,13 @@ def floats_in_item_order(value: Any, wanted: Items | None, name: str) -> np.ndar
     return numbers[..., match_items(own, wanted)]
 
 
-def read_answers(observed: Any, items: Items | None) -> tuple[Any, Items | None]:
+def read_answers(
+    observed: Rankings | MeanRanks | TableLike, items: Items | None
+) -> tuple[np.ndarray | Rankings | MeanRanks, Items | None]:
     """Checked data, in the order of ``items`` where both have names, and the resulting items."""
     observed = align_rows(observed)
     if isinstance(observed, np.ndarray | list | tuple):
-        if np.ma.is_masked(observed):
-            observed = np.ma.array(observed, dtype=float).filled(np.nan)
-        elif np.ndim(np.array(observed, dtype=object) if type(observed) is list else observed) != 2:
-            return check_rankings(observed, "observed"), items
-        observed = as_rankings(observed)
-        return (observed.to_numpy() if observed.is_complete else observed), items
+        return _read_unlabelled(observed), items
     if not isinstance(observed, MeanRanks):
         observed = as_rankings(observed)
     if items is not None and by_name(observed.items, items):
@@ -78,15 +75,28 @@ def read_answers(observed: Any, items: Items | None) -> tuple[Any, Items | None]
     return observed, first_names(items, observed.items)
 
 
+def _read_unlabelled(ranks: np.ndarray | Sequence[object]) -> np.ndarray | Rankings:
+    """Complete rankings as an array of any shape, and others as ``Rankings``."""
+    if np.ma.is_masked(ranks):
+        ranks = np.ma.array(ranks, dtype=float).filled(np.nan)
+    else:
+        # As objects, rows of unequal length still make an array, and so reach the checks.
+        array = np.array(ranks, dtype=object) if type(ranks) is list else np.asarray(ranks)
+        if array.ndim != 2:
+            return check_rankings(ranks, "observed")
+    data = as_rankings(ranks)
+    return data.to_numpy() if data.is_complete else data
+
+
 def first_names(*orders: Items | None) -> Items | None:
     """The first of the orders, except that plain numbering gives way to other names."""
-
-    def settle(order: Items | None, met: Items | None) -> Items | None:
-        if order is None or met is None:
-            return order or met
-        return order if by_name(met, order) or _is_numbering(met) else met
-
-    return functools.reduce(settle, orders, None)
+    chosen = None
+    for order in orders:
+        if order is None:
+            continue
+        if chosen is None or not (by_name(order, chosen) or _is_numbering(order)):
+            chosen = order
+    return chosen
 
 
 def _is_numbering(items: Items) -> bool:

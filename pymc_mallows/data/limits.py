@@ -10,7 +10,7 @@ MAX_WORKBOOK_CELLS = 20_000_000
 MAX_FILE_BYTES = 1_000_000_000
 
 
-def check_size(n_rows: int, n_items: int) -> None:
+def check_size(n_rows: int = 0, n_items: int = 0) -> None:
     """Refuse a table of answers that is too large to hold."""
     if n_items > MAX_ITEMS:
         raise RankingError(

@@ -1,13 +1,19 @@
 """Complete rankings that were reduced to their mean ranks."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from pymc_mallows.data.items import Label, check_items, listed, match_items
+from pymc_mallows.data.rankings import Rankings
+from pymc_mallows.data.types import ItemNames
 from pymc_mallows.errors import RankingError
+
+_MOST_DECIMALS = 6  # figures with more are taken to be rounded to this many
+_FLOAT_ERROR = 1e-9  # of one mean rank
 
 
 class MeanRanks:
@@ -33,30 +39,24 @@ class MeanRanks:
     """
 
     def __init__(
-        self, mean_ranks: Any, n_assessors: int, items: Iterable[Any] | None = None
+        self,
+        mean_ranks: ArrayLike | Mapping[Any, float] | pd.Series,
+        n_assessors: int,
+        items: ItemNames | None = None,
     ) -> None:
-        if not (
-            isinstance(n_assessors, int | float | np.integer | np.floating)
-            and 1 <= n_assessors < 2**63
-            and n_assessors == int(n_assessors)
-        ):
-            raise RankingError(f"n_assessors must be a whole number from 1, not {n_assessors!r}.")
-        own = None
+        self._n_assessors = _check_n_assessors(n_assessors)
+        own_items = None
         if isinstance(mean_ranks, dict | pd.Series):
-            mean_ranks = pd.Series(mean_ranks)
-            if not (isinstance(mean_ranks.index, pd.RangeIndex) and mean_ranks.index.start == 0):
-                own = check_items(mean_ranks.index)
-        try:
-            means = np.array(mean_ranks, dtype=float)
-        except (TypeError, ValueError):
-            means = np.array(np.nan)
-        if means.ndim != 1 or not np.isfinite(means).all():
-            raise RankingError("mean_ranks must hold one finite number for each item.")
-        self._items = check_items(own if items is None else items, len(means))
-        if own is not None:
-            means = means[match_items(own, self._items)]
+            series = pd.Series(mean_ranks)
+            has_default_index = isinstance(series.index, pd.RangeIndex) and series.index.start == 0
+            if not has_default_index:
+                own_items = check_items(series.index)
+            mean_ranks = series
+        means = _finite_vector(mean_ranks)
+        self._items = check_items(own_items if items is None else items, len(means))
+        if own_items is not None:
+            means = means[match_items(own_items, self._items)]
         self._means = _attainable(means, self._items)
-        self._n_assessors = int(n_assessors)
 
     @property
     def items(self) -> tuple[Label, ...]:
@@ -79,11 +79,11 @@ class MeanRanks:
         return pd.Series(self._means, pd.Index(self._items, name="item"), name="mean_rank")
 
     @property
-    def coords(self) -> dict[str, Any]:
+    def coords(self) -> dict[str, list[Label]]:
         """The ``item`` coordinate, for ``pm.Model(coords=...)``."""
         return {"item": list(self._items)}
 
-    def reorder(self, items: Iterable[Any]) -> "MeanRanks":
+    def reorder(self, items: ItemNames) -> "MeanRanks":
         """The same data with the items in another order, matched by name."""
         return MeanRanks(self.mean_ranks, self._n_assessors, items)
 
@@ -95,35 +95,73 @@ class MeanRanks:
         return f"MeanRanks: {self.n_items} items, {self.n_assessors:,} assessors\n{table}"
 
 
-def pool_batches(batches: Sequence[Any]) -> tuple[np.ndarray, int]:
+def pool_batches(batches: Sequence[Rankings | MeanRanks]) -> tuple[np.ndarray, int]:
     """The mean ranks and number of assessors of complete data sets with one order of items."""
     sizes = [batch.n_assessors for batch in batches]
     return np.average([batch.mean_ranks for batch in batches], axis=0, weights=sizes), sum(sizes)
 
 
+def _check_n_assessors(n_assessors: object) -> int:
+    if (
+        isinstance(n_assessors, int | float | np.integer | np.floating)
+        and 1 <= n_assessors < 2**63
+        and n_assessors == int(n_assessors)
+    ):
+        return int(n_assessors)
+    raise RankingError(f"n_assessors must be a whole number from 1, not {n_assessors!r}.")
+
+
+def _finite_vector(mean_ranks: object) -> np.ndarray:
+    fault = "mean_ranks must hold one finite number for each item."
+    try:
+        means = np.array(mean_ranks, dtype=float)
+    except (TypeError, ValueError):
+        raise RankingError(fault) from None
+    if means.ndim != 1 or not np.isfinite(means).all():
+        raise RankingError(fault)
+    return means
+
+
 def _attainable(means: np.ndarray, items: tuple[Label, ...]) -> np.ndarray:
-    """The nearest point of the permutohedron, if rounding explains the gap."""
+    """The nearest means that rankings can have, if rounding explains the gap.
+
+    Those are the points of the permutohedron: for each k the k smallest add up to at least
+    1 + ... + k, and all of them to exactly 1 + ... + n. The projection on to it is an isotonic
+    regression.
+
+    References
+    ----------
+    Blondel, Teboul, Berthet and Djolonga (2020), Fast differentiable sorting and ranking.
+    """
     n = len(means)
     order = np.argsort(means, kind="stable")
     excess = means[order] - np.arange(1, n + 1)
-    sums = np.cumsum(excess)
-    if abs(sums[-1]) <= 1e-12 * n * n and sums.min() >= -1e-12 * n * n:
+    excess_sums = np.cumsum(excess)
+    tolerance = 1e-12 * n * n
+    if abs(excess_sums[-1]) <= tolerance and excess_sums.min() >= -tolerance:
         return means
 
     from scipy.optimize import isotonic_regression
 
-    decimals = next((d for d in range(1, 6) if np.abs(means.round(d) - means).max() < 1e-9), 6)
-    rounding = 0.5 * 10.0**-decimals + 1e-9
+    rounding = _rounding_error(means)
     shift = isotonic_regression(excess).x
     if np.abs(shift).max() <= rounding:
         return means - shift[np.argsort(order)]
-    if abs(sums[-1]) > n * rounding:
+    if abs(excess_sums[-1]) > n * rounding:
         fault = f"they add up to {means.sum():g}, not {n * (n + 1) // 2}"
     else:
-        k = sums.argmin() + 1
+        k = excess_sums.argmin() + 1
         best = listed(items[item] for item in order[:k])
         fault = f"those of {best} add up to {means[order[:k]].sum():g}, below {k * (k + 1) // 2}"
     raise RankingError(
         f"No complete rankings of {n} items have these mean ranks: {fault}. Check that ranks "
         "run from 1 and that every assessor ranked every item."
     )
+
+
+def _rounding_error(means: np.ndarray) -> float:
+    """The most that rounding can have moved figures with as many decimals as these have."""
+    decimals = 1
+    while decimals < _MOST_DECIMALS and np.abs(means.round(decimals) - means).max() >= _FLOAT_ERROR:
+        decimals += 1
+    return 0.5 * 10.0**-decimals + _FLOAT_ERROR

@@ -2,24 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 import pandas as pd
-import xarray as xr
+from numpy.typing import ArrayLike, DTypeLike
 
-from pymc_mallows.data import building, storage, tallies
+from pymc_mallows.data import building, pair_tables, storage, tallies
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import count_codes, narrow
+from pymc_mallows.data.concatenation import concatenate
 from pymc_mallows.data.items import Label, check_items, check_storable, listed, match_items
 from pymc_mallows.data.kinds import PAIRWISE_KINDS, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.observations import Observations
-from pymc_mallows.data.pairs import owners
+from pymc_mallows.data.parts import Notes, Parts
 from pymc_mallows.data.rank_table import rank_table
-from pymc_mallows.data.rows import name_row
+from pymc_mallows.data.rows import NO_ROWS, name_row
+from pymc_mallows.data.types import Counts, ItemNames, TableLike
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.distinct import distinct_values
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 class Rankings:
@@ -54,7 +59,7 @@ class Rankings:
     answer_kinds: np.ndarray
     answer_codes: np.ndarray
     _covariates: pd.DataFrame
-    _notes: dict[str, int]
+    _notes: Notes
 
     def __init__(
         self,
@@ -65,7 +70,7 @@ class Rankings:
         answer_index: np.ndarray,
         assessors: pd.Index | None = None,
         covariates: pd.DataFrame | None = None,
-        notes: dict[str, int] | None = None,
+        notes: Notes | None = None,
     ) -> None:
         check_storable(items)
         if assessors is None or assessors.nlevels > 1 or not assessors.is_unique:
@@ -73,7 +78,7 @@ class Rankings:
         assessors = assessors.rename("assessor")
         if covariates is None or covariates.columns.empty:
             covariates = pd.DataFrame(index=assessors)
-        vars(self).update(
+        vars(self).update(  # past __setattr__, which refuses
             items=tuple(items),
             assessors=assessors,
             answers=answers,
@@ -86,10 +91,10 @@ class Rankings:
     @classmethod
     def from_ranks(
         cls,
-        table: Any,
+        table: TableLike,
         *,
-        items: Iterable[Any] | None = None,
-        counts: Any = None,
+        items: ItemNames | None = None,
+        counts: Counts | None = None,
         unranked: str | None = None,
     ) -> "Rankings":
         """From a table with a row for each assessor and a column for each item.
@@ -112,15 +117,15 @@ class Rankings:
         >>> len(Rankings.from_ranks([[1, 2, 3], [None, 1, None]], counts=[5, 2], unranked="below"))
         7
         """
-        return cls(**building.from_ranks(table, items, counts, unranked))
+        return cls(**building.from_ranks(table, items, counts, unranked)._asdict())
 
     @classmethod
     def from_orderings(
         cls,
-        orderings: Any,
+        orderings: TableLike,
         *,
-        items: Iterable[Any] | None = None,
-        counts: Any = None,
+        items: ItemNames | None = None,
+        counts: Counts | None = None,
         unranked: str | None = None,
     ) -> "Rankings":
         """From lists of items, best first.
@@ -139,15 +144,15 @@ class Rankings:
         >>> Rankings.from_orderings([["c", "a", "b"]], items=["a", "b", "c"]).to_numpy()
         array([[2, 3, 1]])
         """
-        return cls(**building.from_orderings(orderings, items, counts, unranked))
+        return cls(**building.from_orderings(orderings, items, counts, unranked)._asdict())
 
     @classmethod
     def from_pairs(
         cls,
-        pairs: Any,
+        pairs: TableLike,
         *,
-        items: Iterable[Any] | None = None,
-        counts: Any = None,
+        items: ItemNames | None = None,
+        counts: Counts | None = None,
         allow_cycles: bool = False,
     ) -> "Rankings":
         """From pairwise comparisons.
@@ -168,10 +173,10 @@ class Rankings:
         >>> Rankings.from_pairs([(1, "a", "b"), (1, "b", "c")]).to_numpy()
         array([[1, 2, 3]])
         """
-        return cls(**building.from_pairs(pairs, items, counts, allow_cycles))
+        return cls(**pair_tables.from_pairs(pairs, items, counts, allow_cycles)._asdict())
 
     @classmethod
-    def concat(cls, parts: Iterable[Any]) -> "Rankings":
+    def concat(cls, parts: Iterable["Rankings | TableLike"]) -> "Rankings":
         """The assessors of several data sets about the same items, one set after another.
 
         Examples
@@ -184,13 +189,14 @@ class Rankings:
         """
         sets = [as_rankings(part) for part in parts]
         if not sets:
-            raise RankingError(building.NO_ROWS)
-        return cls(**building.concat([each.reorder(sets[0].items)._parts() for each in sets]))
+            raise RankingError(NO_ROWS)
+        aligned = [each.reorder(sets[0].items)._parts() for each in sets]
+        return cls(**concatenate(aligned)._asdict())
 
     @classmethod
-    def from_dataset(cls, dataset: Any) -> "Rankings":
+    def from_dataset(cls, dataset: "xr.Dataset | xr.DataTree") -> "Rankings":
         """The inverse of :meth:`to_dataset`."""
-        return cls(**storage.from_dataset(dataset))
+        return cls(**storage.from_dataset(dataset)._asdict())
 
     @property
     def n_items(self) -> int:
@@ -203,7 +209,7 @@ class Rankings:
         return len(self.answer_codes)
 
     @property
-    def coords(self) -> dict[str, Any]:
+    def coords(self) -> dict[str, pd.Index | list[Label]]:
         """The ``assessor`` and ``item`` coordinates, for ``pm.Model(coords=...)``.
 
         Labels that netCDF cannot hold, such as periods and times with a zone, are text here.
@@ -248,7 +254,7 @@ class Rankings:
     @cached_property
     def is_complete(self) -> bool:
         """Whether every answer fixes a whole ranking."""
-        return not self.answer_kinds.any()
+        return bool((self.answer_kinds == Kind.COMPLETE).all())
 
     @property
     def has_cycles(self) -> bool:
@@ -271,7 +277,7 @@ class Rankings:
         check_size(len(self), self.n_items)
         return self.distinct_ranks().astype(np.int64)[self.answer_codes]
 
-    def to_numpy(self, items: Iterable[Any] | None = None) -> np.ndarray:
+    def to_numpy(self, items: ItemNames | None = None) -> np.ndarray:
         """(assessor, item) ranks of complete answers, with the columns in the order ``items``."""
         self._require_complete(
             "An array of ranks", "Pass the Rankings itself as observed=, or use .to_frame()."
@@ -291,19 +297,24 @@ class Rankings:
 
     def to_pairs(self) -> pd.DataFrame:
         """The columns ``assessor``, ``winner`` and ``loser``, as :meth:`from_pairs` takes."""
-        if not np.diff(self.answers.pair_start).all():
+        if (self.answers.pair_counts == 0).any():
             raise RankingError(
                 "Some answers are not made of pairs. Use .to_frame() or .pairwise_wins(), or "
                 ".select() the assessors who compared pairs."
             )
         answers = self.answers.select(self.answer_index)
-        winner, loser = (self._labels("item")[side] for side in answers.pairs.T)
-        assessor = self.assessors[owners(answers)]
-        return pd.DataFrame({"assessor": assessor, "winner": winner, "loser": loser})
+        winner, loser = answers.pairs.T
+        items = self._labels("item")
+        columns = {
+            "assessor": self.assessors[answers.pair_owners()],
+            "winner": items[winner],
+            "loser": items[loser],
+        }
+        return pd.DataFrame(columns)
 
-    def to_dataset(self) -> xr.Dataset:
+    def to_dataset(self) -> "xr.Dataset":
         """Everything in this object, in a form that netCDF can hold."""
-        return storage.to_dataset(self, self._covariates)
+        return storage.to_dataset(self._parts())
 
     def rank_frequencies(self) -> pd.DataFrame:
         """How many assessors' answers fix each item (row) at each rank (column)."""
@@ -329,51 +340,52 @@ class Rankings:
         """
         return tallies.describe(self.rank_frequencies(), self.pairwise_wins().to_numpy())
 
-    def reorder(self, items: Iterable[Any]) -> "Rankings":
+    def reorder(self, items: ItemNames) -> "Rankings":
         """The same answers with the items in another order, matched by name."""
         items = check_items(items)
         if items == self.items:
             return self
         order = match_items(self.items, items)
-        low, high, pairs, start = self.answers
-        pairs = np.argsort(order).astype(np.int16)[pairs]
-        answers = Answers(low.take(order, axis=1), high.take(order, axis=1), pairs, start)
-        parts = self._parts()
-        parts.update(items=items, answers=answers)
-        return Rankings(**parts)
+        new_index = np.argsort(order).astype(np.int16)
+        answers = self.answers._replace(
+            low=self.answers.low.take(order, axis=1),
+            high=self.answers.high.take(order, axis=1),
+            pairs=new_index[self.answers.pairs],
+        )
+        return Rankings(**self._parts()._replace(items=items, answers=answers)._asdict())
 
-    def select(self, rows: Any) -> "Rankings":
+    def select(self, rows: ArrayLike | slice) -> "Rankings":
         """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""
+        positions = np.arange(len(self), dtype=np.int32)
         try:
-            positions = np.arange(len(self), dtype=np.int32)
-            rows = positions[rows if isinstance(rows, slice) else np.ravel(rows)]
+            chosen = positions[rows if isinstance(rows, slice) else np.ravel(rows)]
         except IndexError as error:
             raise RankingError(
                 f"Select from {len(self):,} assessors by position or with a mask ({error})."
             ) from None
-        if not rows.size:
+        if not chosen.size:
             raise RankingError("No assessor is selected. Select at least one.")
-        first, index = distinct_values(self.answer_codes[rows])
-        used = self.answer_codes[rows[first]]
+        distinct = distinct_values(self.answer_codes[chosen])
+        given = self.answer_codes[chosen[distinct.first]]
         return Rankings(
             items=self.items,
-            answers=self.answers.select(used),
-            kinds=self.answer_kinds[used],
-            answer_index=index,
-            assessors=self.assessors[rows],
-            covariates=self._covariates.iloc[rows],
+            answers=self.answers.select(given),
+            kinds=self.answer_kinds[given],
+            answer_index=distinct.inverse,
+            assessors=self.assessors[chosen],
+            covariates=self._covariates.iloc[chosen],
         )
 
-    def _parts(self) -> building.Parts:
-        return {
-            "items": self.items,
-            "answers": self.answers,
-            "kinds": self.answer_kinds,
-            "answer_index": self.answer_codes,
-            "assessors": self.assessors,
-            "covariates": self._covariates,
-            "notes": self._notes,
-        }
+    def _parts(self) -> Parts:
+        return Parts(
+            items=self.items,
+            answers=self.answers,
+            kinds=self.answer_kinds,
+            answer_index=self.answer_codes,
+            assessors=self.assessors,
+            covariates=self._covariates,
+            notes=self._notes,
+        )
 
     def _labels(self, name: str) -> pd.Index:
         return pd.Index(self.items, name=name)
@@ -381,16 +393,17 @@ class Rankings:
     def _require_complete(self, what: str, way_out: str) -> None:
         if not self.is_complete:
             kinds = self.answer_kinds[self.answer_codes]
-            row = np.flatnonzero(kinds)[0]
+            incomplete = np.flatnonzero(kinds != Kind.COMPLETE)
+            row = incomplete[0]
             raise RankingError(
-                f"{what} needs complete answers, but {np.count_nonzero(kinds):,} are incomplete, "
+                f"{what} needs complete answers, but {len(incomplete):,} are incomplete, "
                 f"such as that of {name_row(self.assessors, row)} ({Kind(kinds[row])}). {way_out}"
             )
 
     def __len__(self) -> int:
         return self.n_assessors
 
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NoReturn:
         self._require_complete("An array of ranks", "Pass the Rankings itself as observed=.")
         # pm.Data, pm.set_data and pm.observe come this way, and do not say what order they need.
         raise RankingError(
@@ -398,7 +411,7 @@ class Rankings:
             'position. Use data.to_numpy(items=...); for PyMC, items=model.coords["item"].'
         )
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         raise AttributeError("A Rankings cannot be changed. Make a new one.")
 
     def __repr__(self) -> str:
@@ -406,13 +419,13 @@ class Rankings:
         kinds = ", ".join(f"{total:,} {Kind(kind)}" for kind, total in enumerate(totals) if total)
         lines = {"items": listed(self.items), "answers": kinds}
         if not self._covariates.columns.empty:
-            lines["covariates"] = listed(self._covariates.columns, 6)
+            lines["covariates"] = listed(self._covariates.columns, most=6)
         lines |= {note: f"{count:,}" for note, count in self._notes.items()}
         plural = "s" if len(self) > 1 else ""
         title = f"Rankings: {self.n_items:,} items, {len(self):,} assessor{plural}"
         return "\n  ".join([title, *(f"{name}: {text}" for name, text in lines.items())])
 
 
-def as_rankings(data: Any) -> Rankings:
+def as_rankings(data: Rankings | TableLike) -> Rankings:
     """A ``Rankings`` as it is; a frame, array or single ranking through ``from_ranks``."""
     return data if isinstance(data, Rankings) else Rankings.from_ranks(data)

@@ -1,7 +1,6 @@
 """Checking that numbers are ranks."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -10,14 +9,18 @@ from pymc_mallows.data.items import Label, check_items, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.rows import as_pandas, name_row
 from pymc_mallows.errors import RankingError
-from pymc_mallows.numerics.blocks import blocks
+from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+
+# Pandas has a fixed cost for each column of each block, so a block is measured in rows.
+_ROWS_PER_BLOCK = 2**15
 
 
-def check_rankings(array: Any, what: str = "the rankings") -> np.ndarray:
+def check_rankings(array: object, what: str = "the rankings") -> np.ndarray:
     """Complete rankings along the last axis, as int64. ``what`` names them in an error."""
     try:
         values = np.asarray(array)
-        values = values if values.dtype.kind in "iuf" else values.astype(float)
+        if values.dtype.kind not in "iuf":
+            values = values.astype(float)
     except RankingError:
         raise
     except (TypeError, ValueError) as error:
@@ -29,15 +32,17 @@ def check_rankings(array: Any, what: str = "the rankings") -> np.ndarray:
             f"Cannot use {what}: there is no ranking in an array of shape {values.shape}. "
             "Give a rank for each item along the last axis."
         )
-    n = values.shape[-1]
-    flat = values.reshape(-1, n)
-    for block in blocks(*flat.shape):
-        wrong = np.sort(flat[block]) != np.arange(1, n + 1)
-        if wrong.any():
-            row = block.start + wrong.any(axis=1).argmax()
-            place = ", ".join(map(str, np.unravel_index(row, values.shape[:-1] or 1)))
-            where = f"row {place} (counting from 0)" if values.ndim > 1 else "it"
-            raise RankingError(f"Cannot use {what}: {where} {_fault(flat[row])}")
+    n_items = values.shape[-1]
+    rows = values.reshape(-1, n_items)
+    for block in blocks(*rows.shape):
+        is_wrong = np.sort(rows[block]) != np.arange(1, n_items + 1)
+        if is_wrong.any():
+            row = block.start + is_wrong.any(axis=1).argmax()
+            where = "it"
+            if values.ndim > 1:
+                position = ", ".join(map(str, np.unravel_index(row, values.shape[:-1])))
+                where = f"row {position} (counting from 0)"
+            raise RankingError(f"Cannot use {what}: {where} {_fault(rows[row])}")
     return values.astype(np.int64, copy=False)
 
 
@@ -46,20 +51,24 @@ def _fault(row: np.ndarray) -> str:
     incomplete = "Pass answers with ties or blanks as Rankings.from_ranks(...)."
     if np.isnan(row).any():
         return f"has no rank for item {np.isnan(row).argmax() + 1}. {incomplete}"
-    if (bad := _not_ranks(row)).any():
-        value = row[bad.argmax()]
-        return f"gives item {bad.argmax() + 1} the rank {value:g}. {_advice(value, len(row))}"
+    is_bad = _not_ranks(row)
+    if is_bad.any():
+        item = is_bad.argmax()
+        return f"gives item {item + 1} the rank {row[item]:g}. {_advice(row[item], len(row))}"
     repeated = np.bincount(row.astype(int)).argmax()
     return f"repeats the rank {repeated}. Use each of 1 to {len(row)} once. {incomplete}"
 
 
 def _not_ranks(values: np.ndarray) -> np.ndarray:
     """The cells that are neither blank nor a whole number from 1 to n."""
-    bad = (values < 1) | (values > values.shape[-1])
-    return bad | (values > np.floor(values)) if values.dtype.kind == "f" else bad
+    is_bad = (values < 1) | (values > values.shape[-1])
+    if values.dtype.kind == "f":
+        is_bad |= values > np.floor(values)
+    return is_bad
 
 
 def _advice(value: float, n: int) -> str:
+    """What to do about a number that is no rank of ``n`` items."""
     if value == 0:
         return (
             "Ranks start at 1: add 1 if yours start at 0, and leave the cell blank (NaN) "
@@ -73,11 +82,12 @@ def _advice(value: float, n: int) -> str:
     )
 
 
-def as_table(table: Any) -> pd.DataFrame:
+def as_table(table: object) -> pd.DataFrame:
     """A frame, array, list of rows, single row or mapping from item to rank(s), as a frame."""
-    if (frame := as_pandas(table)) is not None:
+    frame = as_pandas(table)
+    if frame is not None:
         return frame
-    if hasattr(table, "to_pandas") and getattr(table, "ndim", 0) in (1, 2):
+    if hasattr(table, "to_pandas") and getattr(table, "ndim", 0) in (1, 2):  # as in xarray
         return as_table(table.to_pandas())
     if isinstance(table, pd.Series):
         return table.to_frame().T.reset_index(drop=True)
@@ -99,7 +109,8 @@ def as_table(table: Any) -> pd.DataFrame:
         raise RankingError(_shape_fault(table)) from None
 
 
-def _shape_fault(table: Any) -> str:
+def _shape_fault(table: Iterable[object]) -> str:
+    """Why some rows do not form a table."""
     lengths = [len(row) if hasattr(row, "__len__") else 1 for row in table]
     row = next((row for row, length in enumerate(lengths) if length != lengths[0]), None)
     if row is None or isinstance(table, dict):
@@ -120,35 +131,42 @@ def rank_matrix(frame: pd.DataFrame, items: Sequence[Label] | None) -> np.ndarra
     """The cells as int16, with 0 for a blank."""
     check_size(*frame.shape)
     items = check_items(items, frame.shape[1])
-
-    def refuse(row: int, item: int, shown: str, advice: str) -> RankingError:
-        where = name_row(frame.index, row)
-        return RankingError(f"For {where}, item {items[item]!r} has the rank {shown}. {advice}")
-
     ranks = np.empty(frame.shape, np.int16)
-    for block in blocks(len(frame), len(items), cells=min(len(items) << 15, 1 << 22)):
-        values = _numbers(frame.iloc[block], block.start, refuse)
-        if (bad := _not_ranks(values)).any():
-            row, item = np.argwhere(bad)[0]
+    cells = min(len(items) * _ROWS_PER_BLOCK, IN_MEMORY)
+    for block in blocks(len(frame), len(items), cells):
+        values = _numbers(frame, block, items)
+        is_bad = _not_ranks(values)
+        if is_bad.any():
+            row, item = np.argwhere(is_bad)[0]
             value = values[row, item]
-            raise refuse(block.start + row, item, f"{value:g}", _advice(value, len(items)))
-        ranks[block] = np.fmax(values, 0)
+            where = name_row(frame.index, block.start + row)
+            raise _bad_rank(where, items[item], f"{value:g}", _advice(value, len(items)))
+        ranks[block] = np.fmax(values, 0)  # NaN becomes 0
     return ranks
 
 
-def _numbers(frame: pd.DataFrame, start: int, refuse: Callable[..., RankingError]) -> np.ndarray:
-    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(frame.dtypes)):
-        return frame.to_numpy()
-    values = np.empty(frame.shape)
-    for item, (_, cells) in enumerate(frame.items()):
+def _numbers(frame: pd.DataFrame, block: slice, items: Sequence[Label]) -> np.ndarray:
+    """A block of the frame's rows as numbers, with NaN for a blank."""
+    rows = frame.iloc[block]
+    if all(isinstance(dtype, np.dtype) and dtype.kind in "iuf" for dtype in set(rows.dtypes)):
+        return rows.to_numpy()
+    values = np.empty(rows.shape)
+    for item, (_, cells) in enumerate(rows.items()):
         if cells.dtype.kind not in "iuf":
             cells = cells.astype("string").str.strip().replace("", None)
         numbers = pd.to_numeric(cells, errors="coerce")
         values[:, item] = numbers.to_numpy(float, na_value=np.nan)
-        if (text := np.flatnonzero(numbers.isna() & cells.notna())).size:
+        text_rows = np.flatnonzero(numbers.isna() & cells.notna())
+        if text_rows.size:
+            row = text_rows[0]
             advice = (
                 "Ranks are numbers. Use Rankings.from_orderings for lists of items, items= to "
                 "pick the columns, or read_rankings for a survey export."
             )
-            raise refuse(start + text[0], item, listed([cells.iloc[text[0]]]), advice)
+            where = name_row(frame.index, block.start + row)
+            raise _bad_rank(where, items[item], listed([cells.iloc[row]]), advice)
     return values
+
+
+def _bad_rank(where: str, item: Label, shown: str, advice: str) -> RankingError:
+    return RankingError(f"For {where}, item {item!r} has the rank {shown}. {advice}")

@@ -1,15 +1,21 @@
-"""The rows of a user's table: what to call one in a message, and how many assessors it holds."""
+"""The rows of a user's table: what to call one in a message, and which assessors it holds."""
 
-from typing import Any
+from typing import SupportsIndex
 
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.limits import MAX_ASSESSORS
+from pymc_mallows.data.codes import BLANK_CODE
+from pymc_mallows.data.items import listed
+from pymc_mallows.data.limits import MAX_ASSESSORS, check_size
+from pymc_mallows.data.parts import Notes
+from pymc_mallows.data.types import Counts
 from pymc_mallows.errors import RankingError
 
+NO_ROWS = "There are no rows. Give at least one assessor's answer."
 
-def as_pandas(table: Any) -> pd.DataFrame | None:
+
+def as_pandas(table: object) -> pd.DataFrame | None:
     """A pandas or Polars frame as a pandas frame, and None for anything else."""
     if isinstance(table, pd.DataFrame):
         return table
@@ -23,23 +29,36 @@ def is_numbered(assessors: pd.Index) -> bool:
     return assessors.equals(pd.RangeIndex(len(assessors)))
 
 
-def name_row(rows: pd.Index, position: Any) -> str:
+def name_row(rows: pd.Index, position: SupportsIndex) -> str:
     """Such as "row 2 (counting from 0)" or "assessor 'a7'"."""
-    label = rows[[int(position)]].tolist()[0]
+    label = rows[[int(position)]].tolist()[0]  # a Python value, for a plain repr
     if rows.name is None and isinstance(rows, pd.RangeIndex) and rows.start == 0:
         return f"row {label} (counting from 0)"
     return f"{rows.name or 'row'} {label!r}"
 
 
-def check_counts(counts: Any, rows: pd.Index) -> np.ndarray:
+def take_counts(frame: pd.DataFrame, counts: Counts | None) -> tuple[pd.DataFrame, Counts | None]:
+    """If ``counts`` names a column, the frame without it and that column. Else both unchanged."""
+    if not isinstance(counts, str):
+        return frame, counts
+    if counts not in frame.columns:
+        raise RankingError(
+            f"There is no column {counts!r} of counts. The columns are {listed(frame.columns)}."
+        )
+    return frame.drop(columns=counts), frame[counts]
+
+
+def check_counts(counts: Counts, rows: pd.Index) -> np.ndarray:
     """How many assessors gave each row."""
-    if np.ndim(counts) != 1 or len(counts) != len(rows):
+    if np.shape(counts) != (len(rows),):
         raise RankingError(f"counts must hold one whole number for each of the {len(rows)} rows.")
     given = pd.Series(np.asarray(counts))
     values = pd.to_numeric(given, errors="coerce").to_numpy(float, na_value=np.nan)
-    if (bad := np.flatnonzero(~(values >= 0) | (values != np.floor(values)))).size:
+    is_valid = (values >= 0) & (values == np.floor(values))
+    if not is_valid.all():
+        row = is_valid.argmin()
         raise RankingError(
-            f"The count in {name_row(rows, bad[0])} is {given[bad[:1]].tolist()[0]!r}. Counts "
+            f"The count in {name_row(rows, row)} is {given.iloc[[row]].tolist()[0]!r}. Counts "
             "repeat a row, so they must be whole numbers from 0. Fractional survey weights are "
             "not supported: leave them out, or resample the rows in proportion to them."
         )
@@ -49,3 +68,27 @@ def check_counts(counts: Any, rows: pd.Index) -> np.ndarray:
             "For complete rankings, MeanRanks takes any number."
         )
     return values.astype(np.int64)
+
+
+def group_assessors(cells: pd.Series) -> tuple[np.ndarray, pd.Index]:
+    """Which assessor each row belongs to, and the assessors in order of appearance."""
+    try:
+        owner, assessors = pd.factorize(cells)
+    except TypeError as error:
+        raise RankingError(f"Assessors must be names or numbers ({error}).") from None
+    is_blank = owner == BLANK_CODE
+    if is_blank.any():
+        raise RankingError(
+            f"In {name_row(cells.index, is_blank.argmax())}, the assessor is blank. "
+            "Name the assessor in every row."
+        )
+    check_size(n_rows=len(assessors))
+    return owner, pd.Index(assessors, name="assessor")
+
+
+def per_assessor(columns: pd.DataFrame, owner: np.ndarray) -> tuple[pd.DataFrame, Notes]:
+    """The columns that have one value for each assessor, and a note that counts the others."""
+    groups = columns.groupby(owner)
+    is_constant = (groups.nunique() <= 1).all().to_numpy()
+    notes = {"columns left out because they vary within an assessor": int((~is_constant).sum())}
+    return groups.first().loc[:, is_constant], notes

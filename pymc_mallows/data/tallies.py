@@ -5,71 +5,94 @@ import pandas as pd
 
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.kinds import Kind
-from pymc_mallows.data.pairs import follow_pairs, owners, ranks_fixed_by_pairs
-from pymc_mallows.numerics.blocks import blocks
+from pymc_mallows.data.pairs import ranks_fixed_by_pairs, transitive_closure
+from pymc_mallows.numerics.blocks import IN_CACHE, blocks
+
+_WORD_BITS = 64
+_LEAST_ANSWERS_PER_BLOCK = 8 * _WORD_BITS  # or the rows of packed words are too short to pay
 
 
 def fixed_ranks(answers: Answers, kinds: np.ndarray) -> np.ndarray:
-    """(answer, item): the rank where the answer fixes it, else 0."""
-    ranks = (
-        answers.low if answers.low is answers.high else answers.low * (answers.low == answers.high)
-    )
-    return np.maximum(ranks, ranks_fixed_by_pairs(answers, kinds)) if len(answers.pairs) else ranks
+    """(answer, item): the rank where the answer fixes it, else 0. It may be ``answers.low``."""
+    if answers.is_from_complete_ranks:
+        ranks = answers.low
+    else:
+        ranks = answers.low * (answers.low == answers.high)  # several times quicker than np.where
+    if len(answers.pairs) == 0:
+        return ranks
+    return np.maximum(ranks, ranks_fixed_by_pairs(answers, kinds))
 
 
 def count_ranks(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(item, rank) totals of the weights. A rank of 0 counts nowhere."""
-    n = ranks.shape[1]
-    totals = np.zeros(n * (n + 1))
-    for block in blocks(len(ranks), n, cells=max(1 << 20, n * n)):
-        cells = ranks[block] + (n + 1) * np.arange(n)
-        totals += np.bincount(cells.ravel(), np.repeat(weights[block], n), len(totals))
-    return totals.reshape(n, n + 1)[:, 1:].astype(np.int64)
+    n_items = ranks.shape[1]
+    width = n_items + 1
+    totals = np.zeros(n_items * width)
+    # Each block makes a table of totals, so it is at least as large as one.
+    for block in blocks(len(ranks), n_items, cells=max(IN_CACHE, len(totals))):
+        cells = ranks[block] + width * np.arange(n_items)
+        totals += np.bincount(cells.ravel(), np.repeat(weights[block], n_items), len(totals))
+    return totals.reshape(n_items, width)[:, 1:].astype(np.int64)
 
 
 def count_wins(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(a, b): the total weight of the answers that put a above b."""
-    paired, cyclic = np.diff(answers.pair_start) > 0, kinds == Kind.PAIRWISE_WITH_A_CYCLE
-    wins = _wins_by_bounds(answers, np.flatnonzero(~paired), weights)
-    if (rows := np.flatnonzero(paired & ~cyclic)).size:
-        wins += follow_pairs(answers.select(rows), weights[rows])[0]
-    if (rows := np.flatnonzero(cyclic)).size:
-        wins += _wins_by_majority(answers.select(rows), weights[rows])
+    """(a, b): the total weight of the answers that put a above b. Weights are whole numbers."""
+    has_pairs = answers.pair_counts > 0
+    is_cyclic = kinds == Kind.PAIRWISE_WITH_A_CYCLE
+    wins = _wins_by_bounds(answers, np.flatnonzero(~has_pairs), weights)
+    acyclic = np.flatnonzero(has_pairs & ~is_cyclic)
+    if acyclic.size:
+        wins += transitive_closure(answers.select(acyclic), weights[acyclic]).wins
+    cyclic = np.flatnonzero(is_cyclic)
+    if cyclic.size:
+        wins += _wins_by_majority(answers.select(cyclic), weights[cyclic])
     return wins
 
 
 def describe(frequencies: pd.DataFrame, wins: np.ndarray) -> pd.DataFrame:
-    """A row of statistics for each item."""
-    ranks, ranked = frequencies.columns.to_numpy(), frequencies.sum(axis=1)
-    mean = frequencies @ ranks / ranked
-    squares = (frequencies * (ranks - mean.to_numpy()[:, None]) ** 2).sum(axis=1)
-    won = pd.Series(wins.sum(axis=1), ranked.index)
+    """A row of statistics for each item, from the (item, rank) and (winner, loser) counts."""
+    ranks = frequencies.columns.to_numpy()
+    n_ranked = frequencies.sum(axis=1)
+    mean = frequencies @ ranks / n_ranked
+    sum_of_squares = (frequencies * (ranks - mean.to_numpy()[:, None]) ** 2).sum(axis=1)
+    n_won = pd.Series(wins.sum(axis=1), n_ranked.index)
+    n_lost = wins.sum(axis=0)
     columns = {
         "mean_rank": mean,
-        "sd_rank": (squares / (ranked - 1).where(ranked > 1)) ** 0.5,
-        "n_ranked": ranked,
+        "sd_rank": (sum_of_squares / (n_ranked - 1).where(n_ranked > 1)) ** 0.5,
+        "n_ranked": n_ranked,
         "first": frequencies.iloc[:, 0],
         "last": frequencies.iloc[:, -1],
-        "win_share": won / (won + wins.sum(axis=0)),
+        "win_share": n_won / (n_won + n_lost),
     }
     return pd.DataFrame(columns)
 
 
 def _wins_by_bounds(answers: Answers, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Counts 64 answers to a machine word, one binary digit of the weights at a time."""
-    n = answers.low.shape[1]
-    wins = np.zeros((n, n), np.int64)
+    """An item is above another when its worst rank is better than the other's best.
+
+    The outcomes of 64 answers are packed into a word and counted at once. For that the weights
+    are taken one binary digit at a time.
+    """
+    n_items = answers.low.shape[1]
+    wins = np.zeros((n_items, n_items), np.int64)
     rows = rows[np.argsort(weights[rows], kind="stable")]  # most blocks then need one digit
-    narrow = np.min_scalar_type(n)
-    for block in blocks(len(rows), n, cells=max(1 << 19, 512 * n)):
-        part = np.pad(rows[block], (0, -len(rows[block]) % 64))
-        weight = weights[part] * (np.arange(len(part)) < len(rows[block]))
-        low, high = (np.array(bound[part].T, narrow, order="C") for bound in answers[:2])
-        digits = [_pack(weight >> digit & 1) for digit in range(int(weight.max()).bit_length())]
-        for item in range(n):
-            above = _pack(high[item] < low)
+    rank_type = np.min_scalar_type(n_items)
+    # The cells are mostly single bytes, and blocks of twice the usual size are a sixth quicker.
+    cells = max(2 * IN_CACHE, _LEAST_ANSWERS_PER_BLOCK * n_items)
+    for block in blocks(len(rows), n_items, cells):
+        padding = (0, -len(rows[block]) % _WORD_BITS)  # fill the last word with a weight of 0
+        padded_rows = np.pad(rows[block], padding)
+        padded_weights = np.pad(weights[rows[block]], padding)
+        low = np.array(answers.low[padded_rows].T, rank_type, order="C")
+        high = np.array(answers.high[padded_rows].T, rank_type, order="C")
+        n_digits = int(padded_weights.max()).bit_length()
+        digits = [_pack((padded_weights >> digit) & 1) for digit in range(n_digits)]
+        for item in range(n_items):
+            is_above = _pack(high[item] < low)
             for digit, has_digit in enumerate(digits):
-                wins[item] += np.bitwise_count(above & has_digit).sum(1, np.int64) << digit
+                n_answers = np.bitwise_count(is_above & has_digit).sum(axis=1, dtype=np.int64)
+                wins[item] += n_answers << digit
     return wins
 
 
@@ -79,13 +102,15 @@ def _pack(bits: np.ndarray) -> np.ndarray:
 
 def _wins_by_majority(answers: Answers, weights: np.ndarray) -> np.ndarray:
     """Nothing follows from a cycle, so a pair counts where it was stated more often than not."""
-    n = answers.low.shape[1]
+    n_items = answers.low.shape[1]
     winner, loser = answers.pairs.T.astype(np.int64)
-    unordered = (owners(answers) * n + np.minimum(winner, loser)) * n + np.maximum(winner, loser)
-    keys, index = np.unique(unordered, return_inverse=True)
-    margin = np.bincount(index, np.sign(loser - winner))
-    owner, first, second = np.unravel_index(keys, (len(weights), n, n))
-    wins = np.zeros((n, n), np.int64)
-    np.add.at(wins, (first, second), weights[owner] * (margin > 0))
-    np.add.at(wins, (second, first), weights[owner] * (margin < 0))
+    # One key for each answer and unordered pair, whose first item has the smaller index.
+    shape = (len(weights), n_items, n_items)
+    unordered = (answers.pair_owners(), np.minimum(winner, loser), np.maximum(winner, loser))
+    keys, key_of_pair = np.unique(np.ravel_multi_index(unordered, shape), return_inverse=True)
+    lead_of_first = np.bincount(key_of_pair, np.sign(loser - winner))
+    owner, first, second = np.unravel_index(keys, shape)
+    wins = np.zeros((n_items, n_items), np.int64)
+    np.add.at(wins, (first, second), np.where(lead_of_first > 0, weights[owner], 0))
+    np.add.at(wins, (second, first), np.where(lead_of_first < 0, weights[owner], 0))
     return wins

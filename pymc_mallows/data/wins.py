@@ -1,17 +1,20 @@
 """Tables of pairwise wins, and tournaments."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.items import check_items, match_items
 from pymc_mallows.data.rankings import Rankings, as_rankings
+from pymc_mallows.data.types import TableLike
 from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.checks import is_data_array
+
+_LARGEST_EXACT_COUNT = 2**53  # in a float
 
 
-def as_square_table(table: Any, what: str) -> pd.DataFrame:
+def as_square_table(table: TableLike, what: str) -> pd.DataFrame:
     """A float frame whose rows and columns are the same items in the same order."""
     try:
         values = np.array(table, dtype=float)
@@ -24,17 +27,21 @@ def as_square_table(table: Any, what: str) -> pd.DataFrame:
             f"{what} needs a row and a column for each item, but its shape is {values.shape}. "
             "Rankings.pairwise_wins() makes such a table."
         )
-    table = table.to_pandas() if hasattr(table, "dims") else table
-    labelled = isinstance(table, pd.DataFrame)
-    items = check_items(table.columns if labelled else None, len(values))
-    if labelled and not table.index.equals(pd.RangeIndex(len(values))):
-        values = values[match_items(check_items(table.index), items)]
+    if is_data_array(table):
+        table = table.to_pandas()
+    if isinstance(table, pd.DataFrame):
+        items = check_items(table.columns, len(values))
+        if not table.index.equals(pd.RangeIndex(len(values))):
+            values = values[match_items(check_items(table.index), items)]
+    else:
+        items = check_items(None, len(values))
     diagonal = np.diag_indices(len(values))
     values[diagonal] = np.nan_to_num(values[diagonal])  # often left blank
     return pd.DataFrame(values, pd.Index(items, name="winner"), pd.Index(items, name="loser"))
 
 
 def refuse_cells(table: pd.DataFrame, bad: np.ndarray, rule: str) -> None:
+    """Name the first cell of a square table that ``bad`` marks, and the rule that it breaks."""
     if bad.any():
         row, column = np.argwhere(bad)[0]
         items = table.columns.tolist()
@@ -44,7 +51,7 @@ def refuse_cells(table: pd.DataFrame, bad: np.ndarray, rule: str) -> None:
         )
 
 
-def as_wins(table: Any) -> pd.DataFrame:
+def as_wins(table: Rankings | TableLike) -> pd.DataFrame:
     """A checked table of how often the row's item beat the column's."""
     if isinstance(table, Rankings):
         if table.n_items > 2:
@@ -58,8 +65,8 @@ def as_wins(table: Any) -> pd.DataFrame:
         table, "A table of pairwise wins for Condorcet's model, unlike rankings,"
     )
     counts = wins.to_numpy()
-    whole = (counts >= 0) & (counts < 2**53) & (counts == np.floor(counts))
-    refuse_cells(wins, ~whole, "Wins are whole numbers from 0; write 0 where there were none.")
+    is_whole = (counts >= 0) & (counts < _LARGEST_EXACT_COUNT) & (counts == np.floor(counts))
+    refuse_cells(wins, ~is_whole, "Wins are whole numbers from 0; write 0 where there were none.")
     refuse_cells(
         wins,
         np.diag(np.diag(counts) != 0),
@@ -68,16 +75,17 @@ def as_wins(table: Any) -> pd.DataFrame:
     return wins.astype(np.int64)
 
 
-def as_tournament(truth: Any) -> pd.DataFrame:
+def as_tournament(truth: Rankings | TableLike) -> pd.DataFrame:
     """The probability that the row's item truly beats the column's, from a table or a ranking."""
-    truth = pd.Series(truth) if isinstance(truth, Mapping) else truth
-    if isinstance(truth, Rankings) or np.ndim(truth) == 1:
+    if isinstance(truth, Mapping):
+        truth = pd.Series(truth)
+    if isinstance(truth, Rankings) or np.asarray(truth).ndim == 1:
         ranking = as_rankings(truth.to_frame().T if isinstance(truth, pd.Series) else truth)
         if len(ranking) > 1 or not ranking.is_complete:
             raise RankingError("The truth must be one complete ranking, without ties.")
         truth = ranking.pairwise_wins()
     table = as_square_table(truth, "A true tournament")
     beats = table.to_numpy()
-    paired = np.isclose(beats + beats.T, 1 - np.eye(len(beats))) & (beats >= 0)
-    refuse_cells(table, ~paired, "In a tournament each pair has one 1 and one 0.")
+    is_paired = np.isclose(beats + beats.T, 1 - np.eye(len(beats))) & (beats >= 0)
+    refuse_cells(table, ~is_paired, "In a tournament each pair has one 1 and one 0.")
     return table

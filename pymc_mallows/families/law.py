@@ -3,15 +3,23 @@
 import functools
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 
 from pymc_mallows.errors import RankingError
 
+if TYPE_CHECKING:
+    import xarray as xr  # slow to import, so it is put off until a table is made
+
 type Seed = int | np.random.Generator | None
+
+# What a law cannot give exactly is estimated from draws with this many ranks in all.
+_REFERENCE_RANKS = 400_000
+_LEAST_REFERENCE_DRAWS = 2_000
+
+_TIE_DECIMALS = 9  # scores that agree this far are tied
 
 
 class Estimate(NamedTuple):
@@ -37,6 +45,7 @@ class RankingLaw(ABC):
         of theta, where known. The conflict check and the plots use them.
     """
 
+    # Each subclass narrows these in its own way, and a prior belongs to a higher layer.
     prior: Any = None
     data: Any = None
 
@@ -46,7 +55,7 @@ class RankingLaw(ABC):
 
     @property
     @abstractmethod
-    def rank_probabilities(self) -> xr.DataArray:
+    def rank_probabilities(self) -> "xr.DataArray":
         """P(the item has the rank), with dims (..., item, rank)."""
 
     @abstractmethod
@@ -54,24 +63,21 @@ class RankingLaw(ABC):
         """Integer rankings of shape (size, ..., n_items)."""
 
     @property
-    def pairwise_probabilities(self) -> xr.DataArray:
+    def pairwise_probabilities(self) -> "xr.DataArray":
         """P(the item is ranked above the other), with dims (..., item, other)."""
         draws = self._reference_draws
         by_item = np.moveaxis(draws, 0, -1).astype(np.int16, order="C")
-        rows = [
+        wins = [
             np.count_nonzero(by_item[..., item, None, :] < by_item, axis=-1)
             for item in range(draws.shape[-1])
         ]
-        like = self.rank_probabilities
-        items = like.indexes["item"]
-        return (
-            like.copy(data=np.stack(rows, axis=-2) / len(draws))
-            .rename(rank="other")
-            .assign_coords(other=items.rename("other"))
-        )
+        # The table of ranks has the same shape, and lends its batch dimensions and labels.
+        by_rank = self.rank_probabilities
+        table = by_rank.copy(data=np.stack(wins, axis=-2) / len(draws)).rename(rank="other")
+        return table.assign_coords(other=by_rank.indexes["item"].rename("other"))
 
     @property
-    def mean_ranks(self) -> xr.DataArray:
+    def mean_ranks(self) -> "xr.DataArray":
         """The expected rank of each item, with dims (..., item)."""
         table = self.rank_probabilities
         return (table * table["rank"]).sum("rank")
@@ -88,7 +94,8 @@ class RankingLaw(ABC):
     def probability(self, rankings: np.ndarray) -> np.ndarray:
         """The probabilities of m whole rankings, of shape (..., m)."""
         draws = self._reference_draws
-        return np.stack([(draws == one).all(axis=-1).mean(axis=0) for one in rankings], axis=-1)
+        shares = [(draws == ranking).all(axis=-1).mean(axis=0) for ranking in rankings]
+        return np.stack(shares, axis=-1)
 
     def estimates(self, ci_prob: float) -> dict[str, Estimate]:
         """The scalars that are known without sampling, such as theta."""
@@ -101,13 +108,16 @@ class RankingLaw(ABC):
     @functools.cached_property
     def _reference_draws(self) -> np.ndarray:
         n_items = self.rank_probabilities.sizes["item"]
-        return self.draw(max(2_000, 400_000 // n_items), random_seed=0)
+        size = max(_LEAST_REFERENCE_DRAWS, _REFERENCE_RANKS // n_items)
+        return self.draw(size, random_seed=0)
 
 
 def label(
     table: np.ndarray, items: Sequence[Hashable] | None, columns: str = "rank"
-) -> xr.DataArray:
+) -> "xr.DataArray":
     """Name the axes of an n x n table, whose columns are ``"rank"`` or the ``"other"`` item."""
+    import xarray as xr
+
     ranks = np.arange(1, len(table) + 1)
     names = ranks if items is None else list(items)
     coords = {
@@ -119,4 +129,5 @@ def label(
 
 def rank_of(scores: np.ndarray) -> np.ndarray:
     """Rank 1 for the lowest score along the last axis. Ties go to the item listed first."""
-    return np.argsort(np.argsort(np.round(scores, 9), axis=-1, kind="stable"), axis=-1) + 1
+    order = np.argsort(np.round(scores, _TIE_DECIMALS), axis=-1, kind="stable")
+    return np.argsort(order, axis=-1) + 1

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from pymc_mallows import read_rankings
-from pymc_mallows.data.files import files
+from pymc_mallows.data.files import sources
 from tests.data.helpers import read, refuses
 from tests.data.layouts import ITEMS, LAYOUTS, QUESTION, RANKS, VISITS, as_csv
 
@@ -323,7 +323,7 @@ def test_encodings():
 def test_a_missing_or_large_file(tmp_path, monkeypatch):
     with refuses("absent.csv"):
         read_rankings(tmp_path / "absent.csv")
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 5)
+    monkeypatch.setattr(sources, "MAX_FILE_BYTES", 5)
     with refuses("limit"):
         read("a,b\n1,2\n")
 

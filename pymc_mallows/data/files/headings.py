@@ -3,66 +3,120 @@
 import os
 import re
 from collections import defaultdict
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import pandas as pd
 
 from pymc_mallows.data.files.words import MISSING, RANK_OF, fold, role_of, text_of
 from pymc_mallows.data.items import listed
 from pymc_mallows.data.limits import MAX_COLUMNS
+from pymc_mallows.data.parts import Notes
 from pymc_mallows.errors import RankingError
 
-_OURS = re.compile(rf"({RANK_OF}) \[(.+)\]", re.DOTALL)
+HEAD_ROWS = 60  # the rows of a table that its headings are told from
+
+_LONGEST_HEADING = 2000  # characters, at its end, that are searched for brackets
+_RANK_OF_ITEM = re.compile(rf"({RANK_OF}) \[(.+)\]", re.DOTALL)
 _BRACKETED = re.compile(r"(.*?)\[((?:[^][]|\[[^][]*\])++)\]", re.DOTALL)
 
 
 class Column(NamedTuple):
-    name: str  # the whole heading, or "" if there is none
-    question: str = ""  # the part that it shares with the other columns of a grid
+    """What the headings say about a column. An empty cell is empty text."""
+
+    name: str  # the whole heading
+    question: str | None = None  # the part that it shares with the other columns of a grid
     label: str = ""  # the rest: an item or a place
-    code: str = ""  # Qualtrics' name for the question
-    own_row: bool = False  # whether the label stood alone, in a row under the question
+    code: str | None = None  # Qualtrics' name for the question
+    has_own_row: bool = False  # whether the label stood alone, in a row under the question
+
+    @property
+    def item_name(self) -> str:
+        """The item that the column stands for, if it is part of a plain table of ranks."""
+        return self.label if self.has_own_row else self.name
+
+
+class Headings(NamedTuple):
+    columns: list[Column]
+    n_rows: int  # above the first answer, with titles and empty rows
+    notes: Notes
 
 
 class Sheet(NamedTuple):
+    """A table, from any kind of file."""
+
     columns: list[Column]
-    body: pd.DataFrame  # its columns are numbered from 0
-    notes: dict[str, int]
+    body: pd.DataFrame  # the cells under the headings, in columns that are numbered from 0
+    notes: Notes
+
+    @property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]
 
 
-def find_headings(
-    head: list[list[Any]], header: bool | None
-) -> tuple[list[Column], int, dict[str, int]]:
-    """The columns, the first row of answers, and notes, from the first rows of a table."""
+def find_headings(head: Sequence[Sequence[object]], header: bool | None) -> Headings:
+    """Read the first rows of a table. ``header`` says whether it has headings, if that is known."""
     width = max(map(len, head), default=0)
     if width > MAX_COLUMNS:
         raise RankingError(f"The table has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
     padded = [[*map(text_of, row), *[""] * (width - len(row))] for row in head]
-    numbers = [number for number, row in enumerate(padded) if any(row)]
-    rows = [padded[number] for number in numbers]
+    row_numbers = [number for number, row in enumerate(padded) if any(row)]
+    rows = [padded[number] for number in row_numbers]
     if not rows:
         raise RankingError("The table has no rows. Give headings and at least one answer.")
 
-    titles = 0
-    while header is not False and _is_title(rows[titles], rows[titles + 1 :]):
-        titles += 1
-    first, *rest = rows[titles:]
-    notes = {"title rows left out": titles}
-    if header is False or (header is None and _is_an_answer(first, rest)):
-        return [Column("")] * width, numbers[titles], notes
+    n_titles = 0
+    if header is not False:
+        while _is_title(rows[n_titles], rows[n_titles + 1 :]):
+            n_titles += 1
+    first, *below = rows[n_titles:]
+    notes = {"title rows left out": n_titles}
+    if header is None:
+        header = _has_headings(first, below)
+    if not header:
+        columns = [Column(name="")] * width
+        return Headings(columns=columns, n_rows=row_numbers[n_titles], notes=notes)
+    columns, n_heading_rows = _read_headings(first, below)
+    last_row = row_numbers[n_titles + n_heading_rows - 1]
+    return Headings(columns=columns, n_rows=last_row + 1, notes=notes)
 
-    import_ids = [any(cell.startswith('{"ImportId"') for cell in row) for row in rest[:2]]
-    if rest and (import_ids == [False, True] or _are_qualtrics_texts(first, rest[0])):
-        columns, used = _qualtrics(first, rest[0]), 2 + any(import_ids)
-    elif rest and _spans(first, rest[0]):
-        columns, used = _surveymonkey(first, rest[0]), 2
-    else:
-        columns, used = _one_row(first), 1 + any(import_ids[:1])
-    return columns, numbers[titles + used - 1] + 1, notes
+
+def _has_headings(first: list[str], below: list[list[str]]) -> bool:
+    if _could_be_ranks(first):
+        raise RankingError(
+            f"The first row ({listed(first)}) could be headings or an answer, and the numbers "
+            "could be ranks or items. Pass header=True or header=False, with layout='ranks' "
+            "if each column is an item or layout='orderings' if each column is a place."
+        )
+    return not _recurs_below(first, below)
+
+
+def _read_headings(first: list[str], below: list[list[str]]) -> tuple[list[Column], int]:
+    """The columns, and how many rows their headings take."""
+    if not below:
+        return _one_row(first), 1
+    second = below[0]
+    # Qualtrics writes a row of codes, a row of texts and a row of import IDs.
+    second_is_ids = _are_import_ids(second)
+    third_is_ids = len(below) > 1 and _are_import_ids(below[1])
+    if (third_is_ids and not second_is_ids) or _are_qualtrics_texts(first, second):
+        return _qualtrics(first, second), 3 if second_is_ids or third_is_ids else 2
+    if _spans(first, second):
+        return _surveymonkey(first, second), 2
+    return _one_row(first), 2 if second_is_ids else 1
+
+
+def _are_import_ids(row: list[str]) -> bool:
+    return any(cell.startswith('{"ImportId"') for cell in row)
 
 
 def _filled(row: list[str]) -> list[int]:
     return [index for index, cell in enumerate(row) if cell]
+
+
+def _stated(row: list[str]) -> list[int]:
+    """The cells that hold more than a word for a blank."""
+    return [index for index in _filled(row) if fold(row[index]) not in MISSING]
 
 
 def _is_number(cell: str) -> bool:
@@ -71,102 +125,132 @@ def _is_number(cell: str) -> bool:
 
 def _is_title(row: list[str], below: list[list[str]]) -> bool:
     """A row of text that is much shorter than the headings under it."""
-    if not below or _is_an_answer(row, below, ask=False):
+    if not below or _could_be_ranks(row) or _recurs_below(row, below):
         return False
     filled = _filled(row)
     if _spans(row, below[0]):  # names for groups of columns whose own headings say enough
-        known = sum(bool(role_of(each.name) or each.question) for each in _one_row(below[0]))
-        return all(below[0][filled[0] :]) and known > 1
-    texts = [each for each in below if not any(map(_is_number, each))] or below[:1]
-    widest = max(map(_filled, texts), key=len)
+        telling = [each for each in _one_row(below[0]) if role_of(each.name) or each.question]
+        return all(below[0][filled[0] :]) and len(telling) > 1
+    text_rows = [each for each in below if not any(map(_is_number, each))] or below[:1]
+    widest = max(map(_filled, text_rows), key=len)
     is_short = len(filled) <= max(2, len(widest) / 2) or row[filled[0]].startswith("#")
-    return is_short and len(filled) < len(widest) and (filled[-1] < widest[-1] or not filled[1:])
+    ends_sooner = filled[-1] < widest[-1] or len(filled) == 1
+    return is_short and len(filled) < len(widest) and ends_sooner
 
 
-def _is_an_answer(row: list[str], below: list[list[str]], ask: bool = True) -> bool:
-    """Whether a row holds the same sort of cells as those below it."""
-    filled = [index for index in _filled(row) if fold(row[index]) not in MISSING]
-    numbers = [float(row[i].replace(",", ".")) for i in filled if _is_number(row[i])]
-    if numbers and len(numbers) == len(filled) and min(numbers) <= 1 and max(numbers) <= len(row):
-        if ask:
-            raise RankingError(
-                f"The first row ({listed(row)}) could be headings or an answer, and the numbers "
-                "could be ranks or items. Pass header=True or header=False, with layout='ranks' "
-                "if each column is an item or layout='orderings' if each column is a place."
-            )
-        return True
-    names = {row[index] for index in filled}
+def _could_be_ranks(row: list[str]) -> bool:
+    """Whether a row holds only numbers, from 0 or 1 up to at most its length."""
+    cells = [row[index] for index in _stated(row)]
+    if not cells or not all(map(_is_number, cells)):
+        return False
+    numbers = [float(cell.replace(",", ".")) for cell in cells]
+    return min(numbers) <= 1 and max(numbers) <= len(row)
+
+
+def _recurs_below(row: list[str], below: list[list[str]]) -> bool:
+    """Whether most of a row's cells are found again below it, as the items of orderings are."""
+    stated = _stated(row)
+    names = {row[index] for index in stated}
     columns = [i for i in range(len(row)) if any(each[i] in names for each in below)]
     others = [each for each in below if each != row] or below  # headings can be repeated
     cells = {each[i] for each in others for i in columns}
-    recurring = [index for index in filled if row[index] in cells and index in columns]
-    return len(recurring) > len(filled) / 2
+    recurring = [index for index in stated if row[index] in cells and index in columns]
+    return len(recurring) > len(stated) / 2
 
 
 def _spans(questions: list[str], labels: list[str]) -> bool:
     """Whether each question heads only the first of its columns, with their labels beneath."""
     asked = _filled(questions)
-    under_gaps = [labels[i] for i in _filled(labels) if i > asked[0] and not questions[i]]
-    has_gap = asked[-1] - asked[0] >= len(asked)
-    return (
-        len(asked) > 1
-        and (has_gap or not labels[asked[0]])
-        and bool(under_gaps)
-        and not (labels[asked[0]] and any(map(_is_number, labels)))
-        and not any(_is_number(labels[i]) for i in asked if i + 1 in asked)
-    )
+    first = asked[0]
+    has_gap = asked[-1] - first >= len(asked)
+    has_label_under_a_gap = any(i > first and not questions[i] for i in _filled(labels))
+    if len(asked) < 2 or not has_label_under_a_gap:
+        return False
+    if labels[first] and (not has_gap or any(map(_is_number, labels))):
+        return False
+    # A number under a question of one column is an answer to it.
+    return not any(_is_number(labels[i]) for i in asked if i + 1 in asked)
 
 
 def _surveymonkey(questions: list[str], labels: list[str]) -> list[Column]:
-    columns, question = [], ""
+    columns = []
+    question = ""
     for asked, label in zip(questions, labels, strict=True):
         question = asked or question
+        name = f"{question} - {label}"
         if label in ("", "Response", "Open-Ended Response"):
-            columns.append(Column(asked))
+            columns.append(Column(name=asked))
         elif label.startswith("Other (please specify)"):
-            columns.append(Column(f"{question} - {label}"))
+            columns.append(Column(name=name))
         else:
-            columns.append(Column(f"{question} - {label}", question, label, own_row=True))
+            columns.append(
+                Column(name=name, question=question or None, label=label, has_own_row=True)
+            )
     return columns
 
 
 def _are_qualtrics_texts(codes: list[str], texts: list[str]) -> bool:
-    pairs = zip(codes, texts, strict=True)
-    return sum(bool(re.fullmatch(r"Q[\d.]+_\d+", code)) and " - " in t for code, t in pairs) > 1
+    """Whether several codes such as "Q1_2" stand above texts such as "Question - Item"."""
+    grid_codes = [
+        code
+        for code, text in zip(codes, texts, strict=True)
+        if re.fullmatch(r"Q[\d.]+_\d+", code) and " - " in text
+    ]
+    return len(grid_codes) > 1
 
 
 def _qualtrics(codes: list[str], texts: list[str]) -> list[Column]:
     # Columns such as Q1_DO_2 hold the order in which the items were shown.
-    stems = [re.fullmatch(r"(.+(?<!_DO))_\d+", code) for code in codes]
+    matches = [re.fullmatch(r"(.+(?<!_DO))_\d+", code) for code in codes]
+    stems = [match[1] if match else None for match in matches]
     names = [text or code for code, text in zip(codes, texts, strict=True)]
-    coded = _share_questions(names, [stem[1] if stem else "" for stem in stems], coded=True)
-    return coded if any(stems) else _one_row(names)
+    if not any(stems):
+        return _one_row(names)
+    return _share_questions(names, stems, keys_are_codes=True)
 
 
 def _one_row(names: list[str]) -> list[Column]:
-    prefixes = [name.partition(" - ")[0] if " - " in name else "" for name in map(_hyphens, names)]
-    columns = _share_questions(names, prefixes, coded=False)
+    """Headings such as "Question - Item" and "Question [Item]" form grids."""
+    columns = _share_questions(names, [_before_dash(name) for name in names], keys_are_codes=False)
     for index, name in enumerate(names):
         # Either part may hold brackets of its own.
-        if match := _OURS.fullmatch(name) or _BRACKETED.fullmatch(name[-2000:]):
-            columns[index] = Column(name, match[1].strip() or "[]", match[2].strip())
+        match = _RANK_OF_ITEM.fullmatch(name) or _BRACKETED.fullmatch(name[-_LONGEST_HEADING:])
+        if match:
+            question, label = match.groups()
+            columns[index] = Column(
+                name=name, question=question.strip() or "[]", label=label.strip()
+            )
     return columns
+
+
+def _before_dash(name: str) -> str | None:
+    before, dash, _ = _hyphens(name).partition(" - ")
+    return before if dash else None
 
 
 def _hyphens(name: str) -> str:
     return name.replace("\N{EN DASH}", "-").replace("\N{EM DASH}", "-")
 
 
-def _share_questions(names: list[str], keys: list[str], coded: bool) -> list[Column]:
+def _share_questions(
+    names: list[str], keys: list[str | None], keys_are_codes: bool
+) -> list[Column]:
     """Split the "Question - Item" headings that have the same key."""
-    columns, groups = [Column(name) for name in names], defaultdict(list)
+    groups = defaultdict(list)
     for index, key in enumerate(keys):
-        groups[key].append(index)
+        if key:
+            groups[key].append(index)
+    columns = [Column(name=name) for name in names]
     for key, indices in groups.items():
-        if key and len(indices) > 1:
-            shared = os.path.commonprefix([_hyphens(names[i]) for i in indices])  # noqa: RUF071
-            question, dash, _ = shared.rpartition(" - ")
-            for i in indices:
-                label = names[i][len(question + dash) :].strip()
-                columns[i] = Column(names[i], question.strip() or key, label, key * coded)
+        if len(indices) < 2:
+            continue
+        shared = os.path.commonprefix([_hyphens(names[i]) for i in indices])  # noqa: RUF071
+        question, dash, _ = shared.rpartition(" - ")
+        for i in indices:
+            columns[i] = Column(
+                name=names[i],
+                question=question.strip() or key,
+                label=names[i][len(question + dash) :].strip(),
+                code=key if keys_are_codes else None,
+            )
     return columns

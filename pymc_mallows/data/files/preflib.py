@@ -1,70 +1,107 @@
-"""Reading PrefLib's .soc, .soi, .toc and .toi files."""
+"""PrefLib's .soc, .soi, .toc and .toi files: strict or tied orders, complete or incomplete.
+
+Lines such as "# KEY: value" hold metadata. Each other line, such as "12: 3,1,{2,4}", holds a count
+and an order of the numbered alternatives, with any tie in braces.
+"""
 
 import re
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data import building
+from pymc_mallows.data.building import from_matrix
+from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files.words import label_of
 from pymc_mallows.data.items import Label, check_items, item_indices, listed
+from pymc_mallows.data.kinds import TOP_K_KINDS, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings
+from pymc_mallows.data.parts import Parts
+from pymc_mallows.data.rank_table import rank_table
+from pymc_mallows.data.rankings import Rankings
+from pymc_mallows.data.rows import NO_ROWS
 from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.distinct import distinct_rows
 
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 
+_METADATA_LENGTH = 5000  # characters that are searched for a sign of the format
 _NAME = re.compile(r"ALTERNATIVE NAME ([0-9]{1,9})")
 _PLACE = r"(?:[0-9]{1,9}|\{(?:[0-9]{1,9}(?:,[0-9]{1,9})*+)?\})"
 _LINE = re.compile(rf"([0-9]{{1,18}}):((?:{_PLACE}(?:,{_PLACE})*+,?)?)")
 
 
-def read_preflib(
-    text: str, items: tuple[Label, ...] | None, unranked: str | None
-) -> building.Parts:
-    about: dict[str, str] = {}
-    lines, counts, orders = [], [], []
+class _Lines(NamedTuple):
+    """A file's metadata, and the parts of each line that holds an answer."""
+
+    metadata: dict[str, str]
+    line_numbers: list[int]
+    counts: list[int]
+    orders: list[str]
+
+
+def is_preflib(file_name: str, text: str) -> bool:
+    has_metadata = re.search("(?m)^# NUMBER ALTERNATIVES:", text[:_METADATA_LENGTH]) is not None
+    return file_name.lower().endswith(SUFFIXES) or has_metadata
+
+
+def read_preflib(text: str, items: tuple[Label, ...] | None, unranked: str | None) -> Parts:
+    lines = _split_lines(text)
+    if not lines.orders:
+        raise RankingError(NO_ROWS)
+    n_voters = lines.metadata.get("NUMBER VOTERS")
+    if n_voters and n_voters != str(sum(lines.counts)):
+        raise RankingError(
+            f"The file gives NUMBER VOTERS as {listed([n_voters])}, but its counts add up to "
+            f"{sum(lines.counts)}. It may be cut short: fetch it again, or correct that line."
+        )
+
+    numbered = _placings_by_number(lines.orders)
+    names = _names(lines.metadata, numbered.item)
+    declared = check_items(label_of(name) if name else number for number, name in names.items())
+    position = pd.Index(list(names)).get_indexer(pd.Index(numbered.item))
+    is_undeclared = position == BLANK_CODE
+    if is_undeclared.any():
+        entry = is_undeclared.argmax()
+        raise RankingError(
+            f"Line {lines.line_numbers[numbered.row[entry]]} lists alternative "
+            f"{numbered.item[entry]}, which is not among the {len(declared)} that the file "
+            "declares. Correct it, or declare it."
+        )
+    items = items or declared
+    rows = pd.Index(lines.line_numbers, name="line")
+    ranks = numbered._replace(item=item_indices(items, declared)[position]).to_ranks(rows, items)
+    return from_matrix(ranks, items, rows, lines.counts, unranked)._replace(assessors=None)
+
+
+def _split_lines(text: str) -> _Lines:
+    lines = _Lines(metadata={}, line_numbers=[], counts=[], orders=[])
     for number, line in enumerate(re.split(r"\r\n?|\n", text.rstrip("\x1a")), 1):
-        if (line := line.strip()).startswith("#"):
+        line = line.strip()
+        if line.startswith("#"):
             key, _, value = line[1:].partition(":")
-            about[" ".join(key.upper().split())] = value.strip()
-        elif match := _LINE.fullmatch(re.sub(r"\s*+([:,{}])\s*+", r"\1", line)):
-            lines.append(number)
-            counts.append(int(match[1]))
-            orders.append(match[2])
+            lines.metadata[" ".join(key.upper().split())] = value.strip()
         elif line:
-            raise RankingError(
-                f"Line {number} ({listed([line])}) is not in PrefLib's format. Write "
-                "'count: 3,1,{2,4}' for an answer, and start other lines with '#'."
-            )
-    if not lines:
-        raise RankingError(building.NO_ROWS)
-    stated = about.get("NUMBER VOTERS", "")
-    if stated and stated != str(sum(counts)):
-        raise RankingError(
-            f"The file gives NUMBER VOTERS as {listed([stated])}, but its counts add up to "
-            f"{sum(counts)}. It may be cut short: fetch it again, or correct that line."
-        )
-
-    rows = pd.Index(lines, name="line")
-    row, numbers, rank = _entries(orders)
-    names = _names(about, numbers)
-    own = check_items(label_of(name) if name else number for number, name in names.items())
-    item = pd.Index(list(names)).get_indexer(pd.Index(numbers))
-    if (item < 0).any():
-        raise RankingError(
-            f"Line {lines[row[item.argmin()]]} lists alternative {numbers[item.argmin()]}, which "
-            f"is not among the {len(own)} that the file declares. Correct it, or declare it."
-        )
-    items = items or own
-    ranks = Placings(row, item_indices(items, own)[item], rank).to_ranks(rows, items)
-    return building.from_matrix(ranks, items, rows, counts, unranked) | {"assessors": None}
+            match = _LINE.fullmatch(re.sub(r"\s*+([:,{}])\s*+", r"\1", line))
+            if match is None:
+                raise RankingError(
+                    f"Line {number} ({listed([line])}) is not in PrefLib's format. Write "
+                    "'count: 3,1,{2,4}' for an answer, and start other lines with '#'."
+                )
+            count, order = match.groups()
+            lines.line_numbers.append(number)
+            lines.counts.append(int(count))
+            lines.orders.append(order)
+    return lines
 
 
-def _entries(orders: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The row, alternative and rank of every number in the orders."""
+def _placings_by_number(orders: list[str]) -> Placings:
+    """Every entry of the orders, with the file's own number in place of an item's index."""
     numbers: list[int] = []
-    sizes, ranks = [], []
+    ranks: list[int] = []
+    sizes = []
     for order in orders:
         start = len(numbers)
         if "{" in order:
@@ -76,18 +113,26 @@ def _entries(orders: list[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
             numbers += map(int, order.rstrip(",").split(","))
             ranks += range(1, len(numbers) - start + 1)
         sizes.append(len(numbers) - start)
-    return np.repeat(np.arange(len(orders)), sizes), np.array(numbers, int), np.array(ranks, int)
+    return Placings(
+        row=np.repeat(np.arange(len(orders)), sizes),
+        item=np.array(numbers, int),
+        rank=np.array(ranks, int),
+    )
 
 
-def _names(about: dict[str, str], numbers: np.ndarray) -> dict[int, str]:
+def _names(metadata: dict[str, str], numbers: np.ndarray) -> dict[int, str]:
     """Each alternative's number and its name, which may be empty."""
-    named = {int(m[1]): name for key, name in about.items() if (m := _NAME.fullmatch(key))}
-    declared = about.get("NUMBER ALTERNATIVES", "")
+    named = {}
+    for key, name in metadata.items():
+        match = _NAME.fullmatch(key)
+        if match:
+            named[int(match[1])] = name
+    declared = metadata.get("NUMBER ALTERNATIVES", "")
     if re.fullmatch("[0-9]{1,18}", declared):
         n = int(declared)
     else:
         n = len(named) or int(numbers.max(initial=0))
-    check_size(0, n)
+    check_size(n_items=n)
     if len(named) > n:
         raise RankingError(
             f"The file declares {n} alternatives but names {len(named)}. Correct it."
@@ -95,3 +140,60 @@ def _names(about: dict[str, str], numbers: np.ndarray) -> dict[int, str]:
     if len(named) == n:
         return dict(sorted(named.items()))
     return {number: named.get(number, "") for number in range(1, n + 1)}
+
+
+def write_preflib(data: Rankings, path: Path) -> None:
+    """Write each distinct order with its count, the commonest first."""
+    data_type = path.suffix.lower().removeprefix(".")
+    ranks = rank_table(data.answers, data.answer_kinds, tie_the_rest=data_type == "toc")
+    _check_data_type(data_type, ranks, data.answer_kinds)
+    distinct = distinct_rows(ranks)
+    counts = np.bincount(distinct.inverse, data.answer_counts).astype(int)
+    metadata: dict[str, object] = {
+        "FILE NAME": path.name,
+        "TITLE": path.stem,
+        "DESCRIPTION": "",
+        "DATA TYPE": data_type,
+        "MODIFICATION TYPE": "original",
+        "RELATES TO": "",
+        "RELATED FILES": "",
+        "PUBLICATION DATE": "",
+        "MODIFICATION DATE": "",
+        "NUMBER ALTERNATIVES": data.n_items,
+        "NUMBER VOTERS": len(data),
+        "NUMBER UNIQUE ORDERS": len(counts),
+    }
+    for number, item in enumerate(data.items, 1):
+        metadata[f"ALTERNATIVE NAME {number}"] = item
+    lines = [f"# {key}: {' '.join(str(value).splitlines())}" for key, value in metadata.items()]
+    for order in np.argsort(-counts, kind="stable"):
+        lines.append(f"{counts[order]}: {_order_text(ranks[distinct.first[order]])}")
+    path.write_text("\n".join(lines) + "\n", "utf-8")
+
+
+def _check_data_type(data_type: str, ranks: np.ndarray, kinds: np.ndarray) -> None:
+    """Ties need a type that starts with "t", and unranked items one that ends with "i"."""
+    has_blanks = ~ranks.all(axis=1)
+    if (has_blanks & ~np.isin(kinds, [*TOP_K_KINDS, Kind.RANKED_SUBSET])).any():
+        raise RankingError(
+            "PrefLib's formats hold neither pairs nor blanks among stated ranks. Write a .csv file."
+        )
+    ordered = np.sort(ranks)
+    has_ties = ((np.diff(ordered) == 0) & (ordered[:, 1:] > 0)).any()
+    strictness = "t" if has_ties else data_type[0]
+    completeness = "i" if has_blanks.any() else data_type[-1]
+    needed = f"{strictness}o{completeness}"
+    if needed != data_type:
+        raise RankingError(
+            f"A .{data_type} file cannot hold these answers. Write a .{needed} file."
+        )
+
+
+def _order_text(ranks: np.ndarray) -> str:
+    """Such as "3,1,{2,4}"."""
+    numbers_by_rank: dict[int, list[str]] = {}
+    for number, rank in enumerate(ranks.tolist(), 1):
+        if rank > 0:
+            numbers_by_rank.setdefault(rank, []).append(str(number))
+    places = (numbers_by_rank[rank] for rank in sorted(numbers_by_rank))
+    return ",".join(tied[0] if len(tied) == 1 else "{" + ",".join(tied) + "}" for tied in places)

@@ -1,30 +1,34 @@
 """``read_rankings``."""
 
-import re
-from collections.abc import Iterable
-from typing import Any
+import os
+from typing import IO
 
-from pymc_mallows.data.building import Parts
-from pymc_mallows.data.files import files, preflib
+import pandas as pd
+
+from pymc_mallows.data.files import preflib, sources, workbooks
+from pymc_mallows.data.files.delimited import text_sheet
+from pymc_mallows.data.files.frames import frame_sheet
 from pymc_mallows.data.files.questions import NoQuestionError
-from pymc_mallows.data.files.tables import Options, read_sheet
+from pymc_mallows.data.files.tables import ReadOptions, read_sheet
 from pymc_mallows.data.items import check_items, listed
-from pymc_mallows.data.kinds import check_unranked
+from pymc_mallows.data.parts import Parts
+from pymc_mallows.data.rank_answers import check_unranked
 from pymc_mallows.data.rankings import Rankings
 from pymc_mallows.data.rows import as_pandas
+from pymc_mallows.data.types import ItemNames, TableLike
 from pymc_mallows.errors import RankingError
 
 
 def read_rankings(
-    path: Any,
+    path: str | os.PathLike[str] | IO[str] | IO[bytes] | TableLike,
     *,
     question: str | None = None,
     unranked: str | None = None,
-    items: Iterable[Any] | None = None,
+    items: ItemNames | None = None,
     counts: str | bool | None = None,
     layout: str | None = None,
     header: bool | None = None,
-    na_values: Any = None,
+    na_values: object = None,
     allow_cycles: bool = False,
     sheet: str | None = None,
     sep: str | None = None,
@@ -90,54 +94,82 @@ def read_rankings(
         raise RankingError("counts must be the name of a column, or False for none.")
     if not isinstance(header, bool | None):
         raise RankingError(f"header must be True or False, not {header!r}.")
-    items = None if items is None else check_items(items)
-    options = Options(question, unranked, items, counts, layout, na_values, allow_cycles)
+    options = ReadOptions(
+        question=question,
+        unranked=unranked,
+        items=None if items is None else check_items(items),
+        counts=counts,
+        layout=layout,
+        na_values=na_values,
+        allow_cycles=allow_cycles,
+    )
 
-    if (frame := as_pandas(path)) is not None:
-        return Rankings(**read_sheet(files.frame_sheet(frame, header), options))
-    content = files.read_bytes(path)
-    name = str(path.name if hasattr(path, "name") else path).lower()
-    if isinstance(content, bytes) and content.startswith(b"PK\3\4"):
-        return Rankings(**_read_workbook(content, sheet, header, options))
-    text, is_certain = files.decode(content, encoding)
-    if name.endswith(preflib.SUFFIXES) or re.search("(?m)^# NUMBER ALTERNATIVES:", text[:5000]):
-        parts = preflib.read_preflib(text, items, unranked)
+    frame = as_pandas(path)
+    if frame is not None:
+        parts = read_sheet(frame_sheet(frame, header), options)
     else:
-        parts = read_sheet(files.text_sheet(text, sep, header), options)
-    names = [item for item in parts["items"] if not str(item).isascii()]
-    if names and items is None and not is_certain:
+        content = sources.read_content(path)
+        if isinstance(content, bytes) and content.startswith(workbooks.ZIP_SIGNATURE):
+            parts = _read_workbook(content, sheet, header, options)
+        else:
+            file_name = str(getattr(path, "name", path))
+            parts = _read_text(sources.decode(content, encoding), file_name, sep, header, options)
+    return Rankings(**parts._asdict())
+
+
+def _read_text(
+    decoded: sources.DecodedText,
+    file_name: str,
+    sep: str | None,
+    header: bool | None,
+    options: ReadOptions,
+) -> Parts:
+    """Read text. A guessed encoding is refused where it matters to the items, and else noted."""
+    if preflib.is_preflib(file_name, decoded.text):
+        parts = preflib.read_preflib(decoded.text, options.items, options.unranked)
+    else:
+        parts = read_sheet(text_sheet(decoded.text, sep, header), options)
+    if decoded.is_certain:
+        return parts
+    doubtful = [item for item in parts.items if not str(item).isascii()]
+    if doubtful and options.items is None:
         raise RankingError(
             f"The file is not in UTF-8 or UTF-16, and does not say which encoding it has. If the "
-            f"names {listed(names, 4)} are right, pass encoding='cp1252'. Otherwise pass its "
-            "encoding, such as 'cp1250', 'cp1251' or 'cp932', or save it as UTF-8."
+            f"names {listed(doubtful, most=4)} are right, pass encoding='cp1252'. Otherwise pass "
+            "its encoding, such as 'cp1250', 'cp1251' or 'cp932', or save it as UTF-8."
         )
-    if not is_certain and parts["covariates"] is not None:
-        parts["notes"]["covariates read as Windows-1252 (if garbled, pass encoding=)"] = sum(
-            not "".join(map(str, cells.unique())).isascii()
-            for _, cells in parts["covariates"].items()
-        )
-    return Rankings(**parts)
+    if parts.covariates is None:
+        return parts
+    n_doubtful = sum(not _is_ascii(cells) for _, cells in parts.covariates.items())
+    note = "covariates read as Windows-1252 (if garbled, pass encoding=)"
+    return parts.with_notes(after={note: n_doubtful})
+
+
+def _is_ascii(cells: pd.Series) -> bool:
+    return "".join(map(str, cells.unique())).isascii()
 
 
 def _read_workbook(
-    content: bytes, sheet: str | None, header: bool | None, options: Options
+    content: bytes, sheet: str | None, header: bool | None, options: ReadOptions
 ) -> Parts:
     """The one sheet that holds rankings."""
-    sheets = files.workbook_cells(content, sheet)
+    sheets = workbooks.workbook_cells(content, sheet)
     results: dict[str, Parts | RankingError] = {}
     for title, cells in sheets.items():
         try:
-            results[title] = read_sheet(files.workbook_sheet(cells, header), options)
+            results[title] = read_sheet(workbooks.workbook_sheet(cells, header), options)
         except RankingError as error:
             if len(sheets) == 1:
                 raise
-            if not isinstance(error, NoQuestionError) and cells.notna().any(axis=1).sum() > 1:
+            has_rows = cells.notna().any(axis=1).sum() > 1
+            if has_rows and not isinstance(error, NoQuestionError):  # perhaps faulty rankings
                 results[title] = error
     if len(results) != 1:
         raise RankingError(
             f"{len(results)} of the workbook's sheets may hold rankings. Pick one with sheet=: "
             f"{listed(results or sheets)}."
         )
-    if isinstance(result := next(iter(results.values())), RankingError):
+    (result,) = results.values()
+    if isinstance(result, RankingError):
         raise result
     return result

@@ -2,7 +2,8 @@
 
 import re
 import unicodedata
-from typing import Any
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -15,8 +16,12 @@ SKIPPED = {"undervote", "under vote", "skipped", "skip"}
 OVERVOTE = {"overvote", "over vote"}
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names
 
+type Role = Literal[
+    "assessor", "item", "rank", "question", "winner", "loser", "count", "weight", "background"
+]
+
 _PEOPLE = "assessor|respondent|response|voter|ballot|judge|rater|participant|subject|person|user"
-ROLES = {
+ROLES: dict[Role, str] = {
     "assessor": rf"({_PEOPLE})( ?(id|no|number|name))?|id",
     "item": r"(item|option|candidate|alternative|object)( ?(id|name))?",
     "rank": r"rank|ranking|position|place",
@@ -43,7 +48,21 @@ _PLACE_IN_A_HEADING = re.compile(
 _BARE_NUMBERING = re.compile(r"(?:[vxr]|col(?:umn)? ?|var|q\w*?[ .])(\d{1,4})")
 
 
-def text_of(cell: Any) -> str:
+class PlaceHeading(NamedTuple):
+    """A heading such as "Mayor 2nd choice"."""
+
+    question: str  # "mayor", which may be empty
+    place: int  # 2
+
+
+class RankCells(NamedTuple):
+    """A column's cells, read as ranks."""
+
+    values: np.ndarray  # NaN for a blank, and for text that is no number
+    is_text: np.ndarray  # which cells hold such text
+
+
+def text_of(cell: object) -> str:
     """A cell as text, without stray spaces or the apostrophe that keeps it from being a formula."""
     text = unicodedata.normalize("NFC", str(as_label(cell))).replace("\xa0", " ")
     return unguard(text.strip())
@@ -55,70 +74,81 @@ def is_formula(text: str) -> bool:
 
 
 def unguard(text: str) -> str:
+    """The text without the apostrophe that keeps a spreadsheet from running it."""
     return text[1:] if text.startswith("'") and is_formula(text) else text
 
 
-def label_of(cell: Any) -> Label:
+def label_of(cell: object) -> Label:
+    """A cell as an item's label. "7" and "7.0" are the number 7, but "007" is text."""
     text = text_of(cell)
-    return (
-        int(text.partition(".")[0]) if re.fullmatch(r"(0|[1-9][0-9]{0,17})(\.0)?", text) else text
-    )
+    match = re.fullmatch(r"(0|[1-9][0-9]{0,17})(\.0)?", text)
+    return int(match[1]) if match else text
 
 
-def fold(cell: Any) -> str:
+def fold(cell: object) -> str:
     """What is left of a name when case and spacing are ignored."""
     return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
 
 
-def role_of(heading: Any) -> str | None:
+def role_of(heading: object) -> Role | None:
     """What a column with this heading usually holds."""
     words = fold(heading).replace("_", " ").replace("-", " ").replace(".", " ").strip()
     return next((role for role, names in ROLES.items() if re.fullmatch(names, words)), None)
 
 
-def place_of(cell: Any) -> int | None:
+def place_of(cell: object) -> int | None:
     """The number in "3", "3rd choice", "Third", "Rank 3" or "3 (worst)"."""
-    if match := _A_PLACE.fullmatch(fold(cell).replace("_", " ")):
-        return int(match[1]) if match[1] else _ORDINALS.index(match[2]) + 1
-    return None
+    match = _A_PLACE.fullmatch(fold(cell).replace("_", " "))
+    if match is None:
+        return None
+    digits, ordinal = match.groups()
+    return int(digits) if digits else _ORDINALS.index(ordinal) + 1
 
 
-def split_place(heading: str) -> tuple[str, int] | None:
+def split_place(heading: str) -> PlaceHeading | None:
     """The question and the place in a heading such as "Mayor 2nd choice" or "rank2"."""
     words = fold(heading).replace("_", " ")
-    if (place := place_of(words)) is not None:
-        return "", place
-    if match := _PLACE_IN_A_HEADING.search(words):
+    place = place_of(words)
+    if place is not None:
+        return PlaceHeading(question="", place=place)
+    match = _PLACE_IN_A_HEADING.search(words)
+    if match:
         rest = f"{words[: match.start()].strip()} {words[match.end() :].strip()}"
-        return rest.strip(" :-()"), place_of(match[0]) or 0
-    if match := _BARE_NUMBERING.fullmatch(words):
-        return words[: match.start(1)].strip(), int(match[1])
+        return PlaceHeading(question=rest.strip(" :-()"), place=place_of(match[0]) or 0)
+    match = _BARE_NUMBERING.fullmatch(words)
+    if match:
+        return PlaceHeading(question=words[: match.start(1)].strip(), place=int(match[1]))
     return None
 
 
-def places_of(headings: list[str]) -> list[int] | None:
+def name_places(headings: Sequence[str]) -> bool:
+    """Whether every heading names some place."""
+    return all(split_place(heading) is not None for heading in headings)
+
+
+def places_of(headings: Sequence[str]) -> list[int] | None:
     """The places, from 1, if the headings could name each of the first places once."""
     if fold(headings[0]) in ("best", "first") and fold(headings[-1]) in ("worst", "last"):
         return list(range(1, len(headings) + 1))
     parts = [split_place(heading) for heading in headings]
-    places = [part[1] for part in parts if part]
+    places = [part.place for part in parts if part is not None]
     for start in (1, 0):
         if sorted(places) == list(range(start, len(headings) + start)):
             return [place + 1 - start for place in places]
     return None
 
 
-def rank_values(cells: pd.Series) -> tuple[np.ndarray, np.ndarray]:
-    """A column's cells as numbers (NaN for a blank), and which of them are other text."""
+def rank_values(cells: pd.Series) -> RankCells:
+    """Read cells such as 2, "2nd" or "Rank 2" as numbers, and words such as "none" as blanks."""
     if cells.dtype.kind in "iuf":
         values = cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.astype(float)
-        return np.asarray(values), np.zeros(len(cells), bool)
+        return RankCells(values=np.asarray(values), is_text=np.zeros(len(cells), bool))
     codes, distinct = pd.factorize(cells.astype("string"))
-    texts = [fold(cell) for cell in distinct]
-    numbers = np.array([*map(_number, texts), np.nan])
-    blank = MISSING | UNRANKED | SKIPPED
-    other = np.isnan(numbers) & np.array([*(text not in blank for text in texts), False])
-    return numbers[codes], other[codes]
+    texts = [*map(fold, distinct), ""]  # the last is for the blank cells
+    numbers = np.array([_number(text) for text in texts], float)
+    blank_words = MISSING | UNRANKED | SKIPPED
+    is_text = np.isnan(numbers) & np.array([text not in blank_words for text in texts])
+    return RankCells(values=numbers[codes], is_text=is_text[codes])
 
 
 def _number(text: str) -> float:

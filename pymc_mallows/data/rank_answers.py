@@ -1,0 +1,235 @@
+"""What a row of ranks says, when it has ties or blanks.
+
+Throughout, ``ranks`` is a (row, item) table with 0 for a blank.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.data.answers import Answers, starts_of
+from pymc_mallows.data.items import Label, listed
+from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.limits import MAX_CELLS
+from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.blocks import blocks
+
+# Answers that lack only their last item are taken for slips while they are rarer than this.
+RARE_SHARE = 0.05
+
+
+class RankAnswers(NamedTuple):
+    """One answer for each row of a table of ranks."""
+
+    answers: Answers
+    kinds: np.ndarray  # (answer,): a ``Kind``
+    n_completed: int  # the assessors whose last item was filled in
+
+
+class _RankBounds(NamedTuple):
+    """The ranks that each item can have, if blanks take the ranks that are left over."""
+
+    low: np.ndarray  # (row, item)
+    high: np.ndarray  # (row, item)
+    is_short: np.ndarray  # (row,): whether it ranks only k < n items, as 1..k
+    is_valid: np.ndarray  # (row,): whether its ties leave room for each other
+
+
+def check_unranked(unranked: object) -> None:
+    is_known = isinstance(unranked, str) and unranked in ("below", "unseen")
+    if unranked is not None and not is_known:
+        raise RankingError(f"unranked must be 'below' or 'unseen', not {unranked!r}.")
+
+
+def answers_from_ranks(
+    ranks: np.ndarray,
+    items: Sequence[Label],
+    *,
+    counts: np.ndarray,
+    n_skipped_last: np.ndarray,
+    unranked: str | None,
+    name_answer: Callable[[int], str],
+) -> RankAnswers:
+    """Read each row as an answer. No row may be all blank.
+
+    ``counts`` holds the number of assessors of each row, of whom ``n_skipped_last`` said that they
+    skipped the last place. ``name_answer`` gives what a message calls a row.
+    """
+    n_rows, n_items = ranks.shape
+    if _are_complete(ranks):
+        kinds = np.full(n_rows, Kind.COMPLETE, np.int8)
+        return RankAnswers(answers=Answers.complete(ranks), kinds=kinds, n_completed=0)
+
+    low, high, is_short, _ = _checked_bounds(ranks, name_answer)
+    n_completed = 0
+    if unranked is None and is_short.any():
+        is_ambiguous = _is_ambiguous(ranks, is_short, counts, n_skipped_last)
+        if is_ambiguous.any():
+            raise RankingError(_ambiguity_fault(ranks, is_ambiguous, counts, items, name_answer))
+        n_completed = int(counts[is_short].sum())
+
+    kinds = _classify(ranks, low, high)
+    pairs = np.empty((0, 2), np.int16)
+    pair_counts = np.zeros(n_rows, np.int64)
+    if unranked == "unseen" and is_short.any():
+        pairs, subset_pair_counts = _neighbour_pairs(ranks[is_short])
+        pair_counts[is_short] = subset_pair_counts
+        low[is_short] = 1
+        high[is_short] = n_items
+        kinds[is_short] = Kind.RANKED_SUBSET
+    answers = Answers(low=low, high=high, pairs=pairs, pair_start=starts_of(pair_counts))
+    return RankAnswers(answers=answers, kinds=kinds, n_completed=n_completed)
+
+
+def tie_sizes(ranks: np.ndarray) -> np.ndarray:
+    """(row, rank from 0 to n): how many items have the rank. Blanks are not counted."""
+    n_rows, n_items = ranks.shape
+    width = n_items + 1
+    cells = ranks + width * np.arange(n_rows)[:, None]
+    sizes = np.bincount(cells.ravel(), minlength=n_rows * width).reshape(n_rows, width)
+    sizes[:, 0] = 0
+    return sizes
+
+
+def _are_complete(ranks: np.ndarray) -> bool:
+    each_once = np.arange(1, ranks.shape[1] + 1)
+    return all((np.sort(ranks[block]) == each_once).all() for block in blocks(*ranks.shape))
+
+
+def _checked_bounds(ranks: np.ndarray, name_answer: Callable[[int], str]) -> _RankBounds:
+    """``_rank_bounds`` of a large table, whose rows must all be valid."""
+    low = np.empty_like(ranks)
+    high = np.empty_like(ranks)
+    is_short = np.empty(len(ranks), bool)
+    for block in blocks(*ranks.shape):
+        low[block], high[block], is_short[block], is_valid = _rank_bounds(ranks[block])
+        if not is_valid.all():
+            row = block.start + int(is_valid.argmin())
+            raise RankingError(_tie_fault(ranks[row], name_answer(row)))
+    return _RankBounds(low=low, high=high, is_short=is_short, is_valid=np.ones(len(ranks), bool))
+
+
+def _rank_bounds(ranks: np.ndarray) -> _RankBounds:
+    """Give the items that have the same written rank an interval of as many true ranks.
+
+    The working tables have a column for each written rank from 0 to n.
+    """
+    n_items = ranks.shape[1]
+    written = np.arange(n_items + 1)
+    sizes = tie_sizes(ranks)
+    is_used = sizes > 0
+
+    # A dense ranking skips no number after a tie: its 1, 1, 2 stands for 1, 1, 3.
+    is_dense = (is_used.sum(axis=1) == ranks.max(axis=1))[:, None]
+    start = np.where(is_dense, np.cumsum(sizes, axis=1) - sizes + 1, written)
+    # The worst true rank that the items up to each written rank take.
+    reach = np.maximum.accumulate(np.where(is_used, start + sizes - 1, 0), axis=1)
+    last_taken = reach[:, -1]
+    overlaps = (is_used[:, 1:] & (start[:, 1:] <= reach[:, :-1])).any(axis=1)
+
+    # The blanks, in column 0, span from the first free rank to the last.
+    is_free = np.where(is_dense, last_taken[:, None], reach)[:, 1:] < written[1:]
+    first_free = is_free.argmax(axis=1) + 1
+    last_free = n_items - is_free[:, ::-1].argmax(axis=1)
+    start[:, 0] = first_free
+    sizes[:, 0] = last_free - first_free + 1
+
+    low = np.take_along_axis(start, ranks, axis=1)
+    n_stated = np.count_nonzero(ranks, axis=1)
+    return _RankBounds(
+        low=low,
+        high=low + np.take_along_axis(sizes, ranks, axis=1) - 1,
+        is_short=(n_stated < n_items) & (last_taken == n_stated),
+        is_valid=~overlaps & (last_taken <= n_items),
+    )
+
+
+def _tie_fault(row: np.ndarray, where: str) -> str:
+    stated = np.sort(row[row > 0])
+    return (
+        f"For {where}, the rank {np.bincount(stated).argmax()} is repeated, but the ranks "
+        f"({listed(stated.tolist(), most=30)}) do not form a ranking with ties. Correct the row, "
+        "or write ties as 1, 1, 3 or as 1, 1, 2."
+    )
+
+
+def _is_ambiguous(
+    ranks: np.ndarray, is_short: np.ndarray, counts: np.ndarray, n_skipped_last: np.ndarray
+) -> np.ndarray:
+    """Which rows could be top-k lists as well as ranked subsets.
+
+    That is every short row, except those that lack only the last item and either say that they
+    skipped its place or are rare.
+    """
+    lacks_only_last = is_short & (np.count_nonzero(ranks, axis=1) == ranks.shape[1] - 1)
+    is_ambiguous = is_short & ~lacks_only_last
+    n_unexplained = np.where(lacks_only_last, counts - n_skipped_last, 0)
+    if n_unexplained.sum() >= RARE_SHARE * counts.sum():
+        is_ambiguous |= n_unexplained > 0
+    return is_ambiguous
+
+
+def _ambiguity_fault(
+    ranks: np.ndarray,
+    is_ambiguous: np.ndarray,
+    counts: np.ndarray,
+    items: Sequence[Label],
+    name_answer: Callable[[int], str],
+) -> str:
+    row = int(is_ambiguous.argmax())
+    times_ranked = np.einsum("a,ai->i", counts, ranks > 0)
+    return (
+        f"{counts[is_ambiguous].sum():,} of {counts.sum():,} answers rank only some of the "
+        f"items, such as {name_answer(row)} with {np.count_nonzero(ranks[row])} of {len(items)}. "
+        "Say what that means: unranked='below' if the other items come lower (a top-k list), or "
+        "unranked='unseen' if only the ranked items were compared. (The least ranked is "
+        f"{listed([items[times_ranked.argmin()]])}, in {times_ranked.min():,}. Is it an item?)"
+    )
+
+
+def _classify(ranks: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """The ``Kind`` of each row, with short rows taken for top-k lists."""
+    is_open = low < high
+    is_blank = ranks == 0
+    has_ties = (is_open & ~is_blank).any(axis=1)
+    has_blanks = (is_open & is_blank).any(axis=1)  # a lone blank has only one rank left to take
+    best_blank_rank = np.where(is_blank, low, ranks.shape[1]).min(axis=1)
+    blanks_come_last = best_blank_rank > (~is_blank).sum(axis=1)
+
+    without_blanks = np.where(has_ties, Kind.TIES, Kind.COMPLETE)
+    top_k = np.where(has_ties, Kind.TOP_K_WITH_TIES, Kind.TOP_K)
+    blank_cells = np.where(has_ties, Kind.BLANK_CELLS_WITH_TIES, Kind.BLANK_CELLS)
+    kinds = np.select([~has_blanks, blanks_come_last], [without_blanks, top_k], blank_cells)
+    return kinds.astype(np.int8)
+
+
+def _neighbour_pairs(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each ranked item paired with those in the next place, and the number of pairs in each row."""
+    pairs = []
+    pair_counts = []
+    n_pairs = 0
+    for block in blocks(*ranks.shape):
+        # The ranked cells, sorted by row and then by rank. Those with the same key are tied.
+        row, item = np.nonzero(ranks[block])
+        key = row * (ranks.shape[1] + 1) + ranks[block][row, item]
+        order = np.argsort(key, kind="stable")
+        row = row[order]
+        item = item[order].astype(np.int16)
+        key = key[order]
+
+        # A cell beats the cells of the next key, if those are in the same row.
+        next_start = np.searchsorted(key, key, side="right")
+        next_cell = np.minimum(next_start, len(key) - 1)
+        n_losers = np.where(row[next_cell] == row, next_start[next_cell] - next_start, 0)
+        n_pairs += n_losers.sum()
+        if n_pairs > MAX_CELLS:
+            raise RankingError(
+                f"The ties in these ranked subsets make more than {MAX_CELLS:,} pairs, which is "
+                "the limit. Use a sample of the answers."
+            )
+        shift = next_start - (np.cumsum(n_losers) - n_losers)  # from a pair to its loser's cell
+        loser_cells = np.repeat(shift, n_losers) + np.arange(n_losers.sum())
+        pairs.append(np.column_stack([np.repeat(item, n_losers), item[loser_cells]]))
+        pair_counts.append(np.bincount(row, n_losers).astype(np.int64))
+    return np.concatenate(pairs), np.concatenate(pair_counts)
