@@ -2,9 +2,10 @@
 
 from pymc_mallows.elicit.beliefs import from_statements
 from pymc_mallows.elicit.interview import widget
-from pymc_mallows.elicit.lists import from_bottom, from_ranking, from_scores, from_top
+from pymc_mallows.elicit.lists import from_bottom, from_ranking, from_top
 from pymc_mallows.elicit.pooling import pool
 from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.elicit.scores import from_scores
 from pymc_mallows.elicit.statements import beats, between, in_bottom, in_top
 
 __all__ = [

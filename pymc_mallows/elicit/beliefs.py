@@ -1,25 +1,26 @@
 """Priors that are fitted to an expert's probability statements."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.items import Label, check_items, listed
+from pymc_mallows.data.types import ItemNames
+from pymc_mallows.elicit.events import Events
 from pymc_mallows.elicit.flattest import TOLERANCE, flattest_law, least_precision
 from pymc_mallows.elicit.prior import ConsensusPrior
-from pymc_mallows.elicit.statements import Events, Statement
+from pymc_mallows.elicit.statements import Statements
 from pymc_mallows.elicit.tilts import event_probabilities
 from pymc_mallows.errors import RankingError
 
-type Said = Statement | str | Iterable[Statement | str]
+_NOTABLE_LEAD = 0.1  # in the centre, times eta and the number of items
 
 
 def from_statements(
-    statements: Said, *, items: Iterable[Any], tie_unmentioned: bool = False
+    statements: Statements, *, items: ItemNames, tie_unmentioned: bool = False
 ) -> ConsensusPrior:
     """The flattest prior under which each statement has the probability that the expert gave it.
 
@@ -60,7 +61,8 @@ def from_statements(
     rho0, eta = flattest_law(events, tie_unmentioned)
     rest = events.unmentioned
     lead = eta * len(labels) * (rho0[rest].max(initial=0) - rho0[rest])
-    if favoured := [labels[item] for item in rest[lead > 0.1]]:
+    favoured = [labels[item] for item in rest[lead > _NOTABLE_LEAD]]
+    if favoured:
         _warn(
             "An item stays in the middle ranks only if others stay above it, so the prior favours "
             f"{listed(favoured)} over other items that no statement mentions. If the expert would "
@@ -76,10 +78,11 @@ def with_strength(
     items: Sequence[Label],
     n0: float | None,
     eta: float | None,
-    statement: Said | None,
+    statement: Statements | None,
 ) -> ConsensusPrior:
     """A prior with this centre, whose strength is given in one of three ways."""
-    if sum(way is not None for way in (n0, eta, statement)) != 1:
+    given = [way for way in (n0, eta, statement) if way is not None]
+    if len(given) != 1:
         raise RankingError(
             "Give the prior's strength in one way: n0=, the number of assessors that the expert is "
             "worth; statement=, such as 'A is in the top 3 with probability 0.8'; or eta=."
@@ -92,6 +95,7 @@ def with_strength(
 
 
 def _with_report(prior: ConsensusPrior, events: Events, cause: str) -> ConsensusPrior:
+    """Record what the prior achieves, and warn of any miss, giving ``cause`` as the reason."""
     achieved = event_probabilities(events, prior.rho0, prior.eta or 0.0)
     met = np.abs(achieved - events.asked) <= TOLERANCE
     claims = pd.Index([statement.claim for statement in events.statements], name="statement")
@@ -109,4 +113,5 @@ def _with_report(prior: ConsensusPrior, events: Events, cause: str) -> Consensus
 
 
 def _warn(message: str) -> None:
+    """Warn at the line that called into this subpackage."""
     warnings.warn(message, skip_file_prefixes=(str(Path(__file__).parent),))

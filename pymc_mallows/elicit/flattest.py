@@ -1,152 +1,251 @@
 """The flattest extended Mallows law that meets some statements.
 
-It minimises the divergence from the uniform law plus a growing penalty on the misses. That is not
-convex, so a cheap approximation is solved from several starts, and the best are then refined.
+It has the least divergence from the uniform law. That problem is not convex, so a cheap
+approximation is solved from several starts, and the best solutions are then refined.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
-from pymc_mallows.elicit.statements import Events
-from pymc_mallows.elicit.tilts import (
-    Response,
-    Tilts,
-    centre_and_precision,
-    event_probabilities,
-    logits_of,
-)
+from pymc_mallows.elicit.events import Events
+from pymc_mallows.elicit.penalty_method import TiltFit, penalty_path
+from pymc_mallows.elicit.tilts import Tilts, centre_and_precision, event_probabilities
 from pymc_mallows.families.law import rank_of
 
-TOLERANCE = 0.01
+# Misses, which are errors in the probability of a statement.
+TOLERANCE = 0.01  # the most with which a statement counts as met
+_SAFELY_MET = 0.8 * TOLERANCE
 _AIM = 0.003  # leaves room for the error of the probabilities themselves, with many items
-_CLOSE = 2e-4
+_CLOSE = 2e-4  # aimed at where steps are cheap
+_APPROXIMATION_ERROR = 3 * TOLERANCE
+
 _FEW_ITEMS = 8
+_FEW_UNMENTIONED = 6  # up to this many may each have a tilt of their own
+_NEGLIGIBLE_TILT = 1e-4  # the range of the tilts times the number of items
+
 _PENALTIES = np.logspace(1, 6, 6)
+_ROUGH_STEPS = 25
+_EXACT_STEPS = 15
+_ROUGH_MISS_PENALTY = 1e3  # for each item, in comparing rough fits
+
+_PROPORTIONAL_FITTING_SWEEPS = 20
+_SHARPENING_POWER = 4  # of a density, so that its mean is near its peak
+
+# The search for a precision alone.
+_WEAKEST_TILT = 0.05  # eta times the range of the centre times the number of items
+_STRONGEST_TILT = 10  # eta times the least gap in the centre
+_LEAST_GAP = 1e-4
+_LOG_ETA_STEP = 0.7
+_LEVEL = 1e-4  # misfits that differ by less are level
+_ETA_TOLERANCE = 1e-4  # relative
+_EQUAL_MISFIT = 1e-6
 
 
-class _Fit(NamedTuple):
+class _Start(NamedTuple):
+    """A light first penalty finds the flattest law nearby. A heavy one keeps the start's order."""
+
     tilt: np.ndarray
-    miss: float
-    cost: float
+    first_penalty: int  # an index into the penalties
+
+
+class _Trial(NamedTuple):
+    """A precision that was tried. Trials sort by their misfit."""
+
+    misfit: float
+    eta: float
 
 
 def flattest_law(events: Events, tie_unmentioned: bool) -> tuple[np.ndarray, float]:
     """rho0 and eta. Unmentioned items stay tied if they must, or if the statements allow it."""
-    seed = _likely_ranking(events)
-    best, least = np.zeros(events.n_items), np.inf
-    for group in _groupings(events, seed):
-        fit = _search(Tilts(events, group), seed, to_beat=least / 2)
-        if fit.miss < least / 2 or fit.miss <= TOLERANCE < least:
-            best, least = fit.tilt[group], fit.miss
-        if least <= 0.8 * TOLERANCE or tie_unmentioned:
+    likely_ranks = _likely_ranking(events)
+    item_tilts = np.zeros(events.n_items)
+    least_miss = np.inf
+    for group in _groupings(events, likely_ranks):
+        # A finer grouping must halve the miss, or be the first to meet the statements.
+        fit = _search(Tilts(events, group), likely_ranks, to_beat=least_miss / 2)
+        if fit.miss < least_miss / 2 or fit.miss <= TOLERANCE < least_miss:
+            item_tilts = fit.tilt[group]
+            least_miss = fit.miss
+        if least_miss <= _SAFELY_MET or tie_unmentioned:
             break
-    best[events.unmentioned] = np.sort(best[events.unmentioned])  # they are interchangeable
-    return centre_and_precision(best * (np.ptp(best) * events.n_items > 1e-4))
+    rest = events.unmentioned
+    item_tilts[rest] = np.sort(item_tilts[rest])  # they are interchangeable
+    if np.ptp(item_tilts) * events.n_items <= _NEGLIGIBLE_TILT:
+        item_tilts = np.zeros(events.n_items)
+    return centre_and_precision(item_tilts)
 
 
 def least_precision(events: Events, rho0: np.ndarray) -> float:
-    """With the centre fixed: the least eta that meets the statements, or else comes closest."""
+    """With the centre fixed: the least eta that meets the statements, or else comes closest.
+
+    It walks up a grid of eta, and refines each local minimum of the misfit until one is enough.
+    """
     from scipy.optimize import minimize_scalar
 
     def misfit(eta: float) -> float:
         return float(np.linalg.norm(event_probabilities(events, rho0, eta) - events.asked))
 
-    gaps = np.diff(np.unique(rho0))
-    if not len(gaps):
+    if np.ptp(rho0) == 0:
         return 0.0
-    weakest, strongest = 0.05 / (np.ptp(rho0) * len(rho0)), 10 / max(gaps.min(), 1e-4)
-    grid = np.append(0, np.exp(np.arange(np.log(weakest), np.log(strongest), 0.7)))
-    misfits, found = [misfit(0.0), misfit(grid[1])], []
+    grid = _precision_grid(rho0)
+    on_grid = [_Trial(misfit=misfit(0.0), eta=0.0)]
+    refined = []
     for i in range(len(grid) - 1):
-        if i:
-            misfits.append(misfit(grid[i + 1]))
-        if misfits[i] <= misfits[i + 1] + 1e-4 and misfits[i] < (misfits[i - 1] if i else np.inf):
-            bounds = grid[max(i - 1, 0)], grid[i + 1]
-            dip = minimize_scalar(misfit, bounds=bounds, options={"xatol": 1e-4 * bounds[1]})
-            found.append(min((misfits[i], grid[i]), (dip.fun, dip.x)))
-            if found[-1][0] <= _AIM:
+        here = on_grid[i]
+        following = _Trial(misfit=misfit(grid[i + 1]), eta=grid[i + 1])
+        on_grid.append(following)
+        has_fallen = i == 0 or here.misfit < on_grid[i - 1].misfit
+        if has_fallen and here.misfit <= following.misfit + _LEVEL:
+            minimum = minimize_scalar(
+                misfit,
+                bounds=(grid[max(i - 1, 0)], following.eta),
+                options={"xatol": _ETA_TOLERANCE * following.eta},
+            )
+            best = min(here, _Trial(misfit=minimum.fun, eta=minimum.x))
+            refined.append(best)
+            if best.misfit <= _AIM:
                 break
-    found += zip(misfits, grid, strict=False)
-    closest = min(found)[0]
-    slack = 1e-6 if closest <= _AIM else _AIM
-    return float(min(eta for miss, eta in found if miss <= closest + slack))
+    trials = refined + on_grid
+    closest = min(trials).misfit
+    slack = _EQUAL_MISFIT if closest <= _AIM else _AIM
+    return float(min(trial.eta for trial in trials if trial.misfit <= closest + slack))
+
+
+def _precision_grid(rho0: np.ndarray) -> np.ndarray:
+    """0, and then from a nearly uniform law to one that is nearly sure of the centre's order."""
+    least_gap = max(np.diff(np.unique(rho0)).min(), _LEAST_GAP)
+    weakest = _WEAKEST_TILT / (np.ptp(rho0) * len(rho0))
+    strongest = _STRONGEST_TILT / least_gap
+    return np.append(0, np.exp(np.arange(np.log(weakest), np.log(strongest), _LOG_ETA_STEP)))
 
 
 def _likely_ranking(events: Events) -> np.ndarray:
     """Each item near the ranks that its own statements favour, and the others in listed order."""
-    n, ranks = events.n_items, np.arange(1, events.n_items + 1)
-    density = np.ones((n, n))
-    for _ in range(20):
-        for item, window, asked in zip(events.item, events.window, events.asked, strict=True):
-            if window.any():
-                inside, outside = density[item, window].sum(), density[item, ~window].sum()
-                density[item] *= np.where(window, asked / inside, (1 - asked) / outside)
-    density = (density / density.max(axis=1, keepdims=True)) ** 4  # to stay near its peak
-    place = density @ ranks / density.sum(axis=1)
-    pairs = events.is_pair
-    loose = ~np.isin(np.arange(n), events.item[~pairs])
-    for items, sign in ((events.item, -1), (events.other, 1)):
-        place += loose * sign * np.bincount(items[pairs], (events.asked[pairs] - 0.5) * n / 2, n)
-    free = list(ranks)
+    n = events.n_items
+    place = _favoured_ranks(events)
+    # An item that is only compared with others moves up for likely wins, and down for defeats.
+    is_pair = events.is_pair
+    is_only_compared = ~np.isin(np.arange(n), events.item[~is_pair])
+    lead = (events.asked[is_pair] - 0.5) * n / 2
+    place[is_only_compared] -= np.bincount(events.item[is_pair], lead, n)[is_only_compared]
+    place[is_only_compared] += np.bincount(events.other[is_pair], lead, n)[is_only_compared]
+
+    free_ranks = list(range(1, n + 1))
     for item in events.mentioned:
-        free.remove(min(free, key=lambda rank: abs(rank - place[item])))
-    place[events.unmentioned] = free
+        free_ranks.remove(min(free_ranks, key=lambda rank: abs(rank - place[item])))
+    place[events.unmentioned] = free_ranks
     return rank_of(place)
 
 
-def _groupings(events: Events, seed: np.ndarray) -> Iterator[np.ndarray]:
-    """The unmentioned items as one group, and then cut where the statements' ranges end.
+def _favoured_ranks(events: Events) -> np.ndarray:
+    """The peak of a density for each item, by iterative proportional fitting to its windows."""
+    n = events.n_items
+    density = np.ones((n, n))
+    for _ in range(_PROPORTIONAL_FITTING_SWEEPS):
+        for event in np.flatnonzero(~events.is_pair):
+            item = events.item[event]
+            window = events.window[event]
+            asked = events.asked[event]
+            inside = density[item, window].sum()
+            outside = density[item, ~window].sum()
+            density[item] *= np.where(window, asked / inside, (1 - asked) / outside)
+    density = (density / density.max(axis=1, keepdims=True)) ** _SHARPENING_POWER
+    return density @ np.arange(1, n + 1) / density.sum(axis=1)
 
+
+def _groupings(events: Events, likely_ranks: np.ndarray) -> Iterator[np.ndarray]:
+    """Each item's group, from coarse to fine. A mentioned item is always alone in its group.
+
+    The unmentioned items start as one group, which is then cut where the statements' ranges end.
     An item is held in the middle only by others that stay above it and below it.
     """
-    n, rest, tried = events.n_items, events.unmentioned, set()
-    held = seed[events.item[~events.is_pair]]
-    ends = np.flatnonzero(np.diff(events.window, axis=1).any(axis=0)) + 1.5
-    fine = np.arange(n) if len(rest) <= 6 else np.concatenate([held, held - 1.5, held + 1.5, ends])
-    for cuts in (np.empty(0), held, fine):
+    n = events.n_items
+    rest = events.unmentioned
+    held_ranks = likely_ranks[events.item[~events.is_pair]]
+    if len(rest) <= _FEW_UNMENTIONED:
+        fine_cuts = np.arange(n)
+    else:
+        # Halves fall between ranks: at the windows' ends, and beyond each held item's neighbours.
+        window_ends = np.flatnonzero(np.diff(events.window, axis=1).any(axis=0)) + 1.5
+        fine_cuts = np.concatenate([held_ranks, held_ranks - 1.5, held_ranks + 1.5, window_ends])
+    tried: list[np.ndarray] = []
+    for cuts in (np.empty(0), held_ranks, fine_cuts):
         key = np.arange(n) + 1
-        key[rest] = -np.searchsorted(np.unique(cuts), seed[rest])
-        group = np.unique(key, return_inverse=True)[1]
-        if group.tobytes() not in tried:
-            tried.add(group.tobytes())
+        key[rest] = -np.searchsorted(np.unique(cuts), likely_ranks[rest])
+        _, group = np.unique(key, return_inverse=True)
+        if not any(np.array_equal(group, earlier) for earlier in tried):
+            tried.append(group)
             yield group
 
 
-def _search(tilts: Tilts, seed: np.ndarray, to_beat: float) -> _Fit:
-    events, n = tilts.events, len(seed)
-    rng = np.random.default_rng(0)
-    places = np.bincount(tilts.group, seed) / tilts.sizes
-    steps = rank_of(places).astype(float)
-    starts = [
-        0 * places,
-        8 * places / n**2,
-        8 * places / n**1.5,
-        steps / np.sqrt(n),
-        steps / 2,
-        steps,
-    ]
-    starts += [(places / n + rng.normal(0, 0.5, len(places))) * 8 / n for _ in range(2)]
-    starts += [(steps + rng.normal(0, 1.5, len(steps))) / 2 for _ in range(2)]
-    # A light first penalty finds the flattest law nearby. A heavy one keeps the start's order.
+def _search(tilts: Tilts, likely_ranks: np.ndarray, to_beat: float) -> TiltFit:
+    """The best fit with one grouping. It is left rough if it cannot get below ``to_beat``."""
+    n = tilts.events.n_items
     penalties = max(1, n / 10) * _PENALTIES
-    rough = [
-        _minimise(tilts.approximate, events, start, penalties[min(i + (i > 0), 3) : 5], 25)[-1]
-        for i, start in enumerate(starts)
-    ]
-    rough = sorted({round(fit.cost, 1): fit for fit in rough}.values(), key=lambda fit: fit.cost)
-    if n > _FEW_ITEMS and rough[0].miss > to_beat + 3 * TOLERANCE:
-        return rough[0]
+    starts = _starts(tilts, likely_ranks)
+    rough = _rough_fits(tilts, starts, penalties[:-1])
+    best = rough[0]
     if n <= _FEW_ITEMS:  # the approximation is at its worst, and exact values at their cheapest
-        attempts = [(start, 1) for start in [fit.tilt for fit in rough[:3]] + starts]
-    else:
-        attempts = [(fit.tilt, 2) for fit in rough[:2] if fit.miss < 3 * TOLERANCE]
-    fits: list[_Fit] = []
-    for start, first in attempts or [(rough[0].tilt, 2)]:
-        enough = _CLOSE if tilts.is_cheap else _AIM
-        path = _minimise(tilts.exact, events, start, penalties[first:], 15, enough)
+        candidates = [fit.tilt for fit in rough[:3]] + [start.tilt for start in starts]
+        return _refine(tilts, candidates, penalties[1:])
+    if best.miss > to_beat + _APPROXIMATION_ERROR:
+        return best
+    candidates = [fit.tilt for fit in rough[:2] if fit.miss < _APPROXIMATION_ERROR]
+    return _refine(tilts, candidates or [best.tilt], penalties[2:])
+
+
+def _starts(tilts: Tilts, likely_ranks: np.ndarray) -> list[_Start]:
+    """The uniform law, laws ever surer of the likely ranking, and seeded changes to those."""
+    n = tilts.events.n_items
+    places = np.bincount(tilts.group, likely_ranks) / tilts.sizes
+    group_ranks = rank_of(places).astype(float)
+    rng = np.random.default_rng(0)
+    firm = [8 * places / n**1.5, group_ranks / np.sqrt(n), group_ranks / 2, group_ranks]
+    firm += [(places / n + rng.normal(0, 0.5, len(places))) * 8 / n for _ in range(2)]
+    firm += [(group_ranks + rng.normal(0, 1.5, len(places))) / 2 for _ in range(2)]
+    return [
+        _Start(tilt=np.zeros(len(places)), first_penalty=0),
+        _Start(tilt=8 * places / n**2, first_penalty=2),
+        *(_Start(tilt=tilt, first_penalty=3) for tilt in firm),
+    ]
+
+
+def _rough_fits(tilts: Tilts, starts: list[_Start], penalties: np.ndarray) -> list[TiltFit]:
+    """The different fits that the approximation reaches from the starts, the best first."""
+
+    def objective(fit: TiltFit) -> float:
+        return fit.divergence + _ROUGH_MISS_PENALTY * tilts.events.n_items * fit.miss**2
+
+    by_objective = {}
+    for start in starts:
+        path = penalty_path(
+            tilts.approximate,
+            tilts.events,
+            start.tilt,
+            penalties[start.first_penalty :],
+            most_steps=_ROUGH_STEPS,
+            enough=_CLOSE,
+        )
+        fit = path[-1]
+        by_objective[round(objective(fit), 1)] = fit  # equal values mark the same minimum
+    return sorted(by_objective.values(), key=objective)
+
+
+def _refine(tilts: Tilts, candidates: list[np.ndarray], penalties: np.ndarray) -> TiltFit:
+    """With exact values: the first candidate that comes to meet the statements, or a compromise."""
+    fits: list[TiltFit] = []
+    for tilt in candidates:
+        path = penalty_path(
+            tilts.exact,
+            tilts.events,
+            tilt,
+            penalties,
+            most_steps=_EXACT_STEPS,
+            enough=_CLOSE if tilts.is_cheap else _AIM,
+            stop_at_once=not tilts.is_cheap,
+        )
         if path[-1].miss <= _AIM:
             return path[-1]
         fits += path
@@ -154,57 +253,3 @@ def _search(tilts: Tilts, seed: np.ndarray, to_beat: float) -> _Fit:
     closest = min(fit.miss for fit in fits)
     enough = closest + _AIM if closest > TOLERANCE else closest
     return min((fit for fit in fits if fit.miss <= enough), key=lambda fit: np.ptp(fit.tilt))
-
-
-def _minimise(
-    respond: Callable[[np.ndarray], Response],
-    events: Events,
-    tilt: np.ndarray,
-    penalties: np.ndarray,
-    most_steps: int,
-    enough: float = _CLOSE,
-) -> list[_Fit]:
-    """Damped Gauss-Newton steps for each penalty in turn, until the misses are small enough."""
-    target, weights = logits_of(events.asked), events.asked * (1 - events.asked)
-    weights = weights.clip(min=1e-3)
-
-    def cost(response: Response) -> float:
-        return response.divergence + penalty / 2 * weights @ (response.logits - target) ** 2
-
-    def miss(response: Response) -> float:
-        return float(np.abs(special.expit(response.logits) - events.asked).max())
-
-    def descend(curvature: np.ndarray, gradient: np.ndarray) -> np.ndarray:
-        step = np.append(0, np.linalg.solve(curvature, -gradient))
-        return step / max(1.0, np.abs(step).max() / (1 + np.ptp(tilt)))
-
-    tilt = tilt - tilt[0]
-    here, path = respond(tilt), []
-    for penalty in penalties:
-        damping = 1e-2
-        for _ in range(most_steps):
-            covariance, jacobian = (x[:, 1:] for x in here.slopes())
-            covariance, pull = covariance[1:], penalty * jacobian.T * weights
-            gradient = covariance @ tilt[1:] + pull @ (here.logits - target)
-            curvature = covariance + pull @ jacobian
-            scale = np.abs(np.diag(curvature))
-            scale = np.diag(scale + 0.1 * np.median(scale) + 1e-6)
-            for _ in range(7):
-                step = descend(curvature + damping * scale, gradient)
-                there = respond(tilt + step)
-                if cost(there) >= cost(here):  # the valley is curved: step back into it
-                    drift = there.logits - here.logits - jacobian @ step[1:]
-                    step = step + descend(curvature + damping * scale, pull @ drift)
-                    there = respond(tilt + step)
-                if (gain := cost(here) - cost(there)) > 0:
-                    tilt, here, damping = tilt + step, there, damping / 10
-                    break
-                damping *= 10
-            if gain < 1e-4 * (0.01 + cost(here)) or (enough >= _AIM and miss(here) <= enough):
-                break
-        path.append(
-            _Fit(tilt, miss(here), here.divergence + 1e3 * events.n_items * miss(here) ** 2)
-        )
-        if path[-1].miss <= enough:
-            break
-    return path

@@ -1,14 +1,15 @@
 """The way in to the notebook widget, whose dependency is optional."""
 
 import importlib.util
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from pymc_mallows.data.types import ItemNames
 
 if TYPE_CHECKING:
     from pymc_mallows.elicit.notebook import PriorWidget
 
 
-def widget(items: Iterable[Any], *, confidence: float = 0.7) -> "PriorWidget":
+def widget(items: ItemNames, *, confidence: float = 0.7) -> "PriorWidget":
     """A notebook widget in which an expert orders the items and sees what that implies.
 
     It needs the ``widget`` extra. Show it as a cell's last line, and read ``.prior`` afterwards.

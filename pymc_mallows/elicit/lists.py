@@ -1,28 +1,36 @@
-"""Priors from an expert's list: a whole ranking, the top or the bottom of one, or scores."""
+"""Priors from an expert's list: a whole ranking, or the top or the bottom of one."""
 
 import numbers
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence, Sized
 
 import numpy as np
 import pandas as pd
 
 from pymc_mallows.data import Rankings
-from pymc_mallows.data.items import Label, as_label, check_items, item_indices, listed, match_items
-from pymc_mallows.elicit.beliefs import Said, with_strength
+from pymc_mallows.data.items import (
+    Label,
+    absent_from,
+    as_label,
+    check_items,
+    duplicates,
+    item_indices,
+    listed,
+)
+from pymc_mallows.data.types import ItemNames, TableLike
+from pymc_mallows.elicit.beliefs import with_strength
+from pymc_mallows.elicit.item_values import is_list, mid_ranks, values_by_item
 from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.elicit.statements import Statements
 from pymc_mallows.errors import RankingError
-from pymc_mallows.numerics.checks import check_amount
 
 
 def from_ranking(
-    ranking: Any,
+    ranking: Rankings | TableLike,
     *,
-    items: Iterable[Any] | None = None,
+    items: ItemNames | None = None,
     n0: float | None = None,
     eta: float | None = None,
-    statement: Said | None = None,
+    statement: Statements | None = None,
 ) -> ConsensusPrior:
     """A prior centred on an expert's ranking of all the items. Tied items share their mean rank.
 
@@ -48,32 +56,32 @@ def from_ranking(
     ConsensusPrior({'tuna': 1, 'eel': 2.5, 'roe': 2.5, 'egg': 4}, n0=5)
     """
     labels = None if items is None else check_items(items)
-    if isinstance(ranking, Rankings | pd.DataFrame) or getattr(ranking, "ndim", 1) == 2:
-        ranking = _only_row(ranking)
-    if _has_values(ranking) or _is_ranks(ranking := _as_list(ranking), labels):
-        labels, ranks = _by_item(ranking, labels, "rank")
-        if (outside := (ranks < 1) | (ranks > len(labels))).any():
-            raise RankingError(
-                f"Ranks run from 1, the best, to {len(labels)}, but {labels[outside.argmax()]!r} "
-                f"has {ranks[outside][0]:g}. For scores, use from_scores."
-            )
-        return with_strength(_mean_ranks(ranks), labels, n0, eta, statement)
-    tiers = _tiers(ranking)
-    names = check_items([name for tier in tiers for name in tier])
-    if labels is not None and len(item_indices(labels, names)) < len(labels):
-        absent = [item for item in labels if str(item) not in set(map(str, names))]
-        raise RankingError(f"The ranking leaves out {listed(absent)}. Add them, or use from_top.")
-    return from_top(tiers, items=labels or names, n0=n0, eta=eta, statement=statement)
+    row = _only_row(ranking)
+    if not _has_values(row):
+        row = _as_list(row)
+        if not _is_ranks(row, labels):
+            tiers = _tiers(row)
+            labels = _items_of_whole_list(tiers, labels)
+            return from_top(tiers, items=labels, n0=n0, eta=eta, statement=statement)
+    labels, ranks = values_by_item(row, labels, "rank")
+    is_outside = (ranks < 1) | (ranks > len(labels))
+    if is_outside.any():
+        item = is_outside.argmax()
+        raise RankingError(
+            f"Ranks run from 1, the best, to {len(labels)}, but {labels[item]!r} "
+            f"has {ranks[item]:g}. For scores, use from_scores."
+        )
+    return with_strength(mid_ranks(ranks), labels, n0, eta, statement)
 
 
 def from_top(
-    top: Any,
+    top: ItemNames | Label,
     *,
-    items: Iterable[Any],
-    bottom: Any = (),
+    items: ItemNames,
+    bottom: ItemNames | Label = (),
     n0: float | None = None,
     eta: float | None = None,
-    statement: Said | None = None,
+    statement: Statements | None = None,
 ) -> ConsensusPrior:
     """A prior from an expert's best few items. The rest share their mean rank.
 
@@ -94,23 +102,27 @@ def from_top(
     >>> elicit.from_top(["tuna"], items=["egg", "eel", "tuna"], n0=5)
     ConsensusPrior({'egg': 2.5, 'eel': 2.5, 'tuna': 1}, n0=5)
     """
-    labels, above, below = check_items(items), _tiers(top), _tiers(bottom)
-    names = [str(as_label(name)) for tier in above + below for name in tier]
-    if repeated := [name for name, count in Counter(names).items() if count > 1]:
+    labels = check_items(items)
+    top_tiers = _tiers(top)
+    tiers = top_tiers + _tiers(bottom)
+    repeated = duplicates(str(as_label(name)) for tier in tiers for name in tier)
+    if repeated:
         raise RankingError(f"The list repeats {listed(repeated)}. Give each item one place.")
-    level = np.zeros(len(labels))
-    for place, tier in enumerate([*above, [], *below], start=-len(above)):
-        level[item_indices(labels, tier)] = place
-    return with_strength(_mean_ranks(level), labels, n0, eta, statement)
+    middle = len(top_tiers)  # the tier of the items that are not listed
+    tiers.insert(middle, [])
+    tier_of_item = np.full(len(labels), middle)
+    for number, tier in enumerate(tiers):
+        tier_of_item[item_indices(labels, tier)] = number
+    return with_strength(mid_ranks(tier_of_item), labels, n0, eta, statement)
 
 
 def from_bottom(
-    bottom: Any,
+    bottom: ItemNames | Label,
     *,
-    items: Iterable[Any],
+    items: ItemNames,
     n0: float | None = None,
     eta: float | None = None,
-    statement: Said | None = None,
+    statement: Statements | None = None,
 ) -> ConsensusPrior:
     """A prior from an expert's worst few items, **the worst last**. See `from_top`.
 
@@ -123,153 +135,60 @@ def from_bottom(
     return from_top((), items=items, bottom=bottom, n0=n0, eta=eta, statement=statement)
 
 
-def from_scores(
-    scores: Any,
-    *,
-    higher_is_better: Any,
-    weights: Any = None,
-    items: Iterable[Any] | None = None,
-    n0: float | None = None,
-    eta: float | None = None,
-    statement: Said | None = None,
-) -> ConsensusPrior:
-    """A prior from what is known about the items, such as price or last year's result.
-
-    Each covariate ranks the items, and the centre is the weighted mean of those rankings. Units
-    and outliers therefore do not matter.
-
-    Parameters
-    ----------
-    scores : dict, Series, array or DataFrame
-        A score for each item. For several covariates, a frame with a row for each item and a
-        column for each covariate, or a dict of such columns.
-    higher_is_better : bool, or a dict or list of them
-        The direction of each covariate.
-    weights : dict or list, optional
-        The covariates' relative weights. By default equal.
-    items : sequence, optional
-        By default the labels of ``scores``.
-    n0, eta, statement
-        The strength, as in `from_ranking`.
-
-    Examples
-    --------
-    >>> from pymc_mallows import elicit
-    >>> scores = {"price": {"a": 9, "b": 4, "c": 6}, "stars": {"a": 5, "b": 4, "c": 2}}
-    >>> elicit.from_scores(scores, higher_is_better={"price": False, "stars": True}, n0=2)
-    ConsensusPrior({'a': 2, 'b': 1.5, 'c': 2.5}, n0=2)
-    """
-    labels, columns = None if items is None else check_items(items), _covariates(scores)
-    directions = _by_covariate(higher_is_better, columns, "higher_is_better")
-    shares = check_weights(_by_covariate(1 if weights is None else weights, columns, "weights"))
-    rankings = []
-    for (name, column), direction in zip(columns.items(), directions, strict=True):
-        if not isinstance(direction, bool | np.bool_):
-            raise RankingError(f"higher_is_better is True or False, not {direction!r}.")
-        labels, values = _by_item(column, labels, "score" if name is None else f"{name!r} score")
-        rankings.append(_mean_ranks(-values if direction else values))
-    assert labels is not None
-    return with_strength(np.average(rankings, axis=0, weights=shares), labels, n0, eta, statement)
-
-
-def check_weights(weights: Sequence[Any]) -> np.ndarray:
-    """Weights that are not negative, and not all zero."""
-    values = np.array([check_amount(weight, "Each weight") for weight in weights])
-    if not values.any():
-        raise RankingError("All the weights are zero. Make at least one positive.")
-    return values
-
-
-def _mean_ranks(values: np.ndarray) -> np.ndarray:
-    return pd.Series(values).rank().to_numpy()
-
-
-def _is_list(value: Any) -> bool:
-    return np.iterable(value) and not isinstance(value, str | bytes)
-
-
-def _has_values(given: Any) -> bool:
+def _has_values(given: object) -> bool:
     """Whether it gives a number for each name, and is not a list of names."""
     if isinstance(given, pd.Series):
         return given.dtype.kind in "iuf" and not given.index.equals(pd.RangeIndex(len(given)))
     return isinstance(given, Mapping)
 
 
-def _only_row(table: Any) -> Any:
-    if len(table) != 1:
+def _only_row(ranking: object) -> object:
+    """The one row of a table. Anything that is not a table stays as it is."""
+    is_table = isinstance(ranking, Rankings | pd.DataFrame) or getattr(ranking, "ndim", 1) == 2
+    if not (is_table and isinstance(ranking, Sized)):
+        return ranking
+    if len(ranking) != 1:
         raise RankingError(
-            f"A ranking is one row, not {len(table)}. For several experts, use pool."
+            f"A ranking is one row, not {len(ranking)}. For several experts, use pool."
         )
-    if isinstance(table, Rankings):
-        table = table.to_frame()
-    return table.iloc[0] if isinstance(table, pd.DataFrame) else table[0]
+    if isinstance(ranking, Rankings):
+        return ranking.to_frame().iloc[0]
+    if isinstance(ranking, pd.DataFrame):
+        return ranking.iloc[0]
+    return next(iter(ranking)) if np.iterable(ranking) else ranking
 
 
-def _as_list(names: Any) -> list[Any]:
+def _items_of_whole_list(
+    tiers: list[list[object]], items: tuple[Label, ...] | None
+) -> tuple[Label, ...]:
+    """The items, all of which the list must name. By default those that it does name."""
+    names = check_items([name for tier in tiers for name in tier])
+    if items is None:
+        return names
+    if len(item_indices(items, names)) < len(items):
+        absent = absent_from(names, items)
+        raise RankingError(f"The ranking leaves out {listed(absent)}. Add them, or use from_top.")
+    return items
+
+
+def _as_list(names: object) -> list[object]:
     """A lone name becomes a list of one, and a set one tier of ties."""
     if _has_values(names) or isinstance(names, pd.DataFrame):
         raise RankingError("Expected a list of names, best first. For ranks, use from_ranking.")
-    return list(names) if _is_list(names) and not isinstance(names, set | frozenset) else [names]
+    return list(names) if is_list(names) and not isinstance(names, set | frozenset) else [names]
 
 
-def _tiers(names: Any) -> list[list[Any]]:
+def _tiers(names: object) -> list[list[object]]:
+    """The places of a list, each with the names that tie there."""
     return [
         sorted(tier, key=str) if isinstance(tier, set | frozenset) else _as_list(tier)
         for tier in _as_list(names)
     ]
 
 
-def _is_ranks(values: list[Any], items: Sequence[Label] | None) -> bool:
+def _is_ranks(values: list[object], items: Sequence[Label] | None) -> bool:
+    """Whether a flat list holds ranks. Numbers do, unless they are the items and not 1..n."""
     if not all(isinstance(value, numbers.Real) for value in values):
         return False
     are_labels = items is not None and set(values) == set(items)
     return not are_labels or set(values) == set(range(1, len(values) + 1))
-
-
-def _by_item(
-    column: Any, items: tuple[Label, ...] | None, what: str
-) -> tuple[tuple[Label, ...], np.ndarray]:
-    """The items, and a finite number for each: by name where ``column`` has names."""
-    series = pd.Series(dict(column) if isinstance(column, Mapping) else column)
-    if isinstance(column, Mapping) or not series.index.equals(pd.RangeIndex(len(series))):
-        own = check_items(series.index)
-        items = items or own
-        series = series.iloc[match_items(own, items)]
-    items = check_items(items, len(series))
-    values = pd.to_numeric(series, errors="coerce").to_numpy(float, na_value=np.nan)
-    if not np.isfinite(values).all():
-        missing = [item for item, x in zip(items, values, strict=True) if not np.isfinite(x)]
-        raise RankingError(
-            f"The {what} of {listed(missing)} is missing or not a finite number. Give every item "
-            "one; a middling value says that little is known."
-        )
-    return items, values
-
-
-def _covariates(scores: Any) -> dict[Any, Any]:
-    if isinstance(scores, pd.DataFrame):
-        if scores.columns.empty or not scores.columns.is_unique:
-            raise RankingError("scores needs a column for each covariate, with distinct names.")
-        return dict(scores.items())
-    if isinstance(scores, Mapping):
-        several = scores and all(map(_is_list, scores.values()))
-        return dict(scores) if several else {None: scores}
-    return (
-        _covariates(pd.DataFrame(scores))
-        if np.ndim(np.array(scores, object)) == 2
-        else {None: scores}
-    )
-
-
-def _by_covariate(setting: Any, columns: Mapping[Any, Any], name: str) -> list[Any]:
-    if isinstance(setting, Mapping | pd.Series):
-        if set(setting.keys()) != set(columns):
-            raise RankingError(
-                f"{name} names {listed(setting.keys())}, but the covariates are "
-                f"{'one unnamed score' if None in columns else listed(columns)}. Give one for each."
-            )
-        return [setting[column] for column in columns]
-    values = list(setting) if _is_list(setting) else [setting] * len(columns)
-    if len(values) != len(columns):
-        raise RankingError(f"{name} has {len(values)} entries for {len(columns)} covariates.")
-    return values

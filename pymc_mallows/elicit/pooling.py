@@ -1,14 +1,13 @@
 """One prior from several experts and earlier studies."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
 
 import numpy as np
 
 from pymc_mallows.data import MeanRanks, Rankings
-from pymc_mallows.elicit.lists import check_weights
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.checks import check_weights
 
 
 def pool(
@@ -44,7 +43,8 @@ def pool(
     >>> elicit.pool([first, second])
     ConsensusPrior({'tuna': 1.25, 'eel': 1.75, 'egg': 3}, n0=4)
     """
-    if not np.iterable(sources) or not (priors := [_as_prior(source) for source in sources]):
+    priors = [_as_prior(source) for source in sources] if np.iterable(sources) else []
+    if not priors:
         raise RankingError("pool takes a list of one or more priors or earlier studies.")
     if weights is None:
         weights = [1] * len(priors)
@@ -65,13 +65,14 @@ def pool(
     shares = check_weights(weights)
     strengths = shares * [(prior.n0 if in_assessors else prior.eta) or 0.0 for prior in priors]
     total = float(strengths.sum())
-    rho0 = np.average([x.rho0 for x in priors], axis=0, weights=strengths if total else shares)
+    centres = [prior.rho0 for prior in priors]
+    rho0 = np.average(centres, axis=0, weights=strengths if total > 0 else shares)
     if in_assessors:
         return ConsensusPrior(rho0, n0=total, items=named)
     return ConsensusPrior(rho0, eta=total, items=named)
 
 
-def _as_prior(source: Any) -> ConsensusPrior:
+def _as_prior(source: object) -> ConsensusPrior:
     if isinstance(source, ConsensusPrior):
         return source
     if not isinstance(source, Rankings | MeanRanks):

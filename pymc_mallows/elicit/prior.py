@@ -1,34 +1,33 @@
 """An expert's prior on the consensus."""
 
 import functools
-import json
-import math
 import numbers
 import os
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
-import xarray as xr
 from numpy.typing import ArrayLike
 
-from pymc_mallows.data import MeanRanks, as_rankings
-from pymc_mallows.data.items import check_items, match_items
+from pymc_mallows.data import MeanRanks, Rankings, as_rankings
+from pymc_mallows.data.items import Label, check_items, match_items
 from pymc_mallows.data.mean_ranks import pool_batches
+from pymc_mallows.data.types import ItemNames, TableLike
+from pymc_mallows.elicit import prior_file
+from pymc_mallows.elicit.agreement import theta_for_agreement
+from pymc_mallows.elicit.rank_probabilities import prior_rank_probabilities
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw, Seed, label, rank_of
 from pymc_mallows.families.mallows import extended
-from pymc_mallows.families.mallows.distances import get_distance
-from pymc_mallows.families.mallows.extended.centre import sorted_centre
-from pymc_mallows.families.mallows.extended.saddle import balance
 from pymc_mallows.numerics.checks import check_amount
 
-FORMAT, VERSION = "pymc-mallows consensus prior", 1
+if TYPE_CHECKING:
+    import xarray as xr
+    from pytensor.tensor import TensorLike, TensorVariable
 
-
-_LARGEST_FILE = 10_000_000
+_MOST_RANKS_SHOWN = 20
 
 
 class ConsensusPrior(RankingLaw):
@@ -57,6 +56,10 @@ class ConsensusPrior(RankingLaw):
     statements : DataFrame or None
         The probabilities asked for and achieved, if the prior was just fitted to statements.
 
+    References
+    ----------
+    Crispino and Antoniano-Villalobos, arXiv:1901.10870.
+
     Examples
     --------
     >>> import pymc_mallows as pmm
@@ -73,7 +76,7 @@ class ConsensusPrior(RankingLaw):
         *,
         n0: float | None = None,
         eta: float | None = None,
-        items: Sequence[Hashable] | None = None,
+        items: ItemNames | None = None,
     ) -> None:
         if (n0 is None) == (eta is None):
             raise RankingError(
@@ -81,18 +84,11 @@ class ConsensusPrior(RankingLaw):
                 "expert is worth, or eta=, a fixed precision."
             )
         if isinstance(rho0, Mapping | pd.Series):
-            names, values = list(rho0.keys()), [value for _, value in rho0.items()]
-            items = names if items is None else items
-            rho0 = [values[i] for i in match_items(check_items(names, len(names)), tuple(items))]
-        try:
-            centre = np.array(rho0, dtype=float)
-        except (TypeError, ValueError):
-            raise RankingError(
-                "rho0 holds a rank for each item, as numbers. For names listed from best to "
-                "worst, use elicit.from_ranking."
-            ) from None
-        if centre.ndim != 1:
-            raise RankingError(f"rho0 is one rank for each item, but has shape {centre.shape}.")
+            names = list(rho0.keys())
+            ranks = [rank for _, rank in rho0.items()]
+            items = tuple(names if items is None else items)
+            rho0 = [ranks[i] for i in match_items(check_items(names), items)]
+        centre = _as_centre(rho0)
         self.items = None if items is None else check_items(items, len(centre))
         self._centre = np.array(extended.check_centre(centre, self.items))
         self._centre.flags.writeable = False
@@ -105,7 +101,7 @@ class ConsensusPrior(RankingLaw):
         """The centre. That of an ``eta`` prior moves with updates only in `at`."""
         if self.seen is None or self._n0 is None:
             return self._centre
-        return self._blend(self._n0, self.seen.n_assessors)
+        return self._updated_centre(self._n0, self.seen.n_assessors)
 
     @property
     def n0(self) -> float | None:
@@ -121,6 +117,7 @@ class ConsensusPrior(RankingLaw):
 
     @property
     def n_items(self) -> int:
+        """The number of items."""
         return len(self._centre)
 
     @property
@@ -133,7 +130,7 @@ class ConsensusPrior(RankingLaw):
         """Whether what the prior implies depends on how much assessors agree."""
         return self.seen is not None or bool(self._n0 and np.ptp(self._centre) > 0)
 
-    def reorder(self, items: Sequence[Hashable]) -> Self:
+    def reorder(self, items: ItemNames) -> Self:
         """The same prior with its items in another order. Unnamed items take the names given."""
         items = check_items(items)
         if self.items is None and len(items) != self.n_items:
@@ -164,32 +161,35 @@ class ConsensusPrior(RankingLaw):
         if agreement is not None:
             theta = theta_for_agreement(agreement, self.n_items)
         theta = check_amount(theta, "theta")
-        own = theta * self._n0 if self._n0 is not None else self._eta
-        assert own is not None
-        learnt = theta * self.seen.n_assessors if self.seen is not None else 0.0
-        centre = self._blend(own, learnt) if learnt else self.rho0
-        return type(self)(centre, eta=own + learnt, items=self.items)
+        eta = theta * self._n0 if self._n0 is not None else self._eta
+        assert eta is not None
+        centre = self.rho0
+        if self.seen is not None and theta > 0:
+            data_precision = theta * self.seen.n_assessors
+            centre = self._updated_centre(eta, data_precision)
+            eta += data_precision
+        return type(self)(centre, eta=eta, items=self.items)
 
     @functools.cached_property
-    def rank_probabilities(self) -> xr.DataArray:
+    def rank_probabilities(self) -> "xr.DataArray":
         """P(the item has the rank), with dims (item, rank)."""
-        table = _wide_rank_probabilities(self._precision, self.rho0)
-        if table is None:
-            table = extended.extended_rank_probabilities(self._precision, self.rho0)
-        return label(table, self.items)
+        return label(prior_rank_probabilities(self._precision, self.rho0), self.items)
 
     @functools.cached_property
-    def pairwise_probabilities(self) -> xr.DataArray:
+    def pairwise_probabilities(self) -> "xr.DataArray":
         """P(the item is ranked above the other), with dims (item, other)."""
         table = extended.extended_pairwise_probabilities(self._precision, self.rho0)
         return label(table, self.items, "other")
 
     @property
     def mode(self) -> np.ndarray:
-        return rank_of(self.rho0 * (self._precision > 0))
+        """The most probable ranking. Ties go to the item listed first."""
+        is_uniform = self._precision == 0
+        return np.arange(1, self.n_items + 1) if is_uniform else rank_of(self.rho0)
 
     def probability(self, rankings: np.ndarray) -> np.ndarray:
-        log_z = extended.extended_moments(self._precision, self.rho0)[0]
+        """The probability of each whole ranking along the last axis."""
+        log_z, *_ = extended.extended_moments(self._precision, self.rho0)
         return np.exp(-self._precision * ((rankings - self.rho0) ** 2).sum(axis=-1) - log_z)
 
     def draw(self, size: int, random_seed: Seed = None) -> np.ndarray:
@@ -201,35 +201,29 @@ class ConsensusPrior(RankingLaw):
 
     def to_json(self) -> str:
         """The prior as readable, versioned JSON."""
-        record: dict[str, Any] = {"format": FORMAT, "version": VERSION}
-        record |= {"eta": self._eta} if self._n0 is None else {"n0": self._n0}
-        record |= {"items": self.items, "rho0": self._centre}
+        seen = None
         if self.seen is not None:
-            record["seen_assessors"] = self.seen.n_assessors
-            record["seen_mean_ranks"] = np.asarray(self.seen.mean_ranks)
-        lines = [
-            f'  "{key}": {json.dumps(value, ensure_ascii=False, default=_plain)}'
-            for key, value in record.items()
-        ]
-        return "{\n" + ",\n".join(lines) + "\n}\n"
+            seen = prior_file.SavedUpdates(
+                n_assessors=self.seen.n_assessors, mean_ranks=self.seen.mean_ranks
+            )
+        saved = prior_file.SavedPrior(
+            items=self.items, rho0=self._centre, n0=self._n0, eta=self._eta, seen=seen
+        )
+        return prior_file.to_json(saved)
 
     @classmethod
     def from_json(cls, text: str | bytes) -> Self:
         """Read what `to_json` wrote, in this release or an earlier one."""
-        record = _read_record(text)
+        saved = prior_file.from_json(text)
         try:
-            items = record["items"]
-            prior = cls(record["rho0"], n0=record.get("n0"), eta=record.get("eta"), items=items)
-            if "seen_assessors" in record or "seen_mean_ranks" in record:
-                names = prior.items or tuple(range(1, prior.n_items + 1))
-                prior.seen = MeanRanks(record["seen_mean_ranks"], record["seen_assessors"], names)
-        except KeyError as error:
-            raise _damaged(f"it lacks {error}") from None
+            prior = cls(saved.rho0, n0=saved.n0, eta=saved.eta, items=saved.items)
+            if saved.seen is not None:
+                prior.seen = MeanRanks(saved.seen.mean_ranks, saved.seen.n_assessors, prior._labels)
         except (TypeError, ValueError, OverflowError) as error:
-            raise _damaged(str(error).rstrip(".")) from None
+            raise prior_file.damaged(str(error).rstrip(".")) from None
         return prior
 
-    def update(self, data: Any) -> Self:
+    def update(self, data: Rankings | MeanRanks | TableLike) -> Self:
         """The prior after seeing complete rankings, or their ``MeanRanks``.
 
         It keeps all that they say about the consensus and theta, so fitting later data with it
@@ -245,10 +239,19 @@ class ConsensusPrior(RankingLaw):
         prior = self if self.items is not None else self.reorder(data.items)
         assert prior.items is not None
         batch = MeanRanks(np.asarray(data.mean_ranks), data.n_assessors, data.items)
-        batches = [batch.reorder(prior.items), *([] if prior.seen is None else [prior.seen])]
-        return prior._having_seen(MeanRanks(*pool_batches(batches), prior.items))
+        batches = [batch.reorder(prior.items)]
+        if prior.seen is not None:
+            batches.append(prior.seen)
+        mean_ranks, n_assessors = pool_batches(batches)
+        return prior._having_seen(MeanRanks(mean_ranks, n_assessors, prior.items))
 
-    def to_pymc(self, name: str = "rho", *, theta: Any = None, dims: Any = None) -> Any:
+    def to_pymc(
+        self,
+        name: str = "rho",
+        *,
+        theta: "TensorLike | None" = None,
+        dims: str | Sequence[str] | None = None,
+    ) -> "TensorVariable":
         """Add the consensus to the current PyMC model, and return it.
 
         Parameters
@@ -277,7 +280,7 @@ class ConsensusPrior(RankingLaw):
         if dims is not None:
             item_dim = dims if isinstance(dims, str) else dims[-1]
             if item_dim not in model.coords:
-                model.add_coord(item_dim, self.items or range(1, self.n_items + 1))
+                model.add_coord(item_dim, self._labels)
             if model.coords[item_dim] is not None:
                 prior = self.reorder(model.coords[item_dim])
         initial = prior.initial
@@ -291,10 +294,13 @@ class ConsensusPrior(RankingLaw):
 
     def sample(
         self, draws: int = 1000, *, theta: float | None = None, random_seed: Seed = None
-    ) -> xr.DataTree:
+    ) -> "xr.DataTree":
         """Independent draws of ``rho``, in the ``prior`` group of a DataTree."""
-        rankings = (self if theta is None else self.at(theta)).draw(draws, random_seed)
-        items = pd.Index(self.items or range(1, self.n_items + 1))
+        import xarray as xr
+
+        law = self if theta is None else self.at(theta)
+        rankings = law.draw(draws, random_seed)
+        items = pd.Index(self._labels)
         coords = {"chain": [0], "draw": np.arange(draws), "item": items}
         group = xr.Dataset({"rho": (tuple(coords), rankings[None])}, coords=coords)
         return xr.DataTree.from_dict({"prior": group})
@@ -306,9 +312,7 @@ class ConsensusPrior(RankingLaw):
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Self:
         """Read a prior that `save` wrote."""
-        if Path(path).stat().st_size > _LARGEST_FILE:
-            raise RankingError(f"{path} is over 10 MB, too large to be a saved prior.")
-        return cls.from_json(Path(path).read_bytes())
+        return cls.from_json(prior_file.read_bytes(path))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, ConsensusPrior) and self.to_json() == other.to_json()
@@ -320,7 +324,9 @@ class ConsensusPrior(RankingLaw):
         ranks = [f"{rank:.4g}" for rank in self.rho0]
         if self.items is not None:
             ranks = [f"{item!r}: {rank}" for item, rank in zip(self.items, ranks, strict=True)]
-        listed = ", ".join(ranks if len(ranks) <= 20 else [*ranks[:20], "..."])
+        if len(ranks) > _MOST_RANKS_SHOWN:
+            ranks = [*ranks[:_MOST_RANKS_SHOWN], "..."]
+        listed = ", ".join(ranks)
         centre = f"[{listed}]" if self.items is None else f"{{{listed}}}"
         strength = f"eta={self.eta:.4g}" if self.n0 is None else f"n0={self.n0:.10g}"
         text = f"ConsensusPrior({centre}, {strength})"
@@ -333,7 +339,13 @@ class ConsensusPrior(RankingLaw):
         return text
 
     @property
+    def _labels(self) -> tuple[Label, ...]:
+        """The items' names, or else 1..n."""
+        return self.items or tuple(range(1, self.n_items + 1))
+
+    @property
     def _precision(self) -> float:
+        """The eta of the law, which must not depend on theta."""
         if self.needs_theta:
             raise RankingError(
                 "This prior's strength is counted in assessors, so what it implies depends on how "
@@ -342,9 +354,11 @@ class ConsensusPrior(RankingLaw):
             )
         return self._eta or 0.0
 
-    def _blend(self, own: float, learnt: float) -> np.ndarray:
+    def _updated_centre(self, prior_weight: float, data_weight: float) -> np.ndarray:
+        """The conjugate update: a weighted mean of the first centre and the mean ranks seen."""
         assert self.seen is not None
-        return (own * self._centre + learnt * np.asarray(self.seen.mean_ranks)) / (own + learnt)
+        total = prior_weight * self._centre + data_weight * np.asarray(self.seen.mean_ranks)
+        return total / (prior_weight + data_weight)
 
     def _having_seen(self, seen: MeanRanks | None) -> Self:
         prior = type(self)(self._centre, n0=self._n0, eta=self._eta, items=self.items)
@@ -352,60 +366,14 @@ class ConsensusPrior(RankingLaw):
         return prior
 
 
-def _wide_rank_probabilities(eta: float, rho0: np.ndarray) -> np.ndarray | None:
-    """The doubly stochastic scaling of the weights, where it is better and quicker than sampling.
-
-    Its cumulative probabilities are off by about an eighth of its largest entry. Sampled ones are
-    off by up to 0.02 where many items are each spread over many ranks.
-    """
-    centre = sorted_centre(rho0)
-    if len(centre.values) <= 200:
-        return None
-    matrix = balance(centre, eta).matrix
-    return matrix.T[centre.group] if matrix.max() <= 0.1 else None
-
-
-def theta_for_agreement(agreement: float, n_items: int) -> float:
-    """The theta at which an assessor's expected rank correlation with the consensus is given."""
-    from scipy.optimize import brentq
-
-    if check_amount(agreement, "agreement") >= 1:
-        raise RankingError(f"agreement is a rank correlation from 0 to under 1, not {agreement}.")
-    if agreement < 1e-6:
-        return 0.0
-    mean = get_distance("spearman").normaliser(n_items).mean
-    target = (1 - agreement) * n_items * (n_items**2 - 1) / 6
-    return math.exp(brentq(lambda log_theta: float(mean(math.exp(log_theta))) - target, -40, 3.9))
-
-
-_KEYS = {"format", "version", "n0", "eta", "items", "rho0", "seen_assessors", "seen_mean_ranks"}
-
-
-def _read_record(text: str | bytes) -> dict[str, Any]:
+def _as_centre(rho0: object) -> np.ndarray:
     try:
-        record = json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise _damaged(f"it is not JSON ({error})") from None
-    if not isinstance(record, dict) or record.get("format") != FORMAT:
-        raise _damaged(f'its "format" is not "{FORMAT}"')
-    version = record.get("version")
-    if type(version) is not int or version < 1:
-        raise _damaged(f'its "version" is {version!r}')
-    if version > VERSION:
+        centre = np.array(rho0, dtype=float)
+    except (TypeError, ValueError):
         raise RankingError(
-            f"The prior was saved by a newer release (format version {version}; this one reads up "
-            f"to {VERSION}). Upgrade pymc-mallows to open it."
-        )
-    if unknown := sorted(set(record) - _KEYS):
-        raise _damaged(f"it has the unknown entries {unknown}")
-    return record
-
-
-def _damaged(cause: str) -> RankingError:
-    return RankingError(f"The saved prior is damaged: {cause}. Restore it, or save it again.")
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.ndarray | np.generic):
-        return value.tolist()
-    raise RankingError(f"The item name {value!r} cannot be saved. Use text or whole numbers.")
+            "rho0 holds a rank for each item, as numbers. For names listed from best to "
+            "worst, use elicit.from_ranking."
+        ) from None
+    if centre.ndim != 1:
+        raise RankingError(f"rho0 is one rank for each item, but has shape {centre.shape}.")
+    return centre

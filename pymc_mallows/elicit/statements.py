@@ -2,31 +2,36 @@
 
 import numbers
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-
-from pymc_mallows.data.items import Label, as_label, item_index, shorten
+from pymc_mallows.data.items import Label, as_label, shorten
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.checks import check_probability
 
-MOST_STATEMENTS = 200
+_LONGEST_SENTENCE = 2000  # characters
+
+_PROBABILITY = re.compile(r"(?P<number>-?\d*\.?\d+(?:e-?\d+)?) ?(?P<percent>%?)")
+_AT_AN_END = re.compile(r"(?P<item>.+) is in the (?P<end>top|bottom) (?P<k>\d+)")
+_BETWEEN = re.compile(r"(?P<item>.+) (?:lies|is) between ranks (?P<low>\d+) and (?P<high>\d+)")
+_BEATS = re.compile(r"(?P<item>.+) beats (?P<other>.+)")
+
+type Statements = Statement | str | Iterable[Statement | str]
+"""One statement or several, each of which may be the sentence that it prints as."""
 
 
 @dataclass(frozen=True, repr=False)
 class Statement:
     """An event and its probability: ``item`` beats ``other``, or has a rank in ``ranks``.
 
-    Negative ranks count from the bottom.
+    ``ranks`` holds the first and the last of a range. Negative ranks count from the bottom.
     """
 
     claim: str
     probability: float
     item: Label
     other: Label | None = None
-    ranks: tuple[int, int] = (0, 0)
+    ranks: tuple[int, int] | None = None
 
     def __post_init__(self) -> None:
         check_probability(self.probability, f"The probability that {self.claim}")
@@ -35,7 +40,7 @@ class Statement:
         return f"{self.claim} with probability {self.probability:g}"
 
 
-def in_top(item: Any, k: int, probability: float) -> Statement:
+def in_top(item: object, k: int, probability: float) -> Statement:
     """The item is among the first ``k`` of the consensus.
 
     Examples
@@ -43,11 +48,13 @@ def in_top(item: Any, k: int, probability: float) -> Statement:
     >>> in_top("tuna", 3, 0.8)
     tuna is in the top 3 with probability 0.8
     """
-    ranks = 1, _check_rank(k)
-    return Statement(f"{item} is in the top {k}", probability, as_label(item), ranks=ranks)
+    ranks = (1, _check_rank(k))
+    return Statement(
+        claim=f"{item} is in the top {k}", probability=probability, item=as_label(item), ranks=ranks
+    )
 
 
-def in_bottom(item: Any, k: int, probability: float) -> Statement:
+def in_bottom(item: object, k: int, probability: float) -> Statement:
     """The item is among the last ``k`` of the consensus.
 
     Examples
@@ -55,11 +62,16 @@ def in_bottom(item: Any, k: int, probability: float) -> Statement:
     >>> in_bottom("egg", 2, 0.7)
     egg is in the bottom 2 with probability 0.7
     """
-    ranks = -_check_rank(k), -1
-    return Statement(f"{item} is in the bottom {k}", probability, as_label(item), ranks=ranks)
+    ranks = (-_check_rank(k), -1)
+    return Statement(
+        claim=f"{item} is in the bottom {k}",
+        probability=probability,
+        item=as_label(item),
+        ranks=ranks,
+    )
 
 
-def between(item: Any, low: int, high: int, probability: float) -> Statement:
+def between(item: object, low: int, high: int, probability: float) -> Statement:
     """The item's rank in the consensus is from ``low`` to ``high``, both included.
 
     Examples
@@ -69,10 +81,10 @@ def between(item: Any, low: int, high: int, probability: float) -> Statement:
     """
     low, high = sorted([_check_rank(low), _check_rank(high)])
     claim = f"{item} lies between ranks {low} and {high}"
-    return Statement(claim, probability, as_label(item), ranks=(low, high))
+    return Statement(claim=claim, probability=probability, item=as_label(item), ranks=(low, high))
 
 
-def beats(item: Any, other: Any, probability: float) -> Statement:
+def beats(item: object, other: object, probability: float) -> Statement:
     """The consensus puts the item above the other.
 
     Examples
@@ -82,31 +94,28 @@ def beats(item: Any, other: Any, probability: float) -> Statement:
     """
     if str(as_label(item)) == str(as_label(other)):
         raise RankingError(f"{item!r} cannot beat itself. Name two different items.")
-    return Statement(f"{item} beats {other}", probability, as_label(item), as_label(other))
+    return Statement(
+        claim=f"{item} beats {other}",
+        probability=probability,
+        item=as_label(item),
+        other=as_label(other),
+    )
 
 
-def _check_rank(rank: Any) -> int:
+def _check_rank(rank: object) -> int:
     if not isinstance(rank, numbers.Integral) or rank < 1:
         raise RankingError(f"Ranks are whole numbers from 1, the best, so {rank!r} is not one.")
     return int(rank)
 
 
-def as_statement(said: Any) -> Statement:
+def as_statement(said: object) -> Statement:
     """A statement, or the sentence that it prints as."""
     if isinstance(said, Statement):
         return said
-    text = said.strip().removesuffix(".") if isinstance(said, str) and len(said) < 2000 else ""
-    claim, _, chance = text.rpartition(" with probability ")
-    if number := re.fullmatch(r"(-?\d*\.?\d+(?:e-?\d+)?) ?(%?)", chance):
-        probability = float(number[1]) / (100 if number[2] else 1)
-        if match := re.fullmatch(r"(.+) is in the (top|bottom) (\d+)", claim):
-            return (in_top if match[2] == "top" else in_bottom)(
-                match[1], int(match[3]), probability
-            )
-        if match := re.fullmatch(r"(.+) (?:lies|is) between ranks (\d+) and (\d+)", claim):
-            return between(match[1], int(match[2]), int(match[3]), probability)
-        if match := re.fullmatch(r"(.+) beats (.+)", claim):
-            return beats(match[1], match[2], probability)
+    if isinstance(said, str) and len(said) < _LONGEST_SENTENCE:
+        statement = _parse(said.strip().removesuffix("."))
+        if statement is not None:
+            return statement
     raise RankingError(
         f"Cannot read the statement {shorten(repr(said))}. Write 'A is in the top 3', 'A is in the "
         "bottom 3', 'A beats B' or 'A lies between ranks 4 and 7', then 'with probability 0.8'. "
@@ -114,45 +123,23 @@ def as_statement(said: Any) -> Statement:
     )
 
 
-class Events:
-    """Statements as arrays over the items' positions.
+def _parse(sentence: str) -> Statement | None:
+    claim, _, chance = sentence.rpartition(" with probability ")
+    match = _PROBABILITY.fullmatch(chance)
+    if match is None:
+        return None
+    probability = float(match["number"])
+    if match["percent"]:
+        probability /= 100
 
-    ``other`` is -1 for a statement about ranks, and its row of ``window`` marks those ranks.
-    """
-
-    def __init__(self, said: Any, items: Sequence[Label]) -> None:
-        several = isinstance(said, Iterable) and not isinstance(said, str)
-        self.statements = [as_statement(one) for one in (said if several else [said])]
-        if not 1 <= len(self.statements) <= MOST_STATEMENTS:
-            raise RankingError(
-                f"Give 1 to {MOST_STATEMENTS} statements, not {len(self.statements):,}. "
-                "For a whole list, use from_ranking."
-            )
-        self.n_items = len(items)
-        self.asked = np.array([one.probability for one in self.statements], dtype=float)
-        self.item = np.array([item_index(items, one.item) for one in self.statements])
-        self.other = np.array(
-            [-1 if one.other is None else item_index(items, one.other) for one in self.statements]
-        )
-        self.is_pair = self.other >= 0
-        self.window = np.array([self._window(one) for one in self.statements])
-        self.mentioned = np.union1d(self.item, self.other[self.is_pair])
-        self.unmentioned = np.setdiff1d(np.arange(self.n_items), self.mentioned)
-
-    def probabilities(self, by_rank: np.ndarray, pairwise: np.ndarray | None) -> np.ndarray:
-        """Each event's probability, from a law's (item, rank) and (item, other) tables."""
-        inside = (by_rank[self.item] * self.window).sum(axis=1)
-        return (
-            inside
-            if pairwise is None
-            else np.where(self.is_pair, pairwise[self.item, self.other], inside)
-        )
-
-    def _window(self, statement: Statement) -> np.ndarray:
-        n, ranks = self.n_items, np.arange(1, self.n_items + 1)
-        low, high = (rank + n + 1 if rank < 0 else rank for rank in statement.ranks)
-        if statement.other is None and (low < 1 or high > n):
-            raise RankingError(f"'{statement}' goes past the {n} ranks that there are.")
-        if (low, high) == (1, n):
-            raise RankingError(f"'{statement}' covers all {n} ranks, so it is certain. Drop it.")
-        return (low <= ranks) & (ranks <= high)
+    match = _AT_AN_END.fullmatch(claim)
+    if match:
+        at_the_end = in_top if match["end"] == "top" else in_bottom
+        return at_the_end(match["item"], int(match["k"]), probability)
+    match = _BETWEEN.fullmatch(claim)
+    if match:
+        return between(match["item"], int(match["low"]), int(match["high"]), probability)
+    match = _BEATS.fullmatch(claim)
+    if match:
+        return beats(match["item"], match["other"], probability)
+    return None

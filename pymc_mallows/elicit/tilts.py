@@ -1,7 +1,8 @@
 """How the probabilities of statements respond to the law's natural parameters.
 
-An extended Mallows law is P(rho) proportional to exp(tilt . rho), with tilt = 2 eta rho0 up to a
-constant. Items of one group share a tilt, and group 0 keeps the tilt 0.
+An extended Mallows law is an exponential tilting of the uniform law: P(rho) is proportional to
+exp(tilt . rho), with tilt = 2 eta rho0 up to a constant. Items of one group share a tilt, and
+group 0 keeps the tilt 0.
 """
 
 from collections.abc import Callable
@@ -10,150 +11,224 @@ from typing import NamedTuple
 import numpy as np
 from scipy import special
 
-from pymc_mallows.elicit.statements import Events
+from pymc_mallows.elicit.events import Events
 from pymc_mallows.families.mallows.extended import law
 from pymc_mallows.families.mallows.extended.centre import sorted_centre
 
-_TINY = 1e-12
+_TINY = 1e-12  # keeps logits finite
+_LEAST_ETA = 1e-14  # less is rounding error
+_MOST_CHEAP_STEPS = 2e5  # of the exact recursion, over all the finite differences
+_DIFFERENCE_STEP = 1e-3  # divided by the number of items
+
+# Newton's method for the doubly stochastic scaling.
+_MOST_NEWTON_STEPS = 50
+_LONGEST_NEWTON_STEP = 20
+_SCALING_TOLERANCE = 1e-6
+_ROUNDING = 1e-9
+
+
+class Jacobians(NamedTuple):
+    """Derivatives by the groups' tilts. The first column, for group 0, is not used."""
+
+    rank_totals: np.ndarray  # (group, group): also the covariance of the groups' total ranks
+    logits: np.ndarray  # (event, group)
 
 
 class Response(NamedTuple):
-    """A law's divergence from the uniform one, and the logits of the events.
+    """What the law with some tilts gives."""
 
-    ``slopes()`` gives the Jacobians, by the groups' tilts, of their total ranks and of the logits.
-    Their first columns, for group 0, are not used.
-    """
+    divergence: float  # Kullback-Leibler, from the uniform law
+    logits: np.ndarray  # of the events' probabilities
+    jacobians: Callable[[], Jacobians]  # put off, since a rejected step needs none
 
+
+class _ExactLaw(NamedTuple):
+    event_probabilities: np.ndarray
+    rank_probabilities: np.ndarray  # (item, rank)
+    entropy: float
+
+
+class _ExactValues(NamedTuple):
     divergence: float
+    rank_totals: np.ndarray  # (group,): the expected sum of its centred ranks
     logits: np.ndarray
-    slopes: Callable[[], tuple[np.ndarray, np.ndarray]]
 
 
 def centre_and_precision(tilt: np.ndarray) -> tuple[np.ndarray, float]:
-    """Of all (rho0, eta) with this law, the one with the least eta."""
-    n, offsets = len(tilt), tilt - tilt.mean()
-    room = np.cumsum(np.arange(1, n) - (n + 1) / 2)
-    eta = float((np.cumsum(np.sort(offsets))[:-1] / room).max()) / 2
-    if eta < 1e-14:
-        return np.full(n, (n + 1) / 2), 0.0
-    return (n + 1) / 2 + offsets / (2 * eta), eta
+    """Of all (rho0, eta) with this tilt for each item, the one with the least eta.
+
+    That puts rho0 on the boundary of the permutohedron, where for some k the k best items have
+    ranks that add up to 1 + ... + k.
+    """
+    n = len(tilt)
+    middle = (n + 1) / 2
+    offsets = tilt - tilt.mean()
+    least_sums = np.cumsum(np.arange(1, n) - middle)
+    eta = float((np.cumsum(np.sort(offsets))[:-1] / least_sums).max()) / 2
+    if eta < _LEAST_ETA:
+        return np.full(n, middle), 0.0
+    return middle + offsets / (2 * eta), eta
 
 
 def event_probabilities(events: Events, rho0: np.ndarray, eta: float) -> np.ndarray:
     """The probabilities of the events under an extended Mallows law."""
-    return _solve(events, rho0, eta)[0]
+    return _solve(events, rho0, eta).event_probabilities
 
 
 def logits_of(probabilities: np.ndarray) -> np.ndarray:
     return special.logit(probabilities.clip(_TINY, 1 - _TINY))
 
 
-def _solve(events: Events, rho0: np.ndarray, eta: float) -> tuple[np.ndarray, np.ndarray, float]:
-    """The events' probabilities, the (item, rank) table and the entropy, from one recursion."""
+def _solve(events: Events, rho0: np.ndarray, eta: float) -> _ExactLaw:
+    """All that the fit needs of a law, from one recursion."""
     centre = sorted_centre(rho0)
     solved = law.solution(centre, eta)
     by_rank = law.rank_probabilities(solved, centre)
     pairwise = law.pairwise_probabilities(solved, centre) if events.is_pair.any() else None
     entropy = solved.log_total + eta * np.vdot(solved.placements(centre), centre.placement_excess)
-    return events.probabilities(by_rank, pairwise), by_rank, float(entropy)
+    return _ExactLaw(
+        event_probabilities=events.probabilities(by_rank, pairwise),
+        rank_probabilities=by_rank,
+        entropy=float(entropy),
+    )
 
 
 class Tilts:
-    """The responses of the laws that share one grouping of the items."""
+    """The responses of the laws that share one grouping of the items.
+
+    ``group`` holds each item's group, and the methods take a ``tilt`` for each group.
+    """
 
     def __init__(self, events: Events, group: np.ndarray) -> None:
-        self.events, self.group, self.sizes = events, group, np.bincount(group)
-        self.ranks = np.arange(events.n_items) - (events.n_items - 1) / 2
+        self.events = events
+        self.group = group
+        self.sizes = np.bincount(group)
+        self.centred_ranks = np.arange(events.n_items) - (events.n_items - 1) / 2
         # The exact recursion has a state for each count of items left in each group.
-        self.is_cheap = np.log(self.sizes + 1).sum() + 2 * np.log(len(self.sizes)) < np.log(2e5)
+        log_steps = np.log(self.sizes + 1).sum() + 2 * np.log(len(self.sizes))
+        self.is_cheap = log_steps < np.log(_MOST_CHEAP_STEPS)
 
     def exact(self, tilt: np.ndarray) -> Response:
-        """The true values. Their slopes are true too, where finite differences are cheap."""
-        divergence, values = self._exact_values(tilt)
+        """The true values. Their Jacobians are true too, where finite differences are cheap."""
+        here = self._exact_values(tilt)
 
-        def slopes() -> tuple[np.ndarray, np.ndarray]:
+        def jacobians() -> Jacobians:
             if not self.is_cheap:
-                return self.approximate(tilt).slopes()
-            step = 1e-3 / len(self.ranks)
-            moved = [self._exact_values(tilt + move)[1] for move in step * np.eye(len(tilt))[1:]]
-            jacobian = (np.array([values, *moved]) - values).T / step
-            return jacobian[: len(tilt)], jacobian[len(tilt) :]
+                return self.approximate(tilt).jacobians()
+            step = _DIFFERENCE_STEP / self.events.n_items
+            moves = step * np.eye(len(tilt))[1:]
+            moved = [here, *(self._exact_values(tilt + move) for move in moves)]
+            rank_totals = np.array([there.rank_totals for there in moved]) - here.rank_totals
+            logits = np.array([there.logits for there in moved]) - here.logits
+            return Jacobians(rank_totals=rank_totals.T / step, logits=logits.T / step)
 
-        return Response(divergence, values[len(tilt) :], slopes)
+        return Response(divergence=here.divergence, logits=here.logits, jacobians=jacobians)
 
     def approximate(self, tilt: np.ndarray) -> Response:
         """Mean-field values: the doubly stochastic scaling stands for the rank probabilities."""
-        events, mass = self.events, self._balance(tilt)
-        table = mass / self.sizes[:, None]
-        first, second = self.group[events.item], self.group[events.other]
-        own, others = table[first], table[second] * events.is_pair[:, None]
-        # An event's odds are the ratio of two sums over the ranks of its one or two items.
-        pair = events.is_pair[:, None]
-        good = own * np.where(pair, _after(others), events.window)
-        bad = own * np.where(pair, _before(others), ~events.window)
-        for_, against = (x.sum(axis=1, keepdims=True) + _TINY**2 for x in (good, bad))
+        events = self.events
+        shares = self._scaling(tilt)
+        by_rank = shares / self.sizes[:, None]
+        item_group = self.group[events.item]
+        other_group = self.group[events.other]
+        is_pair = events.is_pair[:, None]
+        of_item = by_rank[item_group]
+        of_other = np.where(is_pair, by_rank[other_group], 0.0)
+        # An event's odds are the ratio of two sums over the ranks of its item.
+        holds = of_item * np.where(is_pair, _sum_after(of_other), events.window)
+        fails = of_item * np.where(is_pair, _sum_before(of_other), ~events.window)
+        total_holds = holds.sum(axis=1, keepdims=True) + _TINY**2
+        total_fails = fails.sum(axis=1, keepdims=True) + _TINY**2
 
-        def slopes() -> tuple[np.ndarray, np.ndarray]:
-            change = self._changes(mass)
-            by_other = others * (_before(own) / for_ - _after(own) / against)
-            by_logit = change(first, good / for_ - bad / against) + change(second, by_other)
-            return change(np.arange(len(tilt)), mass * self.ranks), by_logit
+        def jacobians() -> Jacobians:
+            by_tilts = self._chain_rule(shares)
+            # The derivatives of each logit by the log shares of its two groups.
+            by_item = holds / total_holds - fails / total_fails
+            by_other = of_other * (
+                _sum_before(of_item) / total_holds - _sum_after(of_item) / total_fails
+            )
+            return Jacobians(
+                rank_totals=by_tilts(np.arange(len(tilt)), shares * self.centred_ranks),
+                logits=by_tilts(item_group, by_item) + by_tilts(other_group, by_other),
+            )
 
-        divergence = special.xlogy(mass, table * events.n_items).sum()
-        return Response(divergence, np.log((for_ + _TINY**2) / against)[:, 0], slopes)
+        return Response(
+            divergence=special.xlogy(shares, by_rank * events.n_items).sum(),
+            logits=np.log((total_holds + _TINY**2) / total_fails).ravel(),
+            jacobians=jacobians,
+        )
 
-    def _exact_values(self, tilt: np.ndarray) -> tuple[float, np.ndarray]:
-        """The divergence, and the groups' total ranks followed by the logits."""
-        chances, by_rank, entropy = _solve(self.events, *centre_and_precision(tilt[self.group]))
-        totals = np.bincount(self.group, by_rank @ self.ranks)
-        return special.gammaln(len(by_rank) + 1) - entropy, np.append(totals, logits_of(chances))
+    def _exact_values(self, tilt: np.ndarray) -> _ExactValues:
+        rho0, eta = centre_and_precision(tilt[self.group])
+        solved = _solve(self.events, rho0, eta)
+        return _ExactValues(
+            divergence=special.gammaln(self.events.n_items + 1) - solved.entropy,
+            rank_totals=np.bincount(self.group, solved.rank_probabilities @ self.centred_ranks),
+            logits=logits_of(solved.event_probabilities),
+        )
 
-    def _balance(self, tilt: np.ndarray) -> np.ndarray:
-        """The (group, rank) shares, by Newton's method from the solution at large tilts."""
+    def _scaling(self, tilt: np.ndarray) -> np.ndarray:
+        """The (group, rank) shares: exp(tilt * rank), scaled as in Sinkhorn (1964).
+
+        Each rank's shares add up to 1, and each group's to its size. Newton's method finds the
+        groups' log factors, starting from the solution at large tilts.
+        """
         order = np.argsort(tilt)
-        handovers = np.cumsum(self.sizes[order])[:-1] - self.events.n_items / 2
-        shifts = np.log(self.sizes)
-        shifts[order[1:]] -= np.cumsum(np.diff(tilt[order]) * handovers)
+        boundaries = np.cumsum(self.sizes[order])[:-1] - self.events.n_items / 2
+        log_factors = np.log(self.sizes)
+        log_factors[order[1:]] -= np.cumsum(np.diff(tilt[order]) * boundaries)
 
-        def shares(shifts: np.ndarray) -> tuple[np.ndarray, float]:
-            logs = np.outer(tilt, self.ranks) + shifts[:, None]
-            peaks = logs.max(axis=0)
-            weights = np.exp(logs - peaks)
-            totals = weights.sum(axis=0)
-            return weights / totals, (peaks + np.log(totals)).sum() - self.sizes @ shifts
-
-        mass, cost = shares(shifts)
-        for _ in range(50):
-            if np.abs(gap := self.sizes - mass.sum(axis=1)).max() < 1e-6:
+        shares, objective = self._shares(tilt, log_factors)
+        for _ in range(_MOST_NEWTON_STEPS):
+            shortfall = self.sizes - shares.sum(axis=1)
+            if np.abs(shortfall).max() < _SCALING_TOLERANCE:
                 break
-            step = np.linalg.solve(_curvature(mass), gap)
-            step /= max(1.0, np.abs(step).max() / 20)
-            while (trial := shares(shifts + step))[1] > cost + 1e-9 * (1 + abs(cost)):
+            step = np.linalg.solve(_hessian(shares), shortfall)
+            step /= max(1.0, np.abs(step).max() / _LONGEST_NEWTON_STEP)
+            ceiling = objective + _ROUNDING * (1 + abs(objective))
+            shares, objective = self._shares(tilt, log_factors + step)
+            while objective > ceiling:
                 step /= 2
-            shifts, (mass, cost) = shifts + step, trial
-        return mass
+                shares, objective = self._shares(tilt, log_factors + step)
+            log_factors = log_factors + step
+        return shares
 
-    def _changes(self, mass: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
-        """For weights on the log shares of some groups, the slopes of their sums by the tilts."""
-        moments = mass * self.ranks
-        by_group = -np.linalg.solve(_curvature(mass), np.diag(moments.sum(1)) - mass @ moments.T)
-        by_rank = -moments.T - mass.T @ by_group
+    def _shares(self, tilt: np.ndarray, log_factors: np.ndarray) -> tuple[np.ndarray, float]:
+        """The shares at these factors, and the convex objective that the right factors minimise."""
+        logs = np.outer(tilt, self.centred_ranks) + log_factors[:, None]
+        peaks = logs.max(axis=0)
+        weights = np.exp(logs - peaks)
+        totals = weights.sum(axis=0)
+        return weights / totals, (peaks + np.log(totals)).sum() - self.sizes @ log_factors
 
-        def change(groups: np.ndarray, weights: np.ndarray) -> np.ndarray:
-            slopes = weights.sum(axis=1, keepdims=True) * by_group[groups] + weights @ by_rank
-            slopes[np.arange(len(groups)), groups] += weights @ self.ranks
-            return slopes
+    def _chain_rule(self, shares: np.ndarray) -> Callable[[np.ndarray, np.ndarray], np.ndarray]:
+        """A function from derivatives by the log shares of some groups to derivatives by tilts.
 
-        return change
+        A log share is tilt * rank plus a log factor for its group and one for its rank. The
+        factors move with the tilts so that the sums of the shares stay as they are.
+        """
+        moments = shares * self.centred_ranks
+        imbalance = np.diag(moments.sum(axis=1)) - shares @ moments.T
+        group_factors = -np.linalg.solve(_hessian(shares), imbalance)
+        rank_factors = -moments.T - shares.T @ group_factors
+
+        def by_tilts(groups: np.ndarray, by_log_share: np.ndarray) -> np.ndarray:
+            result = by_log_share.sum(axis=1, keepdims=True) * group_factors[groups]
+            result += by_log_share @ rank_factors
+            result[np.arange(len(groups)), groups] += by_log_share @ self.centred_ranks
+            return result
+
+        return by_tilts
 
 
-def _curvature(mass: np.ndarray) -> np.ndarray:
-    return np.diag(mass.sum(axis=1) + 1e-9) - mass @ mass.T
+def _hessian(shares: np.ndarray) -> np.ndarray:
+    """Of the scaling's objective by the groups' log factors, kept just short of singular."""
+    return np.diag(shares.sum(axis=1) + _ROUNDING) - shares @ shares.T
 
 
-def _before(table: np.ndarray) -> np.ndarray:
+def _sum_before(table: np.ndarray) -> np.ndarray:
     return np.pad(table.cumsum(axis=1)[:, :-1], ((0, 0), (1, 0)))
 
 
-def _after(table: np.ndarray) -> np.ndarray:
-    return _before(table[:, ::-1])[:, ::-1]
+def _sum_after(table: np.ndarray) -> np.ndarray:
+    return _sum_before(table[:, ::-1])[:, ::-1]

@@ -8,7 +8,8 @@ from scipy import optimize, special
 
 import pymc_mallows as pmm
 from pymc_mallows import elicit
-from pymc_mallows.elicit.statements import Events, as_statement
+from pymc_mallows.elicit.events import Events
+from pymc_mallows.elicit.statements import as_statement
 from pymc_mallows.elicit.tilts import Tilts
 from tests.enumeration import all_rankings
 from tests.summaries.fits import enumerated
@@ -174,7 +175,7 @@ def test_the_approximations_slopes_are_its_derivatives():
         for h in 1e-3 * np.eye(5)
     ]
     np.testing.assert_allclose(
-        tilts.approximate(tilt).slopes()[1], np.array(moved).T / 2e-3, atol=5e-3
+        tilts.approximate(tilt).jacobians().logits, np.array(moved).T / 2e-3, atol=5e-3
     )
 
 
