@@ -61,7 +61,7 @@ def floats_in_item_order(value: object, wanted: Items | None, name: str) -> np.n
     return numbers[..., match_items(own, wanted)]
 
 
-def read_answers(
+def checked_answers(
     observed: Rankings | MeanRanks | TableLike, items: Items | None
 ) -> tuple[np.ndarray | Rankings | MeanRanks, Items | None]:
     """Checked data, in the order of ``items`` where both have names, and the resulting items."""

@@ -7,8 +7,6 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.answers import Answers, starts_of
-from pymc_mallows.data.codes import narrow
-from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.data.stored_columns import decode_column, encode_column
@@ -17,28 +15,9 @@ from pymc_mallows.errors import RankingError
 if TYPE_CHECKING:
     import xarray as xr  # slow to import, so it is put off until something is stored
 
-    from pymc_mallows.data.rankings import Rankings
-
 FORMAT_VERSION = 2  # 1 lacks the kinds that have both ties and blanks
 
-_MOST_PLAIN_CELLS = 4_000_000  # of an observed table that is laid out as PyMC would
-_COMPRESSED = {"zlib": True, "complevel": 1}
-
-
-def observed_table(data: "Rankings") -> "xr.Dataset":
-    """The ``observed_data`` of a fit: ``R``, with the stated ranks of each assessor."""
-    import xarray as xr
-
-    dims = ("assessor", "item")
-    coords = data.coords
-    if len(data) * data.n_items <= _MOST_PLAIN_CELLS:
-        return xr.Dataset({"R": (dims, data.stated_ranks())}, coords)
-    check_size(len(data), data.n_items)
-    if is_numbered(data.assessors):
-        del coords["assessor"]  # xarray selects by position then, and writes no labels
-    # The type holds a squared rank, so that a distance between two rows does not overflow.
-    ranks = narrow(data.distinct_ranks(), data.n_items**2 + 1)[data.answer_codes]
-    return xr.Dataset({"R": xr.Variable(dims, ranks, encoding=_COMPRESSED)}, coords)
+COMPRESSED = {"zlib": True, "complevel": 1}
 
 
 def storable_labels(labels: pd.Index) -> pd.Index:

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
-from pymc_mallows.elicit.prior import ConsensusPrior, theta_for_agreement
+from pymc_mallows.elicit.agreement import theta_for_agreement
+from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw, rank_of
 from pymc_mallows.summaries.sampled_law import Source, as_law

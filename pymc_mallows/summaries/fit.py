@@ -25,7 +25,6 @@ import xarray as xr
 
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.observations import Observations
-from pymc_mallows.data.storage import observed_table
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family, Parameter, Values
@@ -44,6 +43,7 @@ from pymc_mallows.summaries.draws import (
     item_dim,
     with_items_last,
 )
+from pymc_mallows.summaries.observed_data import observed_data_group
 
 FIT_FORMAT = 2
 THINNING_ADVICE = (
@@ -69,7 +69,7 @@ def store_inputs(
         own = idata.children.get("observed_data")
         if own is None or "answer" in own.dims:
             attrs = {} if own is None else own.attrs
-            idata["observed_data"] = xr.DataTree(observed_table(data).assign_attrs(attrs))
+            idata["observed_data"] = xr.DataTree(observed_data_group(data).assign_attrs(attrs))
     idata["rankings"] = xr.DataTree(stored)
     idata.attrs["fit_format"] = FIT_FORMAT
     idata.attrs["fit_arguments"] = arguments.to_json()

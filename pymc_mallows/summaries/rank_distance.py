@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from pymc_mallows.data import Rankings, check_rankings
 from pymc_mallows.data.items import Label
-from pymc_mallows.data.labelled import as_floats, named_items, read_answers
+from pymc_mallows.data.labelled import as_floats, checked_answers, named_items
 from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.partition import check_precisions
 
@@ -35,7 +35,7 @@ def rank_distance(
     array([1, 3])
     """
     items = named_items(rho)
-    ranks, _ = read_answers(rankings, items)
+    ranks, _ = checked_answers(rankings, items)
     ranks = ranks.to_numpy() if isinstance(ranks, Rankings) else check_rankings(ranks)
     consensus = check_rankings(as_floats(rho, "rho"), "rho")
     return get_distance(distance).between(ranks, consensus)[()]

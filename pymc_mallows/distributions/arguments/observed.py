@@ -7,7 +7,7 @@ from pytensor.graph import Variable
 
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.items import match_items
-from pymc_mallows.data.labelled import Items, by_name, first_names, read_answers
+from pymc_mallows.data.labelled import Items, by_name, checked_answers, first_names
 from pymc_mallows.distributions.arguments.item_names import own_items
 from pymc_mallows.distributions.arguments.item_orders import NamedOrder, check_same_order
 from pymc_mallows.distributions.arguments.numbers import RanksLike
@@ -22,7 +22,7 @@ def read_observed(observed: ObservedLike, items: Items | None) -> tuple[CheckedD
     if observed is None:
         return None, items
     if not isinstance(observed, Variable):
-        return read_answers(observed, items)
+        return checked_answers(observed, items)
 
     own = own_items(observed)
     if own is not None and items is not None and by_name(own, items):

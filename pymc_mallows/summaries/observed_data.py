@@ -1,0 +1,25 @@
+"""The group in which ArviZ looks for a fit's data."""
+
+import xarray as xr
+
+from pymc_mallows.data import Rankings
+from pymc_mallows.data.codes import narrow
+from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.rows import is_numbered
+from pymc_mallows.data.storage import COMPRESSED
+
+_MOST_PLAIN_CELLS = 4_000_000  # of an observed table that is laid out as PyMC would
+
+
+def observed_data_group(data: Rankings) -> xr.Dataset:
+    """It holds ``R``, the stated ranks of each assessor."""
+    dims = ("assessor", "item")
+    coords = data.coords
+    if len(data) * data.n_items <= _MOST_PLAIN_CELLS:
+        return xr.Dataset({"R": (dims, data.stated_ranks())}, coords)
+    check_size(len(data), data.n_items)
+    if is_numbered(data.assessors):
+        del coords["assessor"]  # xarray selects by position then, and writes no labels
+    # The type holds a squared rank, so that a distance between two rows does not overflow.
+    ranks = narrow(data.distinct_ranks(), data.n_items**2 + 1)[data.answer_codes]
+    return xr.Dataset({"R": xr.Variable(dims, ranks, encoding=COMPRESSED)}, coords)
