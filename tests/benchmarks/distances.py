@@ -11,31 +11,35 @@ import numpy as np
 
 from pymc_mallows.families.mallows.distances import DISTANCES, get_distance
 
+LEAST_SECONDS = 0.03  # for which a function is called again and again
+UNITS = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
+
 
 def seconds(function, *arguments):
     """CPU seconds a call, after one call to warm up."""
     function(*arguments)
-    calls, start = 0, time.process_time()
-    while (elapsed := time.process_time() - start) < 0.03:
+    calls = 0
+    elapsed = 0.0
+    start = time.process_time()
+    while elapsed < LEAST_SECONDS:
         function(*arguments)
         calls += 1
+        elapsed = time.process_time() - start
     return elapsed / calls
 
 
 def readable(duration):
-    unit, scale = next(
-        (unit, scale)
-        for unit, scale in [("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9)]
-        if duration >= scale or unit == "ns"
-    )
-    return f"{duration / scale:.3g} {unit}"
+    """Seconds, in the largest unit that they fill."""
+    unit = next((unit for unit, scale in UNITS.items() if duration >= scale), "ns")
+    return f"{duration / UNITS[unit]:.3g} {unit}"
 
 
-@numba.njit
+@numba.njit(_nrt=False)  # as in the sampler, which counts no references
 def propose(kernels, table, ranks, order, moves, shift):
     total = 0.0
     for move in range(len(moves)):
-        source, target = moves[move, 0], moves[move, 1]
+        source = moves[move, 0]
+        target = moves[move, 1]
         if shift:
             total += kernels.table_shift_change(table, ranks, order, source, target)
         else:
@@ -43,29 +47,54 @@ def propose(kernels, table, ranks, order, moves, shift):
     return total
 
 
-def measure(distance):
-    rng, most = np.random.default_rng(0), distance.max_items
+def uniform_rankings(rng, n_items, size):
+    return get_distance("cayley").draw(rng, 0.0, n_items, size)
+
+
+def time_normaliser(distance):
     thetas = np.exp(np.linspace(-45, 4, 1000))
-    uniform = get_distance("cayley").draw
     distance.cumulants(thetas, 5)
     start = time.process_time()
-    distance.normaliser(most).table.log_z(1.0)
-    times = {"whole normaliser, most items": time.process_time() - start}
-    times["1,000 cumulants, n = 50"] = seconds(distance.cumulants, thetas, 50)
-    for label, n, size in [("n = 10", 10, 20_000), ("most items", most, 100)]:
+    distance.normaliser(distance.max_items).table.log_z(1.0)
+    return {
+        "whole normaliser, most items": time.process_time() - start,
+        "1,000 cumulants, n = 50": seconds(distance.cumulants, thetas, 50),
+    }
+
+
+def time_draws(distance, rng):
+    times = {}
+    for label, n, size in [("n = 10", 10, 20_000), ("most items", distance.max_items, 100)]:
         times[f"one draw, {label}"] = seconds(distance.draw, rng, 0.1, n, 1)
         times[f"a draw of many, {label}"] = seconds(distance.draw, rng, 0.1, n, size) / size
-    for size, n in [(12, 20), (5000, 10), (1_000_000, 10)]:
-        data, label = (uniform(rng, 0.0, n, size), np.ones(size)), f"N = {size:,}, n = {n}"
-        times[f"table, {label}"] = seconds(distance.tabulate, *data)
-        if size > 5000:
-            continue
-        moves = uniform(rng, 0.0, n, 1000)[:, :2] - 1
-        state = distance.kernels(n), distance.tabulate(*data), np.arange(n) + 1, np.arange(n)
-        times[f"swap, {label}"] = seconds(propose, *state, moves, False) / len(moves)
-        times[f"shift, {label}"] = seconds(propose, *state, moves, True) / len(moves)
-    many = uniform(rng, 0.0, 10, 50_000)
-    times["a distance, n = 10"] = seconds(distance.between, many, many[0]) / len(many)
+    return times
+
+
+def time_moves(distance, rng, size, n):
+    ranks = uniform_rankings(rng, n, size)
+    weights = np.ones(size)
+    label = f"N = {size:,}, n = {n}"
+    times = {f"table, {label}": seconds(distance.tabulate, ranks, weights)}
+    kernels = distance.kernels(n)
+    table = distance.tabulate(ranks, weights)
+    order = np.arange(n)
+    moves = uniform_rankings(rng, n, 1000)[:, :2] - 1
+    for move in ("swap", "shift"):
+        duration = seconds(propose, kernels, table, order + 1, order, moves, move == "shift")
+        times[f"{move}, {label}"] = duration / len(moves)
+    return times
+
+
+def measure(distance):
+    rng = np.random.default_rng(0)
+    times = time_normaliser(distance) | time_draws(distance, rng)
+    for size, n in [(12, 20), (5000, 10), (1000, 50)]:
+        times |= time_moves(distance, rng, size, n)
+    many = uniform_rankings(rng, 10, 1_000_000)
+    times["table, N = 1,000,000, n = 10"] = seconds(distance.tabulate, many, np.ones(len(many)))
+    for n, size in [(10, 50_000), (200, 1000)]:
+        ranks = uniform_rankings(rng, n, size)
+        times[f"a distance, n = {n}"] = seconds(distance.between, ranks, ranks[0]) / size
     return times
 
 

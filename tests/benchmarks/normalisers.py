@@ -23,7 +23,8 @@ PRECISIONS = [1e-5, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1, 30]
 
 
 def times():
-    rng, spearman = np.random.default_rng(0), get_distance("spearman")
+    rng = np.random.default_rng(0)
+    spearman = get_distance("spearman")
 
     def draws(theta, n, size):  # a new theta for each call, as in predictive sampling
         return spearman.draw(rng, theta * (1 + rng.random() / 100), n, size)
@@ -54,7 +55,11 @@ def errors():
     for n in (30, 200, 1000):
         vertex = Centre(np.arange(1.0, n + 1))
         solved = {theta: law.exact_solution(vertex, theta, 2**25) for theta in (0.16, 0.19, 0.25)}
-        series = [pmm.log_partition(x, n) - y.log_total for x, y in solved.items() if y is not None]
+        series = [
+            pmm.log_partition(theta, n) - solution.log_total
+            for theta, solution in solved.items()
+            if solution is not None
+        ]
         known = [law.log_total(vertex, eta) - pmm.log_partition(eta, n) for eta in PRECISIONS]
         reruns = [
             law.log_total(centre, eta)
@@ -67,4 +72,7 @@ def errors():
 
 
 if __name__ == "__main__":
-    errors() if sys.argv[1:] == ["errors"] else times()
+    if sys.argv[1:] == ["errors"]:
+        errors()
+    else:
+        times()

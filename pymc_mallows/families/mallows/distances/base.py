@@ -5,38 +5,48 @@ from abc import ABC, abstractmethod
 from typing import ClassVar, Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances.rows import check_range
 from pymc_mallows.families.mallows.normaliser import Normaliser
 from pymc_mallows.numerics.jit import kernel
 
+COST_TABLE_MOVE = 15.0  # nanoseconds to price one move from a sufficient table
+
 
 class DistanceKernels(Protocol):
     """The compiled half of a distance: a ``@jit_methods`` tuple, which may hold scratch space.
 
-    ``ranks`` and ``order`` are int64 and describe one ranking; ``other`` has any integer type.
-    A swap exchanges the items at the positions ``source`` and ``target``, which differ. A shift
-    takes the item at ``source`` to ``target``, and the items between close the gap. Each
-    ``*_change`` is the distance after the move less that before, and leaves its arguments as
-    they were.
+    ``ranks`` (of each item, from 1) and ``order`` (the item at each position, from 0) are int64
+    and describe one ranking. ``other`` holds the ranks of a second, in any integer type, and
+    ``table`` comes from ``Distance.tabulate``.
+
+    A *swap* exchanges the items at the positions ``source`` and ``target``, which differ. A *shift*
+    takes the item at ``source`` to ``target``, and the items between close the gap. No method
+    changes its arguments.
     """
 
-    def between(self, other: np.ndarray, ranks: np.ndarray) -> int: ...
+    def between(self, other: np.ndarray, ranks: np.ndarray) -> int:
+        """The distance between two rankings."""
 
     def swap_change(
         self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
-    ) -> int: ...
+    ) -> int:
+        """The distance to ``other`` after a swap, less that before."""
 
-    def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float: ...
+    def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
+        """The weighted total of the distances to the rankings behind a table."""
 
     def table_swap_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
-    ) -> float: ...
+    ) -> float:
+        """That total after a swap, less that before."""
 
     def table_shift_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
-    ) -> float: ...
+    ) -> float:
+        """That total after a shift, less that before."""
 
 
 class Distance(ABC):
@@ -44,6 +54,8 @@ class Distance(ABC):
 
     name: ClassVar[str]
     max_items: ClassVar[int] = 1000
+
+    # Sums over incomplete answers can use either of these forms of a distance.
     inversion_cost: ClassVar[int] = 0  # not 0 if the distance is this much for each inverted pair
     cycle_cost: ClassVar[int] = 0  # not 0 if it is this much for each cycle fewer than n
 
@@ -81,11 +93,12 @@ class Distance(ABC):
 
     def move_cost(self, table: np.ndarray) -> float:
         """Rough nanoseconds for one ``table_*_change``, by which the sampler budgets its work."""
-        return 15.0
+        return COST_TABLE_MOVE
 
-    def between(self, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    def between(self, first: ArrayLike, second: ArrayLike) -> np.ndarray:
         """The distances between complete rankings, whose leading axes broadcast."""
-        first, second = np.asarray(first), np.asarray(second)
+        first = np.asarray(first)
+        second = np.asarray(second)
         n_items = first.shape[-1]
         if second.shape[-1] != n_items:
             raise RankingError(
@@ -93,13 +106,10 @@ class Distance(ABC):
                 "Give rankings of the same items."
             )
         shape = np.broadcast_shapes(first.shape[:-1], second.shape[:-1])
-        arguments = []
-        for ranks in (first, second):
-            check_range(ranks)
-            rows = np.require(ranks, np.int64, ["C", "W"]).reshape(-1, n_items)
-            index = np.broadcast_to(np.arange(len(rows)).reshape(ranks.shape[:-1]), shape)
-            arguments += [rows, index.flatten()]
-        return _between(self.kernels(n_items), *arguments).reshape(shape)
+        first_ranks, first_rows = _broadcast_rows(first, shape)
+        second_ranks, second_rows = _broadcast_rows(second, shape)
+        kernels = self.kernels(n_items)
+        return _between(kernels, first_ranks, first_rows, second_ranks, second_rows).reshape(shape)
 
     def normaliser(self, n_items: int) -> Normaliser:
         """log Z and its derivatives, for every theta."""
@@ -129,15 +139,23 @@ def _normaliser(distance: Distance, n_items: int) -> Normaliser:
     return Normaliser(functools.partial(distance.cumulants, n_items=n_items))
 
 
+def _broadcast_rows(ranks: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """Checked rankings as a matrix, and which of its rows each cell of ``shape`` refers to."""
+    check_range(ranks)
+    matrix = np.require(ranks, np.int64, ["C", "W"]).reshape(-1, ranks.shape[-1])
+    rows = np.arange(len(matrix)).reshape(ranks.shape[:-1])
+    return matrix, np.broadcast_to(rows, shape).flatten()
+
+
 @kernel
 def _between(
-    distance: DistanceKernels,
+    kernels: DistanceKernels,
     first: np.ndarray,
     first_rows: np.ndarray,
     second: np.ndarray,
     second_rows: np.ndarray,
 ) -> np.ndarray:
     out = np.empty(len(first_rows), np.int64)
-    for i in range(len(out)):
-        out[i] = distance.between(first[first_rows[i]], second[second_rows[i]])
+    for pair in range(len(out)):
+        out[pair] = kernels.between(first[first_rows[pair]], second[second_rows[pair]])
     return out

@@ -18,7 +18,7 @@ from pymc_mallows.families.mallows.distances.listed import (
     write_shifted,
     write_swapped,
 )
-from pymc_mallows.families.mallows.distances.rows import CERTAIN, draw_rows
+from pymc_mallows.families.mallows.distances.rows import CERTAIN_THETA, draw_rows
 from pymc_mallows.numerics.jit import jit_methods, jitable, kernel
 from pymc_mallows.numerics.stream import uniform
 
@@ -135,7 +135,7 @@ class Cayley(ListedDistance):
         return np.column_stack([part.sum(axis=1) for part in parts])
 
     def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
-        return draw_rows(_draw, rng, n_items, size, math.exp(min(theta, CERTAIN)))
+        return draw_rows(_draw, rng, n_items, size, math.exp(min(theta, CERTAIN_THETA)))
 
 
 @kernel

@@ -12,10 +12,11 @@ def cumulants_from_counts(theta: np.ndarray, log_counts: np.ndarray) -> np.ndarr
     # Measured from the mode, the terms that matter are small, and so is their rounding error.
     offsets = distances - mode[:, None]
     weights = np.exp(log_counts - log_counts[mode, None] - theta[:, None] * offsets)
-    rest = weights.sum(axis=1, where=offsets != 0)
-    first, second = ((weights * offsets**power).sum(axis=1) / (1 + rest) for power in (1, 2))
-    log_z = log_counts[mode] - theta * mode + np.log1p(rest)
-    return np.column_stack([log_z, mode + first, second - first**2])
+    beside_mode = weights.sum(axis=1, where=offsets != 0)  # the mode itself weighs 1
+    mean_offset = (weights * offsets).sum(axis=1) / (1 + beside_mode)
+    mean_square = (weights * offsets**2).sum(axis=1) / (1 + beside_mode)
+    log_z = log_counts[mode] - theta * mode + np.log1p(beside_mode)
+    return np.column_stack([log_z, mode + mean_offset, mean_square - mean_offset**2])
 
 
 def cumulative_shares(log_weights: np.ndarray) -> np.ndarray:
@@ -26,8 +27,9 @@ def cumulative_shares(log_weights: np.ndarray) -> np.ndarray:
 
 @jitable
 def first_above(cumulative: np.ndarray, value: float) -> int:
-    """The index of the first entry above the value, or else the last index."""
-    low, size = 0, len(cumulative)
+    """The index of the first entry above the value, or else the last index, by bisection."""
+    low = 0
+    size = len(cumulative)
     while size > 1:
         half = size >> 1
         low += half if cumulative[low + half - 1] <= value else 0

@@ -1,4 +1,9 @@
-"""Hamming's distance: the number of items to which two rankings give different ranks."""
+"""Hamming's distance: the number of items to which two rankings give different ranks.
+
+References
+----------
+Fligner and Verducci (1986). Distance based ranking models. JRSS B 48, 359-369.
+"""
 
 import functools
 import math
@@ -12,12 +17,14 @@ from pymc_mallows.families.mallows.distances.counts import (
     first_above,
 )
 from pymc_mallows.families.mallows.distances.placement import PlacementDistance
-from pymc_mallows.families.mallows.distances.rows import CERTAIN, draw_rows
+from pymc_mallows.families.mallows.distances.rows import CERTAIN_THETA, draw_rows
 from pymc_mallows.numerics.jit import kernel
 from pymc_mallows.numerics.stream import below, uniform
 
 
 class Hamming(PlacementDistance):
+    """The law of the distance comes from the numbers of derangements."""
+
     name = "hamming"
 
     def _cap(self, n_items: int) -> int:
@@ -36,15 +43,16 @@ class Hamming(PlacementDistance):
         items gives each pinned set a factor e^theta - 1 an item, and leaves the others free.
         """
         pinned = np.arange(n_items + 1.0)
-        odds = math.expm1(min(theta, CERTAIN))
+        odds = math.expm1(min(theta, CERTAIN_THETA))
         shares = cumulative_shares(special.xlogy(pinned, odds) - special.gammaln(pinned + 1))
         return draw_rows(_draw, rng, n_items, size, shares)
 
 
 @functools.lru_cache(maxsize=64)
 def _log_counts(n_items: int) -> np.ndarray:
-    """Choose the displaced items, and derange them."""
-    counts, derangements = [], 1
+    """The log of the number of rankings at each distance: choose some items, and derange them."""
+    counts = []
+    derangements = 1
     for displaced in range(n_items + 1):
         counts.append(math.comb(n_items, displaced) * derangements)
         derangements = (displaced + 1) * derangements - (-1) ** displaced
@@ -53,13 +61,22 @@ def _log_counts(n_items: int) -> np.ndarray:
 
 @kernel
 def _draw(stream: np.ndarray, out: np.ndarray, pinned_shares: np.ndarray) -> None:
-    n = out.shape[1]
-    free = np.empty(n, np.int64)
+    """Draw how many items are pinned, then which, and then an order of the others."""
+    n_items = out.shape[1]
+    free = np.empty(n_items, np.int64)
     for row in range(len(out)):
-        n_free, found = n - first_above(pinned_shares, uniform(stream)), 0
-        for item in range(n):
-            out[row, item], free[found] = item + 1, item
-            found += below(stream, n - item) < n_free - found
-        for index in range(1, found):
-            item, partner = free[index], free[below(stream, index + 1)]
+        n_free = n_items - first_above(pinned_shares, uniform(stream))
+
+        # Selection sampling (Knuth's Algorithm S). An item that is not chosen is overwritten.
+        n_chosen = 0
+        for item in range(n_items):
+            out[row, item] = item + 1
+            free[n_chosen] = item
+            if below(stream, n_items - item) < n_free - n_chosen:
+                n_chosen += 1
+
+        # The Fisher-Yates shuffle.
+        for index in range(1, n_chosen):
+            item = free[index]
+            partner = free[below(stream, index + 1)]
             out[row, item], out[row, partner] = out[row, partner], out[row, item]

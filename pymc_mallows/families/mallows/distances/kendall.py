@@ -1,4 +1,12 @@
-"""Kendall's distance: the number of pairs of items that two rankings put in opposite orders."""
+"""Kendall's distance: the number of pairs of items that two rankings put in opposite orders.
+
+References
+----------
+Fligner and Verducci (1986). Distance based ranking models. JRSS B 48, 359-369.
+
+Doignon, Pekec and Regenwetter (2004). The repeated insertion model for rankings: missing link
+between two subset choice models. Psychometrika 69, 33-54.
+"""
 
 import math
 from typing import NamedTuple
@@ -6,50 +14,63 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.families.mallows.distances.base import Distance
-from pymc_mallows.families.mallows.distances.lanes import count_bits
-from pymc_mallows.families.mallows.distances.rows import CERTAIN, draw_rows, weighted_batches
+from pymc_mallows.families.mallows.distances.rows import CERTAIN_THETA, draw_rows, weighted_blocks
+from pymc_mallows.numerics.bits import count_bits
 from pymc_mallows.numerics.jit import jit_methods, kernel
 from pymc_mallows.numerics.stream import uniform
+
+# `between` keeps a set of positions in the bits of words, 2^5 to a word.
+_WORD_SHIFT = 5
+_WORD_BITS = 1 << _WORD_SHIFT
 
 
 @jit_methods
 class KendallKernels(NamedTuple):
-    """``table[a, b]`` is the weight of the rankings that put item a above item b."""
+    """See ``DistanceKernels``. ``table[a, b]`` weighs the rankings that put item a above item b."""
 
     n_items: int
-    scratch: np.ndarray
+    sequence: np.ndarray  # (position,): the positions of one ranking, read in the order of another
 
     def between(self, other: np.ndarray, ranks: np.ndarray) -> int:
-        n, scratch = self.n_items, self.scratch
-        for item in range(n):
-            scratch[ranks[item] - 1] = other[item] - 1
-        # Each pass counts the inversions whose smaller rank is one of 32 that share a word.
-        total = 0
-        for word in range((n + 31) >> 5):
-            seen = higher = 0
-            for position in range(n):
-                rank = scratch[position]
-                inside = rank >> 5 == word
-                total += inside * (higher + count_bits(seen >> (rank & 31)))
-                seen |= inside << (rank & 31)
-                higher += rank >> 5 > word
-        return total
+        sequence = self.sequence
+        for item in range(self.n_items):
+            sequence[ranks[item] - 1] = other[item] - 1
+        # Each pass counts the inversions of the sequence whose smaller value falls in one word.
+        inversions = 0
+        for word in range((self.n_items + _WORD_BITS - 1) >> _WORD_SHIFT):
+            seen_in_word = 0  # a bit for each value so far
+            n_beyond_word = 0
+            for position in range(self.n_items):
+                value_word = sequence[position] >> _WORD_SHIFT
+                bit = sequence[position] & (_WORD_BITS - 1)
+                n_larger = n_beyond_word + count_bits(seen_in_word >> bit)
+                # Arithmetic in place of branches, which would be unpredictable.
+                in_word = int(value_word == word)
+                inversions += in_word * n_larger
+                seen_in_word |= in_word << bit
+                n_beyond_word += int(value_word > word)
+        return inversions
 
     def swap_change(
         self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> int:
-        first, last = min(source, target), max(source, target)
-        upper, lower = other[order[first]], other[order[last]]
+        first = min(source, target)
+        last = max(source, target)
+        upper = other[order[first]]
+        lower = other[order[last]]
         change = 1 if upper < lower else -1
         for position in range(first + 1, last):
             passed = other[order[position]]
-            change += 2 * (int(upper < passed) - int(lower < passed))
+            # An item between the two counts only if the other ranking has it between them too.
+            change += 2 if upper < passed else 0
+            change -= 2 if lower < passed else 0
         return change
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
         total = 0.0
         for position in range(1, self.n_items):
-            item, against = order[position], 0.0
+            item = order[position]
+            against = 0.0
             for above in range(position):
                 against += table[item, order[above]]
             total += against
@@ -58,8 +79,10 @@ class KendallKernels(NamedTuple):
     def table_swap_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        first, last = min(source, target), max(source, target)
-        upper, lower = order[first], order[last]
+        first = min(source, target)
+        last = max(source, target)
+        upper = order[first]
+        lower = order[last]
         change = table[upper, lower] - table[lower, upper]
         for position in range(first + 1, last):
             change += 2.0 * (table[upper, order[position]] - table[lower, order[position]])
@@ -68,11 +91,12 @@ class KendallKernels(NamedTuple):
     def table_shift_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        step, item = 1 if target > source else -1, order[source]
-        weight = table[item, order[target]] + table[order[target], item]
-        margin = 0.0
+        step = 1 if target > source else -1
+        item = order[source]
+        total_weight = table[item, order[target]] + table[order[target], item]
+        margin = 0.0  # the item's wins less its losses, against the items that it passes
         for passed in range(1, abs(target - source) + 1):
-            margin += 2.0 * table[item, order[source + step * passed]] - weight
+            margin += 2.0 * table[item, order[source + step * passed]] - total_weight
         return step * margin
 
 
@@ -83,29 +107,33 @@ class Kendall(Distance):
     inversion_cost = 1
 
     def kernels(self, n_items: int) -> KendallKernels:
-        return KendallKernels(n_items, np.zeros(n_items, np.int64))
+        return KendallKernels(n_items=n_items, sequence=np.zeros(n_items, np.int64))
 
     def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        wins = np.zeros((ranks.shape[1], ranks.shape[1]))
-        for batch in weighted_batches(ranks, weights):
-            _add_wins(wins, *batch)
+        n_items = ranks.shape[1]
+        wins = np.zeros((n_items, n_items))
+        for block_ranks, block_weights in weighted_blocks(ranks, weights):
+            _add_wins(wins, block_ranks, block_weights)
         return wins
 
     def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
         # Running sums of positive terms, because the closed forms cancel at small theta.
         overtaken = np.arange(1.0, n_items)
         terms = np.exp(-np.outer(theta, overtaken))
-        moved, first, second = (np.cumsum(terms * overtaken**power, axis=1) for power in range(3))
-        mean = first / (1 + moved)
-        parts = np.log1p(moved), mean, second / (1 + moved) - mean**2
-        return np.column_stack([part.sum(axis=1) for part in parts])
+        # Column j is for the item that can overtake up to j + 1 others. Overtaking none weighs 1.
+        moved = np.cumsum(terms, axis=1)
+        mean = np.cumsum(terms * overtaken, axis=1) / (1 + moved)
+        variance = np.cumsum(terms * overtaken**2, axis=1) / (1 + moved) - mean**2
+        log_z = np.log1p(moved).sum(axis=1)
+        return np.column_stack([log_z, mean.sum(axis=1), variance.sum(axis=1)])
 
     def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
-        return draw_rows(_draw, rng, n_items, size, min(float(theta), CERTAIN))
+        return draw_rows(_draw, rng, n_items, size, min(float(theta), CERTAIN_THETA))
 
 
 @kernel
 def _add_wins(wins: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> None:
+    """Add the weight of each ranking to ``wins[a, b]``, wherever it puts a above b."""
     for row in range(len(ranks)):
         weight = weights[row]
         for a in range(len(wins)):
@@ -117,14 +145,16 @@ def _add_wins(wins: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> None:
 @kernel
 def _draw(stream: np.ndarray, out: np.ndarray, theta: float) -> None:
     """Repeated insertion. It builds an ordering, which has the same law as its ranking."""
-    n = out.shape[1]
-    cumulative, total = np.empty(n), 0.0
-    for overtaken in range(n):
+    n_items = out.shape[1]
+    cumulative = np.empty(n_items)
+    total = 0.0
+    for overtaken in range(n_items):
         total += math.exp(-theta * overtaken)
         cumulative[overtaken] = total
     for row in range(len(out)):
-        for item in range(n):
-            mass, overtaken = uniform(stream) * cumulative[item], 0
+        for item in range(n_items):
+            mass = uniform(stream) * cumulative[item]
+            overtaken = 0
             while cumulative[overtaken] < mass:
                 out[row, item - overtaken] = out[row, item - overtaken - 1]
                 overtaken += 1

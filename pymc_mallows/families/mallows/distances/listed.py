@@ -17,7 +17,7 @@ from pymc_mallows.families.mallows.distances.lanes import (
     load,
     subtract,
 )
-from pymc_mallows.families.mallows.distances.rows import weighted_batches
+from pymc_mallows.families.mallows.distances.rows import weighted_blocks
 from pymc_mallows.numerics.jit import jitable, kernel
 
 
@@ -35,7 +35,7 @@ class ListedDistance(Distance):
         self.check_size(max(n_items, 2))
         listed, totals = np.empty(ranks.shape, np.int16), np.zeros(len(ranks))
         slots, count = np.zeros(2 << len(ranks).bit_length(), np.int32), 0
-        for batch in weighted_batches(ranks, weights):
+        for batch in weighted_blocks(ranks, weights):
             count = _merge(listed, totals, slots, count, *batch)
         table = aligned_zeros(max(-(-count // LANES), 1), LANES + WORDS * n_items)
         _pack(table, table.view(np.int16), listed[:count], totals)

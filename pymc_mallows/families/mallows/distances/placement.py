@@ -6,21 +6,22 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.families.mallows.distances.base import Distance
-from pymc_mallows.families.mallows.distances.rows import weighted_batches
+from pymc_mallows.families.mallows.distances.rows import weighted_blocks
 from pymc_mallows.numerics.jit import jit_methods, jitable, kernel
 
 
 @jitable
 def _cost(first: int, second: int, cap: int) -> int:
+    """What one item costs, given its two ranks or its two positions."""
     return min(abs(first - second), cap)
 
 
 @jit_methods
 class PlacementKernels(NamedTuple):
-    """``table[item, position]`` is the total cost of putting the item at that position."""
+    """See ``DistanceKernels``. ``table[item, position]`` is the total cost of that placement."""
 
     n_items: int
-    cap: int
+    cap: int  # the most that one item can cost
 
     def between(self, other: np.ndarray, ranks: np.ndarray) -> int:
         total = 0
@@ -31,9 +32,12 @@ class PlacementKernels(NamedTuple):
     def swap_change(
         self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> int:
-        leaving, arriving = other[order[source]] - 1, other[order[target]] - 1
+        # The positions that the two items have in the other ranking.
+        leaving = other[order[source]] - 1
+        arriving = other[order[target]] - 1
+        before = _cost(leaving, source, self.cap) + _cost(arriving, target, self.cap)
         after = _cost(leaving, target, self.cap) + _cost(arriving, source, self.cap)
-        return after - _cost(leaving, source, self.cap) - _cost(arriving, target, self.cap)
+        return after - before
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
         total = 0.0
@@ -44,7 +48,8 @@ class PlacementKernels(NamedTuple):
     def table_swap_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        leaving, arriving = order[source], order[target]
+        leaving = order[source]
+        arriving = order[target]
         change = table[leaving, target] - table[leaving, source]
         return change + (table[arriving, source] - table[arriving, target])
 
@@ -74,12 +79,13 @@ class PlacementDistance(Distance):
         """``counts @ placement_costs``, in time proportional to the size of ``counts``."""
 
     def kernels(self, n_items: int) -> PlacementKernels:
-        return PlacementKernels(n_items, self._cap(n_items))
+        return PlacementKernels(n_items=n_items, cap=self._cap(n_items))
 
     def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        counts = np.zeros((ranks.shape[1], ranks.shape[1]))
-        for batch in weighted_batches(ranks, weights):
-            _add_placements(counts, *batch)
+        n_items = ranks.shape[1]
+        counts = np.zeros((n_items, n_items))
+        for block_ranks, block_weights in weighted_blocks(ranks, weights):
+            _add_placements(counts, block_ranks, block_weights)
         return self._total_costs(counts)
 
     def placement_costs(self, n_items: int) -> np.ndarray:
@@ -89,6 +95,7 @@ class PlacementDistance(Distance):
 
 @kernel
 def _add_placements(counts: np.ndarray, ranks: np.ndarray, weights: np.ndarray) -> None:
+    """Add the weight of each ranking to ``counts[item, position]``, for all its items."""
     for row in range(len(ranks)):
         for item in range(len(counts)):
             counts[item, ranks[row, item] - 1] += weights[row]

@@ -11,7 +11,11 @@ from pymc_mallows.numerics.jit import jit_methods
 
 @jit_methods
 class SpearmanKernels(NamedTuple):
-    """The total distance is linear in the ranking: a table is n slopes and a constant."""
+    """See ``DistanceKernels``.
+
+    The total distance is linear in the ranks. So a table has one row: a slope for each item, and
+    then the intercept.
+    """
 
     n_items: int
 
@@ -27,38 +31,45 @@ class SpearmanKernels(NamedTuple):
         return 2 * (target - source) * (other[order[target]] - other[order[source]])
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
-        total = table[0, self.n_items]
+        slopes = table[0]
+        total = slopes[self.n_items]  # the intercept
         for item in range(self.n_items):
-            total += table[0, item] * ranks[item]
+            total += slopes[item] * ranks[item]
         return total
 
     def table_swap_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        return (target - source) * (table[0, order[source]] - table[0, order[target]])
+        slopes = table[0]
+        return (target - source) * (slopes[order[source]] - slopes[order[target]])
 
     def table_shift_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
+        slopes = table[0]
         step = 1 if target > source else -1
-        change = (target - source) * table[0, order[source]]
+        change = (target - source) * slopes[order[source]]
         for passed in range(1, abs(target - source) + 1):
-            change -= step * table[0, order[source + step * passed]]
+            change -= step * slopes[order[source + step * passed]]
         return change
 
 
 class Spearman(Distance):
+    """The extended Mallows law, where its centre is a ranking."""
+
     name = "spearman"
 
     def kernels(self, n_items: int) -> SpearmanKernels:
-        return SpearmanKernels(n_items)
+        return SpearmanKernels(n_items=n_items)
 
     def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The rows may also be points of the permutohedron."""
         n = ranks.shape[1]
-        squares = np.einsum("mi,mi->m", ranks, ranks, dtype=float) + n * (n + 1) * (2 * n + 1) / 6
+        squared_norms = np.einsum("mi,mi->m", ranks, ranks, dtype=float)
+        consensus_squared_norm = n * (n + 1) * (2 * n + 1) / 6
+        intercept = weights @ (squared_norms + consensus_squared_norm)
         slopes = -2.0 * np.einsum("m,mi->i", weights, ranks, dtype=float)
-        return np.append(slopes, weights @ squares)[None]
+        return np.append(slopes, intercept)[None]
 
     def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
         return spearman_series.cumulants(theta, n_items)

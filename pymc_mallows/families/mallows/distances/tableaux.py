@@ -1,8 +1,16 @@
 """Rankings by the shape of their Young tableaux (the Robinson-Schensted correspondence).
 
 A ranking is a pair of standard tableaux of one shape, whose first row is as long as the ranking's
-longest increasing subsequence. A shape is kept as the hook lengths h of its first column, in the
-bits h - 1 of one word.
+longest increasing subsequence. So its Ulam distance d from 1, ..., n is the number of cells below
+that row. A shape is kept as the hook lengths h of its first column, in the bits h - 1 of one word.
+
+References
+----------
+Schensted (1961). Longest increasing and decreasing subsequences. Canadian Journal of Mathematics
+13, 179-191.
+
+Greene, Nijenhuis and Wilf (1979). A probabilistic proof of a formula for the number of Young
+tableaux of a given shape. Advances in Mathematics 31, 104-109.
 """
 
 import functools
@@ -12,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.families.mallows.distances.counts import first_above
-from pymc_mallows.families.mallows.distances.lanes import count_bits
+from pymc_mallows.numerics.bits import count_bits
 from pymc_mallows.numerics.jit import jitable, kernel
 from pymc_mallows.numerics.stream import below, uniform
 
@@ -20,50 +28,88 @@ from pymc_mallows.numerics.stream import below, uniform
 class Shapes(NamedTuple):
     """Every shape of n cells, in order of the number d of cells below its first row."""
 
-    words: np.ndarray
-    cumulative: np.ndarray  # d, plus the share of d's rankings that have this shape or an earlier
-    log_counts: np.ndarray  # of the rankings with each d
+    words: np.ndarray  # (shape,)
+    cumulative: np.ndarray  # (shape,): d, plus the share of d's rankings up to this shape
+    log_counts: np.ndarray  # (d,): of the rankings with each d
+
+
+class _LowerRows(NamedTuple):
+    """Shapes under construction, from the last row up. All have equally many rows so far."""
+
+    words: np.ndarray  # (shape,)
+    tableaux: np.ndarray  # (shape,): the number of standard tableaux of k cells, over k!
+    hooks: np.ndarray  # (row, shape): the hook length of each row's first cell
+    top_length: np.ndarray  # (shape,): no later row may be shorter
+    cells_left: np.ndarray  # (shape,)
 
 
 @functools.lru_cache(maxsize=8)
 def shapes(n_items: int) -> Shapes:
-    words, first_rows, tableaux = _enumerate(n_items)
-    groups = [np.flatnonzero(first_rows == n_items - d) for d in range(n_items)]
-    sums = [np.cumsum((tableaux[group] / tableaux[groups[0]]) ** 2) for group in groups]
+    """List the shapes, each weighted by its rankings: the square of its number of tableaux."""
+    words, tableaux, first_row = _enumerate(n_items)
+    groups = [np.flatnonzero(first_row == n_items - d) for d in range(n_items)]
+    one_tableau = tableaux[groups[0]]  # a single row can be filled in just one way
+    counts = [np.cumsum((tableaux[group] / one_tableau) ** 2) for group in groups]
     return Shapes(
-        words[np.concatenate(groups)],
-        np.concatenate([d + running / running[-1] for d, running in enumerate(sums)]),
-        np.log([running[-1] for running in sums]),
+        words=words[np.concatenate(groups)],
+        cumulative=np.concatenate([d + running / running[-1] for d, running in enumerate(counts)]),
+        log_counts=np.log([running[-1] for running in counts]),
     )
 
 
-def _enumerate(n_items: int) -> list[np.ndarray]:
-    """The word, the first row and the number of tableaux over n!, for every shape.
-
-    Shapes grow from the last row up. By Frobenius' formula, a row whose first hook is h multiplies
-    that number by the product of h less each earlier hook, over h!.
-    """
+def _enumerate(n_items: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For every shape: its word, its number of tableaux over n!, and its first row's length."""
     factorials = np.array([float(math.factorial(hook)) for hook in range(n_items + 1)])
+    lower = _LowerRows(
+        words=np.zeros(1, np.uint64),
+        tableaux=np.ones(1),
+        hooks=np.zeros((0, 1), np.int8),
+        top_length=np.ones(1, np.int8),
+        cells_left=np.full(1, n_items, np.int8),
+    )
+    words = []
+    tableaux = []
+    first_row = []
+    for _ in range(n_items):
+        whole = _add_row(lower, lower.cells_left, factorials)
+        words.append(whole.words)
+        tableaux.append(whole.tableaux)
+        first_row.append(whole.top_length)
+        lower = _add_each_inner_row(lower, factorials)
+    return np.concatenate(words), np.concatenate(tableaux), np.concatenate(first_row)
 
-    def add_row(
-        words: np.ndarray, tableaux: np.ndarray, hooks: np.ndarray, hook: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        gain = np.prod(hook - hooks, axis=0, dtype=float) / factorials[hook]
-        return words | np.uint64(1) << (hook - 1).astype(np.uint64), tableaux * gain
 
-    words, tableaux, hooks = np.zeros(1, np.uint64), np.ones(1), np.zeros((0, 1), np.int8)
-    left, row, finished = np.full(1, n_items, np.int8), np.ones(1, np.int8), []
-    for depth in range(n_items):
-        whole_words, whole_tableaux = add_row(words, tableaux, hooks, left + depth)
-        finished.append((whole_words, left, whole_tableaux))
-        # A row that is not the first is no shorter than the last, and leaves as many cells again.
-        choices = np.maximum(left // 2 - row + 1, 0)
-        parent = np.repeat(np.arange(len(left)), choices)
-        extra = np.arange(len(parent)) - (np.cumsum(choices) - choices)[parent]
-        row, hooks = row[parent] + extra.astype(np.int8), hooks.take(parent, axis=1)
-        words, tableaux = add_row(words[parent], tableaux[parent], hooks, row + depth)
-        left, hooks = left[parent] - row, np.vstack([hooks, row + depth])
-    return [np.concatenate(column) for column in zip(*finished, strict=True)]
+def _add_each_inner_row(lower: _LowerRows, factorials: np.ndarray) -> _LowerRows:
+    """Extend each shape by every row that leaves enough cells for a row as long above it."""
+    n_choices = np.maximum(lower.cells_left // 2 - lower.top_length + 1, 0)
+    parent = np.repeat(np.arange(len(n_choices)), n_choices)
+    first_child = np.cumsum(n_choices) - n_choices
+    extra_cells = (np.arange(len(parent)) - first_child[parent]).astype(np.int8)
+    copies = _LowerRows(
+        words=lower.words[parent],
+        tableaux=lower.tableaux[parent],
+        hooks=lower.hooks.take(parent, axis=1),
+        top_length=lower.top_length[parent],
+        cells_left=lower.cells_left[parent],
+    )
+    return _add_row(copies, copies.top_length + extra_cells, factorials)
+
+
+def _add_row(lower: _LowerRows, length: np.ndarray, factorials: np.ndarray) -> _LowerRows:
+    """Put one row on top of each shape.
+
+    By Frobenius' formula, a row whose first hook is h multiplies ``tableaux`` by the product of h
+    less each earlier hook, over h!.
+    """
+    hook = length + len(lower.hooks)
+    factor = np.prod(hook - lower.hooks, axis=0, dtype=float) / factorials[hook]
+    return _LowerRows(
+        words=lower.words | (np.uint64(1) << (hook - 1).astype(np.uint64)),
+        tableaux=lower.tableaux * factor,
+        hooks=np.vstack([lower.hooks, hook]),
+        top_length=length,
+        cells_left=lower.cells_left - length,
+    )
 
 
 @kernel
@@ -74,58 +120,80 @@ def draw_by_shape(
     words: np.ndarray,
     cumulative: np.ndarray,
 ) -> None:
-    """Draw d from its cumulative shares, then a shape, then two uniform tableaux of that shape."""
-    n = out.shape[1]
-    rows, columns = np.empty(n, np.int64), np.empty(n, np.int64)
-    tableau = np.empty((n, n), np.int64)
+    """Draw d from its cumulative shares, then a shape, then two uniform tableaux of that shape.
+
+    ``words`` and ``cumulative`` are those of ``Shapes``.
+    """
+    n_items = out.shape[1]
+    row_lengths = np.empty(n_items, np.int64)
+    column_lengths = np.empty(n_items, np.int64)
+    insertion_tableau = np.empty((n_items, n_items), np.int64)
     for draw in range(len(out)):
-        place = first_above(shares, uniform(stream)) + uniform(stream)
-        word = words[first_above(cumulative, place)]
-        for second in range(2):
-            _unpack(word, rows, columns)
-            for cells in range(n, 0, -1):
-                row, column = _hook_walk(stream, rows, columns, cells)
-                rows[row], columns[column] = column, row
-                if second:  # this tableau only says from which corner to undo an insertion
-                    out[draw, cells - 1] = _bump_out(tableau, rows, row, column)
-                else:
-                    tableau[row, column] = cells
+        distance = first_above(shares, uniform(stream))
+        word = words[first_above(cumulative, distance + uniform(stream))]
+
+        _unpack(word, row_lengths, column_lengths)
+        for n_cells in range(n_items, 0, -1):
+            row, column = _remove_corner(stream, row_lengths, column_lengths, n_cells)
+            insertion_tableau[row, column] = n_cells
+
+        # The recording tableau only says from which corner to undo each insertion.
+        _unpack(word, row_lengths, column_lengths)
+        for n_cells in range(n_items, 0, -1):
+            row, column = _remove_corner(stream, row_lengths, column_lengths, n_cells)
+            out[draw, n_cells - 1] = _undo_insertion(insertion_tableau, row_lengths, row, column)
 
 
 @jitable
-def _unpack(word: np.uint64, rows: np.ndarray, columns: np.ndarray) -> None:
+def _unpack(word: np.uint64, row_lengths: np.ndarray, column_lengths: np.ndarray) -> None:
     """Follow the rim down from the first row's end: a one ends a row, and a zero a column."""
-    n = len(rows)
-    row, column = 0, n - count_bits(word)
-    for bit in range(n - 1, -1, -1):
-        ends_row = 1 if word >> np.uint64(bit) & np.uint64(1) else 0
-        rows[row], columns[column] = column + 1, row + ends_row
-        row, column = row + ends_row, column - 1 + ends_row
-    columns[0] = row
+    n_cells = len(row_lengths)
+    row = 0
+    column = n_cells - count_bits(word)
+    for bit in range(n_cells - 1, -1, -1):
+        # Both lengths are written at every step, since a branch on the bit is unpredictable.
+        ends_row = 1 if (word >> np.uint64(bit)) & np.uint64(1) else 0
+        row_lengths[row] = column + 1
+        column_lengths[column] = row + ends_row
+        row += ends_row
+        column -= 1 - ends_row
+    column_lengths[0] = row
 
 
 @jitable
-def _hook_walk(
-    stream: np.ndarray, rows: np.ndarray, columns: np.ndarray, cells: int
+def _remove_corner(
+    stream: np.ndarray, row_lengths: np.ndarray, column_lengths: np.ndarray, n_cells: int
 ) -> tuple[int, int]:
-    """The corner of a uniform tableau's largest entry (Greene, Nijenhuis and Wilf, 1979)."""
-    row, column = 0, below(stream, cells)
-    while column >= rows[row]:
-        row, column = row + 1, column - rows[row]
+    """Take away the cell of a uniform tableau's largest entry, and return its row and column.
+
+    This is the hook walk: from a uniform cell, jump to a uniform cell of its hook until a corner.
+    """
+    row = 0
+    column = below(stream, n_cells)
+    while column >= row_lengths[row]:
+        column -= row_lengths[row]
+        row += 1
     while True:
-        arm, leg = rows[row] - column - 1, columns[column] - row - 1
+        arm = row_lengths[row] - column - 1
+        leg = column_lengths[column] - row - 1
         if arm + leg == 0:
-            return row, column
+            break
         step = below(stream, arm + leg) + 1
-        row, column = (row, column + step) if step <= arm else (row + step - arm, column)
+        if step <= arm:
+            column += step
+        else:
+            row += step - arm
+    row_lengths[row] = column
+    column_lengths[column] = row
+    return row, column
 
 
 @jitable
-def _bump_out(tableau: np.ndarray, rows: np.ndarray, row: int, column: int) -> int:
-    """Undo the insertion that ended at a corner, and return the entry that it inserted."""
+def _undo_insertion(tableau: np.ndarray, row_lengths: np.ndarray, row: int, column: int) -> int:
+    """Undo the row insertion that ended at a corner, and return the entry that it inserted."""
     entry = tableau[row, column]
     for above in range(row - 1, -1, -1):
-        while column + 1 < rows[above] and tableau[above, column + 1] < entry:
+        while column + 1 < row_lengths[above] and tableau[above, column + 1] < entry:
             column += 1
         entry, tableau[above, column] = tableau[above, column], entry
     return entry

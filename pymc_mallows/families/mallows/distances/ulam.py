@@ -19,7 +19,7 @@ from pymc_mallows.families.mallows.distances.listed import (
     write_shifted,
     write_swapped,
 )
-from pymc_mallows.families.mallows.distances.rows import CERTAIN, draw_rows
+from pymc_mallows.families.mallows.distances.rows import CERTAIN_THETA, draw_rows
 from pymc_mallows.families.mallows.distances.tableaux import draw_by_shape, shapes
 from pymc_mallows.numerics.jit import jit_methods, jitable
 
@@ -120,5 +120,5 @@ class Ulam(ListedDistance):
     def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
         self.check_size(n_items)
         words, cumulative, log_counts = shapes(n_items)
-        shares = cumulative_shares(log_counts - min(theta, CERTAIN) * np.arange(n_items))
+        shares = cumulative_shares(log_counts - min(theta, CERTAIN_THETA) * np.arange(n_items))
         return draw_rows(draw_by_shape, rng, n_items, size, shares, words, cumulative)

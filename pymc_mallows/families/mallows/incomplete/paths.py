@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.families.mallows.distances.lanes import count_bits
 from pymc_mallows.families.mallows.incomplete.lattice import Lattice
 from pymc_mallows.families.mallows.incomplete.sums import Setting, StepCosts
+from pymc_mallows.numerics.bits import count_bits
 from pymc_mallows.numerics.jit import jit_methods
 from pymc_mallows.numerics.stream import uniform
 
