@@ -9,7 +9,6 @@ from unittest import mock
 import numba
 import pytest
 
-from pymc_mallows.families.mallows.distances import lanes
 from pymc_mallows.numerics import jit
 
 CALLEE = """
@@ -125,29 +124,3 @@ def test_a_kernel_releases_the_gil():
     assert numba.njit(lambda check: check())(holds_gil) == 1
     with mock.patch.object(jit, "_folders_for", return_value=()):
         assert jit.kernel(lambda check: check())(holds_gil) == 0
-
-
-OPERATORS = """
-import operator
-import runpy
-import sys
-
-from numba.core.registry import cpu_target
-
-def overloads():
-    cpu_target.target_context.refresh()
-    context = cpu_target.typing_context
-    context.refresh()
-    names = ["add", "sub", "and_", "or_", "xor", "lshift"]
-    return [len(context.resolve_value_type(getattr(operator, name)).templates) for name in names]
-
-before = overloads()
-runpy.run_path(sys.argv[1])
-assert overloads() == before
-"""
-
-
-def test_the_vector_instructions_overload_no_operator():
-    command = [sys.executable, "-c", OPERATORS, lanes.__file__]
-    run = subprocess.run(command, capture_output=True, text=True)
-    assert run.returncode == 0, run.stderr

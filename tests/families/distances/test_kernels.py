@@ -85,13 +85,13 @@ def test_moves_match_brute_force(name, n, size, seed):
     check_moves(compiled, get_distance(name), np.random.default_rng(seed), n, size)
 
 
-@pytest.mark.parametrize("n", [15, 16, 17, 33, 64, 100, 101, 300])
+@pytest.mark.parametrize("n", [15, 16, 17, 32, 33, 64, 100, 101, 300])
 def test_moves_of_long_rankings(name, n):
     distance = get_distance(name)
     check_moves(compiled, distance, np.random.default_rng(n), min(n, distance.max_items), 70)
 
 
-@pytest.mark.filterwarnings("ignore:overflow")  # Ulam's carry is meant to run off its word
+@pytest.mark.filterwarnings("ignore:overflow")  # carries are meant to run off their word
 @pytest.mark.parametrize("n", [16, 17, 101])
 def test_kernels_also_run_as_plain_python(name, n):
     distance = get_distance(name)

@@ -1,7 +1,15 @@
 """Cayley's distance: the fewest swaps of two items that turn one ranking into the other.
 
-Send each position of one ranking to the position that its item has in the other. The distance is
-n less the number of cycles of that map. A swap within a cycle splits it, and any other joins two.
+Send each position of one ranking to its *successor*, the position that its item has in the other.
+The distance is n less the number of cycles of that map. A swap within a cycle splits it, and any
+other swap joins two.
+
+Cycles are counted by cutting each position in turn out of its cycle, so that its predecessor
+leads straight to its successor. A position that by then leads to itself is the last of a cycle.
+
+References
+----------
+Fligner and Verducci (1986). Distance based ranking models. JRSS B 48, 359-369.
 """
 
 import math
@@ -9,61 +17,57 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.families.mallows.distances import lanes
 from pymc_mallows.families.mallows.distances.listed import (
+    BLOCK_SIZE,
     ListedDistance,
-    listed_change,
+    ListScratch,
+    add_up,
+    block_scratch,
+    clear_sums,
+    list_scratch,
+    listed_shift_change,
+    listed_swap_change,
     listed_total,
-    ranks_of,
-    write_shifted,
-    write_swapped,
+    position_of,
 )
 from pymc_mallows.families.mallows.distances.rows import CERTAIN_THETA, draw_rows
 from pymc_mallows.numerics.jit import jit_methods, jitable, kernel
 from pymc_mallows.numerics.stream import uniform
 
-_MOST_IN_LANES = 100  # a block costs n^2 / 2 vector steps, and a single ranking n plain ones
+# A whole block takes n^2 / 2 vector steps, and a single ranking n plain ones. Up to this size the
+# block is quicker even if it holds just a dozen rankings. Its positions must fit in a byte.
+_MOST_ITEMS_VECTORISED = 100
 
 
 @jit_methods
 class CayleyKernels(NamedTuple):
+    """See ``DistanceKernels``. The table is a list of rankings, in the blocks of ``listed.py``."""
+
     n_items: int
-    moved: np.ndarray  # an ordering after a move
-    links: np.ndarray  # (position, 2): the map for one ranking, and its inverse
-    block: np.ndarray  # short cuts through the maps of a block of rankings
+    successor: np.ndarray  # (position,): the map of one ranking
+    predecessor: np.ndarray  # (position,): its inverse
+    block_successors: np.ndarray  # (position, member): the maps of a block of rankings
+    scratch: ListScratch
 
     def between(self, other: np.ndarray, ranks: np.ndarray) -> int:
         for item in range(self.n_items):
-            self.links[ranks[item] - 1, 0] = other[item] - 1
-        return _count_swaps(self.links)
+            self.successor[ranks[item] - 1] = other[item] - 1
+        return _count_swaps(self.successor, self.predecessor)
 
     def swap_change(
         self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> int:
         # Walk from both positions: the shorter cycle, or the shorter arc, settles it.
-        first, second = source, target
+        from_source = source
+        from_target = target
         for _ in range(self.n_items):
-            first, second = other[order[first]] - 1, other[order[second]] - 1
-            if (first == source) | (first == target) | (second == source) | (second == target):
+            from_source = other[order[from_source]] - 1
+            from_target = other[order[from_target]] - 1
+            same_cycle = (from_source == target) | (from_target == source)
+            came_round = (from_source == source) | (from_target == target)
+            if same_cycle | came_round:  # one unpredictable branch, where `or` would make four
                 break
-        return -1 if first == target or second == source else 1
-
-    def block_distances(self, table: np.ndarray, row: int, order: np.ndarray) -> np.ndarray:
-        distances = lanes.spread(self.n_items)
-        if self.n_items > _MOST_IN_LANES:
-            for lane in range(lanes.LANES):
-                if table[row, lane] != 0.0:
-                    for position in range(self.n_items):
-                        ranks = ranks_of(table, row, order[position])
-                        self.links[position, 0] = lanes.pick(ranks, lane)
-                    distances = lanes.put(distances, lane, _count_swaps(self.links))
-            return distances
-        for position in range(self.n_items):
-            reached = _follow(self.block, ranks_of(table, row, order[position]), position)
-            lanes.store(self.block, position, 0, reached)
-            fewer = lanes.subtract(distances, lanes.spread(1))  # a cycle counts where it ends
-            distances = lanes.if_equal(reached, lanes.spread(position), fewer, distances)
-        return distances
+        return -1 if same_cycle else 1
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
         return listed_total(self, table, order)
@@ -71,52 +75,100 @@ class CayleyKernels(NamedTuple):
     def table_swap_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        if self.n_items > _MOST_IN_LANES:
-            write_swapped(self.moved, order, source, target)
-            return listed_change(self, table, order, self.moved)
-        change, splits, joins = 0.0, lanes.spread(-1), lanes.spread(1)
+        if self.n_items > _MOST_ITEMS_VECTORISED:
+            return listed_swap_change(self, table, order, source, target)
+        successors = self.block_successors
+        sums = self.scratch.sums
+        clear_sums(sums)
         for row in range(len(table)):
-            for position in range(self.n_items):
-                reached = lanes.spread(position)  # a walk stops at either end of the swap
-                if position != source and position != target:
-                    reached = _follow(self.block, ranks_of(table, row, order[position]), position)
-                lanes.store(self.block, position, 0, reached)
-            reached = _follow(self.block, ranks_of(table, row, order[source]), self.n_items)
-            changes = lanes.if_equal(reached, lanes.spread(target), splits, joins)
-            change += lanes.dot(table, row, 0, changes)
-        return change
+            _read_successors(table[row], order, successors)
+            _cut_out_all_but(successors, source, target)
+            for member in range(BLOCK_SIZE):
+                weight = table[row, member]
+                same_cycle = successors[source, member] == np.uint8(target)
+                sums[member] += -weight if same_cycle else weight
+        return add_up(sums)
 
     def table_shift_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        write_shifted(self.moved, order, source, target)
-        return listed_change(self, table, order, self.moved)
+        return listed_shift_change(self, table, order, source, target)
+
+    def block_distances(self, block: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
+        """See ``ListedKernels``."""
+        if self.n_items <= _MOST_ITEMS_VECTORISED:
+            _read_successors(block, order, self.block_successors)
+            _count_block_swaps(self.block_successors, out)
+            return
+        positions = block.view(np.uint16)
+        for member in range(BLOCK_SIZE):
+            if block[member] != 0.0:  # its weight
+                for position in range(self.n_items):
+                    self.successor[position] = position_of(positions, order[position], member)
+                out[member] = _count_swaps(self.successor, self.predecessor)
 
 
 @jitable
-def _count_swaps(links: np.ndarray) -> int:
-    """n less the number of cycles. Each position in turn is cut out of its cycle."""
-    for position in range(len(links)):
-        links[links[position, 0], 1] = position
+def _count_swaps(successor: np.ndarray, predecessor: np.ndarray) -> int:
+    """n less the number of cycles of one map. Both arrays are overwritten."""
+    for position in range(len(successor)):
+        predecessor[successor[position]] = position
     swaps = 0
-    for position in range(len(links)):
-        after, before = links[position, 0], links[position, 1]
-        links[before, 0], links[after, 1] = after, before
-        swaps += after != position
+    for position in range(len(successor)):
+        after = successor[position]
+        before = predecessor[position]
+        successor[before] = after
+        predecessor[after] = before
+        swaps += 0 if after == position else 1
     return swaps
 
 
 @jitable
-def _follow(block: np.ndarray, reached: np.ndarray, stop: int) -> np.ndarray:
-    """Walk each lane's map until it leaves the positions before ``stop``.
+def _read_successors(block: np.ndarray, order: np.ndarray, successors: np.ndarray) -> None:
+    """Write the maps from an ordering to the rankings of a block."""
+    positions = block.view(np.uint16)
+    for position in range(len(order)):
+        item = order[position]
+        for member in range(BLOCK_SIZE):
+            successors[position, member] = position_of(positions, item, member)
 
-    ``block[p]`` is where the walk from p first reaches p or beyond, so one pass is enough.
+
+@jitable
+def _count_block_swaps(successors: np.ndarray, out: np.ndarray) -> None:
+    """``_count_swaps`` for every map of a block.
+
+    Vectors cannot look a predecessor up, so every position that remains is tried.
     """
-    here, one = lanes.spread(0), lanes.spread(1)
-    for position in range(stop):
-        reached = lanes.if_equal(reached, here, lanes.load(block, position, 0), reached)
-        here = lanes.add(here, one)
-    return reached
+    n_items = len(successors)
+    for member in range(BLOCK_SIZE):
+        out[member] = 0
+    for cut in range(n_items):
+        for member in range(BLOCK_SIZE):
+            out[member] += 0 if successors[cut, member] == np.uint8(cut) else 1
+        for position in range(cut + 1, n_items):
+            _bypass(successors, position, cut)
+
+
+@jitable
+def _cut_out_all_but(successors: np.ndarray, source: int, target: int) -> None:
+    """Afterwards ``source`` leads to ``target`` if they share a cycle, and else to itself."""
+    n_items = len(successors)
+    for cut in range(n_items):
+        if cut in (source, target):
+            continue
+        if source < cut:
+            _bypass(successors, source, cut)
+        for position in range(cut + 1, n_items):
+            _bypass(successors, position, cut)
+
+
+@jitable
+def _bypass(successors: np.ndarray, position: int, cut: int) -> None:
+    """In the maps where ``position`` leads to ``cut``, let it lead to the successor of ``cut``."""
+    for member in range(BLOCK_SIZE):
+        direct = successors[position, member]
+        onward = successors[cut, member]
+        successors[position, member] = onward if direct == np.uint8(cut) else direct
 
 
 class Cayley(ListedDistance):
@@ -126,23 +178,31 @@ class Cayley(ListedDistance):
     cycle_cost = 1
 
     def kernels(self, n_items: int) -> CayleyKernels:
-        moved, links = np.zeros(n_items, np.int64), np.zeros((n_items, 2), np.int64)
-        return CayleyKernels(n_items, moved, links, lanes.aligned_zeros(n_items, lanes.WORDS))
+        return CayleyKernels(
+            n_items=n_items,
+            successor=np.zeros(n_items, np.int64),
+            predecessor=np.zeros(n_items, np.int64),
+            block_successors=block_scratch(np.uint8, n_items),
+            scratch=list_scratch(n_items),
+        )
 
     def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
         odds = np.outer(np.exp(np.negative(theta)), np.arange(1, n_items))
-        parts = np.log1p(odds), odds / (1 + odds), odds / (1 + odds) ** 2
-        return np.column_stack([part.sum(axis=1) for part in parts])
+        log_z = np.log1p(odds).sum(axis=1)
+        mean = (odds / (1 + odds)).sum(axis=1)
+        variance = (odds / (1 + odds) ** 2).sum(axis=1)
+        return np.column_stack([log_z, mean, variance])
 
     def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
         return draw_rows(_draw, rng, n_items, size, math.exp(min(theta, CERTAIN_THETA)))
 
 
 @kernel
-def _draw(stream: np.ndarray, out: np.ndarray, alone: float) -> None:
-    """The Chinese restaurant process: each earlier item weighs 1, and a new cycle ``alone``."""
+def _draw(stream: np.ndarray, out: np.ndarray, new_cycle_weight: float) -> None:
+    """The Chinese restaurant process (Aldous, 1985), in which each earlier item weighs 1."""
     for row in range(len(out)):
         for item in range(out.shape[1]):
-            partner = int(min(uniform(stream) * (item + alone), item))
+            # An item that is its own partner starts a new cycle.
+            partner = int(min(uniform(stream) * (item + new_cycle_weight), item))
             out[row, item] = out[row, partner]
             out[row, partner] = item + 1

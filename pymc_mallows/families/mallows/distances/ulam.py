@@ -1,94 +1,81 @@
 """Ulam's distance: the fewest moves of one item to another place between two rankings.
 
 It is n less the length of the longest increasing subsequence of one ranking, read in the order of
-the other. Patience sorting finds that length, with its piles in the bits of one word.
+the other. Patience sorting finds that length. The positions are dealt as cards, each on the pile
+with the least top card above it, or else on a new pile. The length is the number of piles.
+
+Only the top cards matter, so the piles fit in one word: bit c is 0 if card c tops a pile.
+
+References
+----------
+Aldous and Diaconis (1999). Longest increasing subsequences: from patience sorting to the
+Baik-Deift-Johansson theorem. Bulletin of the AMS 36, 413-432.
+
+Crochemore, Iliopoulos, Pinzon and Reid (2001). A fast and practical bit-vector algorithm for the
+longest common subsequence problem. Information Processing Letters 80, 279-285.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.families.mallows.distances import lanes
 from pymc_mallows.families.mallows.distances.counts import cumulants_from_counts, cumulative_shares
-from pymc_mallows.families.mallows.distances.lanes import count_bits, count_lane_bits, spread, widen
 from pymc_mallows.families.mallows.distances.listed import (
+    BLOCK_SIZE,
     ListedDistance,
-    listed_change,
+    ListScratch,
+    block_scratch,
+    list_scratch,
+    listed_shift_change,
+    listed_swap_change,
     listed_total,
-    ranks_of,
-    write_shifted,
-    write_swapped,
+    position_of,
 )
 from pymc_mallows.families.mallows.distances.rows import CERTAIN_THETA, draw_rows
 from pymc_mallows.families.mallows.distances.tableaux import draw_by_shape, shapes
+from pymc_mallows.numerics.bits import count_bits
 from pymc_mallows.numerics.jit import jit_methods, jitable
 
-_ALL = np.uint64(2**64 - 1)
-
-
-@jitable
-def _deal(free: np.uint64, card: np.uint64) -> np.uint64:
-    """Deal the card whose bit is set. The zeros of ``free`` are the tops of the piles.
-
-    The carry of the sum runs up to the next top, which the card then covers.
-    """
-    return (free + card) | (free ^ card)
-
-
-@jitable
-def _deal_lanes(free: np.ndarray, card: np.ndarray) -> np.ndarray:
-    """``_deal`` in every lane."""
-    return lanes.bitwise_or(lanes.add(free, card), lanes.bitwise_xor(free, card))
+_WORD_BITS = 64
+_NO_PILES = np.uint64(2**_WORD_BITS - 1)
 
 
 @jit_methods
 class UlamKernels(NamedTuple):
-    """All but ``between`` take at most 64 items."""
+    """See ``DistanceKernels``. The table is a list of rankings, in the blocks of ``listed.py``.
+
+    All methods but ``between`` take at most 64 items.
+    """
 
     n_items: int
-    scratch: np.ndarray
+    cards: np.ndarray  # (position,): one ranking, read in the order of another
+    block_piles: np.ndarray  # (member,): a word for each ranking of a block
+    scratch: ListScratch
 
     def between(self, other: np.ndarray, ranks: np.ndarray) -> int:
-        n, cards = self.n_items, self.scratch
-        for item in range(n):
-            cards[ranks[item] - 1] = other[item] - 1
-        if n <= 64:
-            free = _ALL
-            for position in range(n):
-                free = _deal(free, np.uint64(1) << np.uint64(cards[position]))
-            return n - 64 + count_bits(free)
-        piles = 0  # their tops overwrite the cards already dealt
-        for position in range(n):
-            card, low, high = cards[position], 0, piles
-            while low < high:
-                middle = (low + high) >> 1
-                low, high = (middle + 1, high) if cards[middle] < card else (low, middle)
-            cards[low], piles = card, max(piles, low + 1)
-        return n - piles
+        for item in range(self.n_items):
+            self.cards[ranks[item] - 1] = other[item] - 1
+        if self.n_items > _WORD_BITS:
+            return self.n_items - _count_piles_by_bisection(self.cards)
+        piles = _NO_PILES
+        for position in range(self.n_items):
+            piles = _deal(piles, self.cards[position])
+        return self.n_items - _count_piles(piles, _WORD_BITS)
 
     def swap_change(
         self, other: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> int:
-        before = after = _ALL
+        before = _NO_PILES
+        after = _NO_PILES
         for position in range(self.n_items):
-            swapped = target if position == source else source if position == target else position
-            before = _deal(before, np.uint64(1) << np.uint64(other[order[position]] - 1))
-            after = _deal(after, np.uint64(1) << np.uint64(other[order[swapped]] - 1))
-        return count_bits(after) - count_bits(before)
-
-    def block_distances(self, table: np.ndarray, row: int, order: np.ndarray) -> np.ndarray:
-        n, one = self.n_items, spread(1)
-        if n <= 16:
-            free = spread(-1)
-            for position in range(n):
-                ranks = ranks_of(table, row, order[position])
-                free = _deal_lanes(free, lanes.left_shift(one, ranks))
-            return lanes.add(count_lane_bits(free), spread(n - 16))
-        wide = lanes.subtract(widen(spread(0)), widen(one))
-        for position in range(n):
-            ranks = ranks_of(table, row, order[position])
-            wide = _deal_lanes(wide, lanes.left_shift(widen(one), widen(ranks)))
-        return lanes.add(count_lane_bits(wide), spread(n - 64))
+            swapped = position
+            if position == source:
+                swapped = target
+            elif position == target:
+                swapped = source
+            before = _deal(before, other[order[position]] - 1)
+            after = _deal(after, other[order[swapped]] - 1)
+        return _count_piles(before, _WORD_BITS) - _count_piles(after, _WORD_BITS)
 
     def table_total(self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray) -> float:
         return listed_total(self, table, order)
@@ -96,22 +83,89 @@ class UlamKernels(NamedTuple):
     def table_swap_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        write_swapped(self.scratch, order, source, target)
-        return listed_change(self, table, order, self.scratch)
+        return listed_swap_change(self, table, order, source, target)
 
     def table_shift_change(
         self, table: np.ndarray, ranks: np.ndarray, order: np.ndarray, source: int, target: int
     ) -> float:
-        write_shifted(self.scratch, order, source, target)
-        return listed_change(self, table, order, self.scratch)
+        return listed_shift_change(self, table, order, source, target)
+
+    def block_distances(self, block: np.ndarray, order: np.ndarray, out: np.ndarray) -> None:
+        """See ``ListedKernels``. The narrower the words, the more of them fit in one vector."""
+        if self.n_items <= 16:
+            _sort_block(block, order, self.block_piles.view(np.uint16), 16, out)
+        elif self.n_items <= 32:
+            _sort_block(block, order, self.block_piles.view(np.uint32), 32, out)
+        else:
+            _sort_block(block, order, self.block_piles, 64, out)
+
+
+@jitable
+def _deal(piles: np.uint64, card: int) -> np.uint64:
+    """The piles after one more card.
+
+    The carry of the sum runs up to the next top card and sets its bit, which covers that card.
+    """
+    bit = np.uint64(1) << np.uint64(card)
+    return (piles + bit) | (piles ^ bit)
+
+
+@jitable
+def _count_piles(piles: np.uint64, word_bits: int) -> int:
+    return word_bits - count_bits(piles)
+
+
+@jitable
+def _sort_block(
+    block: np.ndarray, order: np.ndarray, piles: np.ndarray, word_bits: int, out: np.ndarray
+) -> None:
+    """Write the distances of a block, by patience sorting in words of ``word_bits`` bits."""
+    positions = block.view(np.uint16)
+    for member in range(BLOCK_SIZE):
+        piles[member] = _NO_PILES
+    for position in range(len(order)):
+        item = order[position]
+        for member in range(BLOCK_SIZE):
+            # The mask changes no card. It tells the compiler that the narrow word is enough.
+            card = position_of(positions, item, member) & (word_bits - 1)
+            piles[member] = _deal(piles[member], card)
+    for member in range(BLOCK_SIZE):
+        out[member] = len(order) - _count_piles(piles[member], word_bits)
+
+
+@jitable
+def _count_piles_by_bisection(cards: np.ndarray) -> int:
+    """Patience sorting of any number of cards. The tops overwrite the cards already dealt."""
+    tops = cards
+    n_piles = 0
+    for position in range(len(cards)):
+        card = cards[position]
+        low = 0
+        high = n_piles
+        while low < high:
+            middle = (low + high) >> 1
+            if tops[middle] < card:
+                low = middle + 1
+            else:
+                high = middle
+        tops[low] = card
+        n_piles = max(n_piles, low + 1)
+    return n_piles
 
 
 class Ulam(ListedDistance):
+    """The law of the distance comes from the shapes of Young tableaux: see ``tableaux.py``."""
+
     name = "ulam"
-    max_items = 64  # the bits of a word, and 1.7 million shapes
+    max_items = _WORD_BITS  # which also keeps the shapes to 1.7 million
 
     def kernels(self, n_items: int) -> UlamKernels:
-        return UlamKernels(n_items, np.zeros(n_items, np.int64))
+        return UlamKernels(
+            n_items=n_items,
+            cards=np.zeros(n_items, np.int64),
+            block_piles=block_scratch(np.uint64),
+            scratch=list_scratch(n_items),
+        )
 
     def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
         self.check_size(n_items)
@@ -119,6 +173,7 @@ class Ulam(ListedDistance):
 
     def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
         self.check_size(n_items)
-        words, cumulative, log_counts = shapes(n_items)
-        shares = cumulative_shares(log_counts - min(theta, CERTAIN_THETA) * np.arange(n_items))
-        return draw_rows(draw_by_shape, rng, n_items, size, shares, words, cumulative)
+        listed = shapes(n_items)
+        log_weights = listed.log_counts - min(theta, CERTAIN_THETA) * np.arange(n_items)
+        shares = cumulative_shares(log_weights)
+        return draw_rows(draw_by_shape, rng, n_items, size, shares, listed.words, listed.cumulative)
