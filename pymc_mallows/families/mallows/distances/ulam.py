@@ -123,14 +123,25 @@ def _sort_block(
     positions = block.view(np.uint16)
     for member in range(BLOCK_SIZE):
         piles[member] = _NO_PILES
-    for position in range(len(order)):
-        item = order[position]
+    # Two cards at a time, which halves the waits for the piles to come back from memory.
+    for position in range(1, len(order), 2):
+        first = order[position - 1]
+        second = order[position]
         for member in range(BLOCK_SIZE):
-            # The mask changes no card. It tells the compiler that the narrow word is enough.
-            card = position_of(positions, item, member) & (word_bits - 1)
-            piles[member] = _deal(piles[member], card)
+            dealt = _deal(piles[member], _card(positions, first, member, word_bits))
+            piles[member] = _deal(dealt, _card(positions, second, member, word_bits))
+    if len(order) % 2 == 1:
+        last = order[-1]
+        for member in range(BLOCK_SIZE):
+            piles[member] = _deal(piles[member], _card(positions, last, member, word_bits))
     for member in range(BLOCK_SIZE):
         out[member] = len(order) - _count_piles(piles[member], word_bits)
+
+
+@jitable
+def _card(positions: np.ndarray, item: int, member: int, word_bits: int) -> int:
+    """The mask changes no card. It tells the compiler that a narrow word is enough."""
+    return position_of(positions, item, member) & (word_bits - 1)
 
 
 @jitable
