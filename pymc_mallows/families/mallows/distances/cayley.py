@@ -38,6 +38,11 @@ from pymc_mallows.numerics.stream import uniform
 # block is quicker even if it holds just a dozen rankings. Its positions must fit in a byte.
 _MOST_ITEMS_VECTORISED = 100
 
+# Nanoseconds to price a move against one block, as the mean of a swap and a shift.
+COST_CAYLEY_BLOCK = 140.0  # vectorised: this much, and
+COST_CAYLEY_PAIR = 0.9  # this much times n^2
+COST_CAYLEY_ITEM = 7.0 * BLOCK_SIZE  # not vectorised: this much times n
+
 
 @jit_methods
 class CayleyKernels(NamedTuple):
@@ -176,6 +181,11 @@ class Cayley(ListedDistance):
 
     name = "cayley"
     cycle_cost = 1
+
+    def _block_cost(self, n_items: int) -> float:
+        if n_items > _MOST_ITEMS_VECTORISED:
+            return COST_CAYLEY_ITEM * n_items
+        return COST_CAYLEY_BLOCK + COST_CAYLEY_PAIR * n_items**2
 
     def kernels(self, n_items: int) -> CayleyKernels:
         return CayleyKernels(

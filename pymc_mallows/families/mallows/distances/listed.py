@@ -10,6 +10,7 @@ The innermost loop of a kernel runs over the members of a block. Numba vectorise
 has a constant length, no branch, and no index that might be negative.
 """
 
+from abc import abstractmethod
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -23,12 +24,20 @@ BLOCK_SIZE = 64
 _POSITIONS_IN_A_FLOAT = 4
 _CACHE_LINE = 64  # bytes
 
+COST_LISTED_MOVE = 30.0  # nanoseconds to price one move, besides the work on its blocks
+
 
 class ListedDistance(Distance):
     """A distance whose table is the list of rankings itself."""
 
+    @abstractmethod
+    def _block_cost(self, n_items: int) -> float:
+        """Rough nanoseconds to price one move against one block."""
+
     def move_cost(self, table: np.ndarray) -> float:
-        return 30 + table.size / 2
+        n_blocks, width = table.shape
+        n_items = (width - BLOCK_SIZE) * _POSITIONS_IN_A_FLOAT // BLOCK_SIZE
+        return COST_LISTED_MOVE + n_blocks * self._block_cost(n_items)
 
     def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         self.check_size(max(ranks.shape[1], 2))

@@ -39,6 +39,8 @@ from pymc_mallows.numerics.jit import jit_methods, jitable
 _WORD_BITS = 64
 _NO_PILES = np.uint64(2**_WORD_BITS - 1)
 
+COST_ULAM_ITEM = 6.0  # nanoseconds for each item, to price a move against one block
+
 
 @jit_methods
 class UlamKernels(NamedTuple):
@@ -169,6 +171,9 @@ class Ulam(ListedDistance):
 
     name = "ulam"
     max_items = _WORD_BITS  # which also keeps the shapes to 1.7 million
+
+    def _block_cost(self, n_items: int) -> float:
+        return COST_ULAM_ITEM * n_items
 
     def kernels(self, n_items: int) -> UlamKernels:
         return UlamKernels(
