@@ -18,6 +18,14 @@ PROPOSAL = 15
 SLICE = 300  # one precision's update
 SLICE_EVALUATIONS = 7  # of the likelihood, in that update
 
+# One proposal against tabulated rankings. Cayley's and Ulam's tables list them, in blocks.
+TABLE_MOVE = 15.0
+LISTED_MOVE = 30.0  # beside the work on its blocks
+CAYLEY_BLOCK = 140.0  # a vectorised block costs this much, and
+CAYLEY_PAIR = 0.9  # this much for each pair of items
+CAYLEY_ITEM = 7.0  # without vectors, for each item of each ranking
+ULAM_ITEM = 6.0  # for each item of a block
+
 # The work in a draw.
 FREE_WORK = 3_000  # it is lost beside PyMC's own cost
 CHEAP_WORK = 25_000
@@ -46,6 +54,18 @@ MOST_UNLABELLED_WORK = 250_000  # in a pass
 MOST_LABELLED_WORK = 1_000_000  # in a pass
 CHEAP_MIXTURE_SUMS = 1e6  # up to this, the search and the jumps sum out latent rankings
 MIXTURE_SUMS_PREFERRED = 250  # for each assessor: up to this, exact sums beat latent rankings
+
+# Summaries.
+FAMILY_REQUEST = 150.0  # for an answer's log probability under Mallows, beside its sum
+PLACKETT_LUCE_ITEM = 40.0  # for each item of an answer
+MOST_MEMBERSHIP_WORK = 3e9  # it uses fewer draws to keep within this
+
+# The extended Mallows law. Its ways to draw are compared in steps of about 20 nanoseconds.
+SWAP_ROUND_STEPS = 1.5  # for each item
+LATTICE_LEVEL_STEPS = 3000  # however few its edges
+REJECTION_SETUP_STEPS = 3  # for each entry of the (rank, item) matrix
+SCANNED_ITEM_STEPS = 1 / 20  # in a step of rejection, on top of the step itself
+BAND_EDGE_RATIO = 24  # the time to grow an edge of a lattice, over the time to sum over it
 
 
 class TermCost(NamedTuple):

@@ -19,7 +19,7 @@ from pymc_mallows.elicit import prior_file
 from pymc_mallows.elicit.agreement import theta_for_agreement
 from pymc_mallows.elicit.rank_probabilities import prior_rank_probabilities
 from pymc_mallows.errors import RankingError
-from pymc_mallows.families.law import RankingLaw, Seed, label, rank_of
+from pymc_mallows.families.law import RankingLaw, Seed, labelled_table, rank_of
 from pymc_mallows.families.mallows import extended
 from pymc_mallows.numerics.checks import check_amount
 
@@ -173,13 +173,13 @@ class ConsensusPrior(RankingLaw):
     @functools.cached_property
     def rank_probabilities(self) -> "xr.DataArray":
         """P(the item has the rank), with dims (item, rank)."""
-        return label(prior_rank_probabilities(self._precision, self.rho0), self.items)
+        return labelled_table(prior_rank_probabilities(self._precision, self.rho0), self.items)
 
     @functools.cached_property
     def pairwise_probabilities(self) -> "xr.DataArray":
         """P(the item is ranked above the other), with dims (item, other)."""
         table = extended.extended_pairwise_probabilities(self._precision, self.rho0)
-        return label(table, self.items, "other")
+        return labelled_table(table, self.items, "other")
 
     @property
     def mode(self) -> np.ndarray:

@@ -4,7 +4,7 @@ import numpy as np
 
 from pymc_mallows.families.mallows.extended import extended_rank_probabilities
 from pymc_mallows.families.mallows.extended.centre import sorted_centre
-from pymc_mallows.families.mallows.extended.saddle import balance
+from pymc_mallows.families.mallows.extended.saddle import sinkhorn_scaling
 
 _MANY_DISTINCT_RANKS = 200  # in the centre
 _LARGEST_SCALED_PROBABILITY = 0.1
@@ -19,7 +19,7 @@ def prior_rank_probabilities(eta: float, rho0: np.ndarray) -> np.ndarray:
     """
     centre = sorted_centre(rho0)
     if len(centre.values) > _MANY_DISTINCT_RANKS:
-        scaled = balance(centre, eta).matrix
+        scaled = sinkhorn_scaling(centre, eta).matrix
         if scaled.max() <= _LARGEST_SCALED_PROBABILITY:
             return scaled.T[centre.group]
     return extended_rank_probabilities(eta, rho0)

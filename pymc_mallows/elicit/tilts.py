@@ -12,7 +12,7 @@ import numpy as np
 from scipy import special
 
 from pymc_mallows.elicit.events import Events
-from pymc_mallows.families.mallows.extended import law
+from pymc_mallows.families.mallows.extended import summation
 from pymc_mallows.families.mallows.extended.centre import sorted_centre
 
 _TINY = 1e-12  # keeps logits finite
@@ -82,9 +82,9 @@ def logits_of(probabilities: np.ndarray) -> np.ndarray:
 def _solve(events: Events, rho0: np.ndarray, eta: float) -> _ExactLaw:
     """All that the fit needs of a law, from one recursion."""
     centre = sorted_centre(rho0)
-    solved = law.solution(centre, eta)
-    by_rank = law.rank_probabilities(solved, centre)
-    pairwise = law.pairwise_probabilities(solved, centre) if events.is_pair.any() else None
+    solved = summation.solution(centre, eta)
+    by_rank = summation.rank_probabilities(solved, centre)
+    pairwise = summation.pairwise_probabilities(solved, centre) if events.is_pair.any() else None
     entropy = solved.log_total + eta * np.vdot(solved.placements(centre), centre.placement_excess)
     return _ExactLaw(
         event_probabilities=events.probabilities(by_rank, pairwise),

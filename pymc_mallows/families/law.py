@@ -36,7 +36,7 @@ class RankingLaw(ABC):
 
     A subclass gives `rank_probabilities` and `draw`. The other answers are then estimated from
     seeded draws, unless it overrides them with exact ones. Arrays may have leading batch
-    dimensions, such as ``cluster``. `label` builds them.
+    dimensions, such as ``cluster``. `labelled_table` builds them.
 
     Attributes
     ----------
@@ -112,7 +112,7 @@ class RankingLaw(ABC):
         return self.draw(size, random_seed=0)
 
 
-def label(
+def labelled_table(
     table: np.ndarray, items: Sequence[Hashable] | None, columns: str = "rank"
 ) -> "xr.DataArray":
     """Name the axes of an n x n table, whose columns are ``"rank"`` or the ``"other"`` item."""

@@ -12,12 +12,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pymc_mallows import costs
 from pymc_mallows.data.answers import Answers, is_top_list
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Component, Parameter, Values
-
-_COST_OF_AN_ITEM = 40.0  # rough nanoseconds
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class PlackettLuce(Component):
         return _ranks(first_rank * observations.n_items + unconditional)
 
     def cost(self, observations: Observations) -> float:
-        return _COST_OF_AN_ITEM * observations.n_answers * observations.n_items
+        return costs.PLACKETT_LUCE_ITEM * observations.n_answers * observations.n_items
 
 
 def _top_lists(observations: Observations, answers: np.ndarray) -> Answers:

@@ -14,9 +14,9 @@ import numpy as np
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.extended.centre import Centre, sorted_centre
-from pymc_mallows.families.mallows.extended.lattice import Solution
-from pymc_mallows.families.mallows.extended.law import exact_solution
 from pymc_mallows.families.mallows.extended.pruned import EXACT_ITEMS
+from pymc_mallows.families.mallows.extended.subset_lattice import Solution
+from pymc_mallows.families.mallows.extended.summation import exact_solution
 from pymc_mallows.families.mallows.extended.tabulated import extended_log_total
 
 

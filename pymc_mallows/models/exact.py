@@ -16,9 +16,9 @@ from pymc_mallows.data.labelled import floats_in_item_order
 from pymc_mallows.data.mean_ranks import pool_batches
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
-from pymc_mallows.families.law import Estimate, RankingLaw, Seed, label, rank_of
+from pymc_mallows.families.law import Estimate, RankingLaw, Seed, labelled_table, rank_of
 from pymc_mallows.families.mallows.distances import SPEARMAN
-from pymc_mallows.families.mallows.extended import draw_extended, law
+from pymc_mallows.families.mallows.extended import draw_extended, summation
 from pymc_mallows.families.mallows.precision_laws import jeffreys_law, zstar_law
 from pymc_mallows.models import inputs
 from pymc_mallows.models.conjugate import Conjugate
@@ -165,12 +165,14 @@ class ExactPosterior(RankingLaw):
     @functools.cached_property
     def rank_probabilities(self) -> xr.DataArray:
         """P(the item has the rank), with dims (item, rank)."""
-        return label(self._average(law.rank_probabilities), self.data.items)
+        return labelled_table(self._average(summation.rank_probabilities), self.data.items)
 
     @functools.cached_property
     def pairwise_probabilities(self) -> xr.DataArray:
         """P(the item is ranked above the other), with dims (item, other)."""
-        return label(self._average(law.pairwise_probabilities), self.data.items, "other")
+        return labelled_table(
+            self._average(summation.pairwise_probabilities), self.data.items, "other"
+        )
 
     @property
     def mode(self) -> np.ndarray:

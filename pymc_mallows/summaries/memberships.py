@@ -7,6 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 from scipy import special
 
+from pymc_mallows import costs
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.family import MISTAKE, RHO, THETA
@@ -21,7 +22,6 @@ from pymc_mallows.summaries.sampled_law import SampledLaw, cluster_ranks
 if TYPE_CHECKING:
     import pymc as pm
 
-COST_OF_MEMBERSHIP = 3e9  # nanoseconds that it may take, by using fewer draws
 _FEWEST_DRAWS = 100
 
 
@@ -98,7 +98,7 @@ def membership_of(fit: Fit, *, are_new: bool = False) -> xr.DataArray:
     assessors = fit.distinct_assessors()
     clusters = fit.clusters
 
-    affordable = COST_OF_MEMBERSHIP / len(clusters) / family.cost(observations)
+    affordable = costs.MOST_MEMBERSHIP_WORK / len(clusters) / family.cost(observations)
     used = evenly_spread(fit.n_draws, int(min(max(affordable, _FEWEST_DRAWS), fit.n_draws)))
     log_total = np.full((len(clusters), len(assessors.patterns)), -np.inf)
     for block in blocks(len(used), log_total.size * observations.n_items, IN_MEMORY):

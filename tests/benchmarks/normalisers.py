@@ -11,9 +11,9 @@ import numpy as np
 import pymc_mallows as pmm
 from pymc_mallows.families.mallows import extended
 from pymc_mallows.families.mallows.distances import get_distance
-from pymc_mallows.families.mallows.extended import law
+from pymc_mallows.families.mallows.extended import summation
 from pymc_mallows.families.mallows.extended.centre import Centre
-from pymc_mallows.families.mallows.extended.saddle import balance
+from pymc_mallows.families.mallows.extended.saddle import sinkhorn_scaling
 from pymc_mallows.families.mallows.extended.sampled import refined_solution
 from tests.benchmarks.distances import readable, seconds
 from tests.benchmarks.exact import once
@@ -54,16 +54,18 @@ def errors():
     print("|---|---|---|---|")
     for n in (30, 200, 1000):
         vertex = Centre(np.arange(1.0, n + 1))
-        solved = {theta: law.exact_solution(vertex, theta, 2**25) for theta in (0.16, 0.19, 0.25)}
+        solved = {
+            theta: summation.exact_solution(vertex, theta, 2**25) for theta in (0.16, 0.19, 0.25)
+        }
         series = [
             pmm.log_partition(theta, n) - solution.log_total
             for theta, solution in solved.items()
             if solution is not None
         ]
-        known = [law.log_total(vertex, eta) - pmm.log_partition(eta, n) for eta in PRECISIONS]
+        known = [summation.log_total(vertex, eta) - pmm.log_partition(eta, n) for eta in PRECISIONS]
         reruns = [
-            law.log_total(centre, eta)
-            - refined_solution(centre, balance(centre, eta), 1000, 7).log_total
+            summation.log_total(centre, eta)
+            - refined_solution(centre, sinkhorn_scaling(centre, eta), 1000, 7).log_total
             for centre in map(Centre, list(awkward_centres(n).values())[2:])
             for eta in PRECISIONS[:: 1 if n <= 200 else 4]
         ]

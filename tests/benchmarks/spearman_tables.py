@@ -11,10 +11,10 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import special
 
-from pymc_mallows.families.mallows.distances import spearman_series
+from pymc_mallows.families.mallows import spearman_series
 from pymc_mallows.families.mallows.extended.centre import Centre
-from pymc_mallows.families.mallows.extended.lattice import solve
 from pymc_mallows.families.mallows.extended.pruned import pruned_lattice
+from pymc_mallows.families.mallows.extended.subset_lattice import solve
 
 # The series is fitted on a grid of sizes and of Chebyshev nodes in log(c + shift).
 _SIZES = np.array([15, 16, 18, 20, 23, 27, 33, 42, 56, 80, 130, 250, 600])

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from pymc_mallows import costs
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.ranks import check_rankings
 from pymc_mallows.data.validity import are_rankings
@@ -22,7 +23,6 @@ RHO = Parameter("rho", core_ndim=1)
 THETA = Parameter("theta", core_ndim=0)
 MISTAKE = Parameter("mistake", core_ndim=0, by_cluster=False)
 
-_COST_OF_A_REQUEST = 150.0  # rough nanoseconds for an answer, beside its sum
 
 # Their lattices are dear to build, so each is kept for as long as its observations are.
 _MARGINALS: "weakref.WeakKeyDictionary[Observations, dict[MallowsFamily, Marginal]]"
@@ -94,7 +94,7 @@ class MallowsFamily(Component):
         return marginal.draw(rng, values["rho"], values["theta"], self._mistake(values), answers)
 
     def cost(self, observations: Observations) -> float:
-        return self.marginal(observations).work + _COST_OF_A_REQUEST * observations.n_answers
+        return self.marginal(observations).work + costs.FAMILY_REQUEST * observations.n_answers
 
     def marginal(self, observations: Observations) -> Marginal:
         """The sums over the rankings that agree with each distinct answer."""

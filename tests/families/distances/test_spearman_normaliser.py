@@ -5,9 +5,10 @@ import pytest
 from scipy import special
 
 import pymc_mallows as pmm
-from pymc_mallows.families.mallows.distances import get_distance, spearman_series
+from pymc_mallows.families.mallows import spearman_series
+from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.extended.centre import Centre
-from pymc_mallows.families.mallows.extended.law import exact_solution
+from pymc_mallows.families.mallows.extended.summation import exact_solution
 from tests.benchmarks import spearman_tables
 from tests.enumeration import all_rankings
 from tests.reference import reference

@@ -7,8 +7,8 @@ from pymc_mallows.families.mallows import extended
 from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.extended.centre import Centre
 from pymc_mallows.families.mallows.extended.draws import draw_paths
-from pymc_mallows.families.mallows.extended.law import exact_solution
 from pymc_mallows.families.mallows.extended.rejection import RejectionSampler
+from pymc_mallows.families.mallows.extended.summation import exact_solution
 from pymc_mallows.families.mallows.extended.swaps import draw_by_swaps, swap_rounds
 from pymc_mallows.numerics.stream import new_stream
 from tests.centres import awkward_centres, centres, precisions

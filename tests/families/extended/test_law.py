@@ -8,11 +8,11 @@ from scipy import special
 
 import pymc_mallows as pmm
 from pymc_mallows.families.mallows import extended
-from pymc_mallows.families.mallows.extended import law, pruned
+from pymc_mallows.families.mallows.extended import pruned, summation
 from pymc_mallows.families.mallows.extended.centre import Centre
-from pymc_mallows.families.mallows.extended.lattice import solve
-from pymc_mallows.families.mallows.extended.saddle import balance, expanded_log_total
+from pymc_mallows.families.mallows.extended.saddle import expanded_log_total, sinkhorn_scaling
 from pymc_mallows.families.mallows.extended.sampled import sampled_solution
+from pymc_mallows.families.mallows.extended.subset_lattice import solve
 from pymc_mallows.families.mallows.extended.tabulated import ExtendedCurve
 from pymc_mallows.families.mallows.extended.whole import whole_lattice
 from tests.centres import awkward_centres, centres, precisions
@@ -47,13 +47,13 @@ def test_pruning_loses_no_more_than_its_depth_allows(eta, rho0, depth):
     band = solve(pruned.band_lattice(centre, depth / eta, 10**7), centre, eta)
     bound = band.lattice.n_states * math.exp(-depth) + 1e-12
     assert -1e-12 <= whole.log_total - band.log_total <= bound
-    for answer in (law.rank_probabilities, law.pairwise_probabilities):
+    for answer in (summation.rank_probabilities, summation.pairwise_probabilities):
         np.testing.assert_allclose(answer(band, centre), answer(whole, centre), atol=bound)
 
 
 @pytest.mark.parametrize("eta", [0.002, 0.08, 0.3, 4])
 def test_twenty_items_match_the_counts(eta):
-    found = law.solution(Centre(np.arange(1.0, 21)), eta).log_total
+    found = summation.solution(Centre(np.arange(1.0, 21)), eta).log_total
     assert found == pytest.approx(pmm.log_partition(eta, 20), abs=1e-10)
 
 
@@ -73,11 +73,11 @@ def test_a_top_list_of_a_thousand_items(eta):
 def test_sampling_agrees_with_the_whole_lattice(kind, eta):
     centre = Centre(awkward_centres(16)[kind])
     exact, sampled = (
-        law.exact_solution(centre, eta),
-        sampled_solution(centre, balance(centre, eta), 20_000),
+        summation.exact_solution(centre, eta),
+        sampled_solution(centre, sinkhorn_scaling(centre, eta), 20_000),
     )
     assert sampled.log_total == pytest.approx(exact.log_total, abs=0.005)
-    for answer in (law.rank_probabilities, law.pairwise_probabilities):
+    for answer in (summation.rank_probabilities, summation.pairwise_probabilities):
         np.testing.assert_allclose(answer(sampled, centre), answer(exact, centre), atol=0.015)
 
 
@@ -97,15 +97,17 @@ def test_many_items_are_within_the_stated_error(n, error, eta):
 def test_the_expansion_is_right_wherever_it_is_used(sizes):
     centre = Centre(np.repeat(np.cumsum(sizes) - (np.array(sizes) - 1) / 2, sizes))
     etas = np.geomspace(1e-4, 1, 25)
-    used = [(eta, expanded_log_total(centre, balance(centre, eta))) for eta in etas]
-    errors = [found - law.exact_solution(centre, eta).log_total for eta, found in used if found]
+    used = [(eta, expanded_log_total(centre, sinkhorn_scaling(centre, eta))) for eta in etas]
+    errors = [
+        found - summation.exact_solution(centre, eta).log_total for eta, found in used if found
+    ]
     assert 8 < len(errors) < 20 and np.abs(errors).max() < 0.003
 
 
 def test_distant_blocks_of_near_ties_are_independent():
     block = 1e-3 * (np.arange(1.0, 51) - 25.5)
     rho0 = np.concatenate([25.5 + block, 75.5 + block])
-    found = law.log_total(Centre(rho0), 20.0)
+    found = summation.log_total(Centre(rho0), 20.0)
     assert found == pytest.approx(2 * pmm.log_partition(0.02, 50), abs=0.02)
 
 
@@ -117,7 +119,9 @@ def test_a_sampled_curve_is_smooth_and_does_not_depend_on_the_order_of_questions
     slope = (curve.log_z(eta * (1 - 1e-6)) - curve.log_z(eta * (1 + 1e-6))) / (2e-6 * eta)
     np.testing.assert_allclose(slope, curve.mean(eta), rtol=1e-6)
     assert np.abs(np.diff(curve.log_total(eta), 4)).max() < 1e-5
-    assert curve.log_total(eta[200]) == pytest.approx(law.log_total(centre, eta[200]), abs=0.02)
+    assert curve.log_total(eta[200]) == pytest.approx(
+        summation.log_total(centre, eta[200]), abs=0.02
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -129,7 +133,7 @@ def test_extreme_precisions(kind, eta):
     assert mean == pytest.approx(centre.least_distance + centre.mean_excess * (eta < 1), rel=0.02)
     assert mean_ranks.sum() == pytest.approx(820)
     expected = special.gammaln(centre.sizes + 1).sum() if eta > 1 else math.lgamma(41)
-    assert law.log_total(centre, eta) == pytest.approx(expected, abs=1e-9)
+    assert summation.log_total(centre, eta) == pytest.approx(expected, abs=1e-9)
 
 
 @given(rho0=centres(2, 30))

@@ -7,12 +7,11 @@ from typing import ClassVar, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pymc_mallows.costs import TABLE_MOVE
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances.rows import check_range
 from pymc_mallows.families.mallows.normaliser import Normaliser
 from pymc_mallows.numerics.jit import kernel
-
-COST_TABLE_MOVE = 15.0  # nanoseconds to price one move from a sufficient table
 
 
 class DistanceKernels(Protocol):
@@ -93,7 +92,7 @@ class Distance(ABC):
 
     def move_cost(self, table: np.ndarray) -> float:
         """Rough nanoseconds for one ``table_*_change``, by which the sampler budgets its work."""
-        return COST_TABLE_MOVE
+        return TABLE_MOVE
 
     def between(self, first: ArrayLike, second: ArrayLike) -> np.ndarray:
         """The distances between complete rankings, whose leading axes broadcast."""

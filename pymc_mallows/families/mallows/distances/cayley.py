@@ -17,6 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows import costs
 from pymc_mallows.families.mallows.distances.listed import (
     BLOCK_SIZE,
     ListedDistance,
@@ -37,11 +38,6 @@ from pymc_mallows.numerics.stream import uniform
 # A whole block takes n^2 / 2 vector steps, and a single ranking n plain ones. Up to this size the
 # block is quicker even if it holds just a dozen rankings. Its positions must fit in a byte.
 _MOST_ITEMS_VECTORISED = 100
-
-# Nanoseconds to price a move against one block, as the mean of a swap and a shift.
-COST_CAYLEY_BLOCK = 140.0  # vectorised: this much, and
-COST_CAYLEY_PAIR = 0.9  # this much times n^2
-COST_CAYLEY_ITEM = 7.0 * BLOCK_SIZE  # not vectorised: this much times n
 
 
 @jit_methods
@@ -184,8 +180,8 @@ class Cayley(ListedDistance):
 
     def _block_cost(self, n_items: int) -> float:
         if n_items > _MOST_ITEMS_VECTORISED:
-            return COST_CAYLEY_ITEM * n_items
-        return COST_CAYLEY_BLOCK + COST_CAYLEY_PAIR * n_items**2
+            return costs.CAYLEY_ITEM * BLOCK_SIZE * n_items
+        return costs.CAYLEY_BLOCK + costs.CAYLEY_PAIR * n_items**2
 
     def kernels(self, n_items: int) -> CayleyKernels:
         return CayleyKernels(

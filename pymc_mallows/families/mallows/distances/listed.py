@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from pymc_mallows.costs import LISTED_MOVE
 from pymc_mallows.families.mallows.distances.base import Distance
 from pymc_mallows.families.mallows.distances.rows import check_range, check_weights
 from pymc_mallows.numerics.distinct import distinct_rows
@@ -23,8 +24,6 @@ from pymc_mallows.numerics.jit import jitable
 BLOCK_SIZE = 64
 _POSITIONS_IN_A_FLOAT = 4
 _CACHE_LINE = 64  # bytes
-
-COST_LISTED_MOVE = 30.0  # nanoseconds to price one move, besides the work on its blocks
 
 
 class ListedDistance(Distance):
@@ -37,7 +36,7 @@ class ListedDistance(Distance):
     def move_cost(self, table: np.ndarray) -> float:
         n_blocks, width = table.shape
         n_items = (width - BLOCK_SIZE) * _POSITIONS_IN_A_FLOAT // BLOCK_SIZE
-        return COST_LISTED_MOVE + n_blocks * self._block_cost(n_items)
+        return LISTED_MOVE + n_blocks * self._block_cost(n_items)
 
     def tabulate(self, ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
         self.check_size(max(ranks.shape[1], 2))

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.families.mallows.distances import spearman_series
+from pymc_mallows.families.mallows import spearman_series
 from pymc_mallows.families.mallows.distances.base import Distance
+from pymc_mallows.families.mallows.extended import draw_extended
+from pymc_mallows.families.mallows.normaliser import Normaliser
 from pymc_mallows.numerics.jit import jit_methods
 
 
@@ -74,11 +76,11 @@ class Spearman(Distance):
     def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
         return spearman_series.cumulants(theta, n_items)
 
-    def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
-        from pymc_mallows.families.mallows.extended import (
-            draw_extended,  # which imports this module
-        )
+    def normaliser(self, n_items: int) -> Normaliser:
+        self.check_size(n_items)
+        return spearman_series.spearman_normaliser(int(n_items))
 
+    def draw(self, rng: np.random.Generator, theta: float, n_items: int, size: int) -> np.ndarray:
         return draw_extended(rng, theta, np.arange(1.0, n_items + 1), size)
 
     def placement_costs(self, n_items: int) -> np.ndarray:

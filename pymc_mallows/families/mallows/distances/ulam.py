@@ -19,6 +19,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows import costs
 from pymc_mallows.families.mallows.distances.counts import cumulants_from_counts, cumulative_shares
 from pymc_mallows.families.mallows.distances.listed import (
     BLOCK_SIZE,
@@ -38,8 +39,6 @@ from pymc_mallows.numerics.jit import jit_methods, jitable
 
 _WORD_BITS = 64
 _NO_PILES = np.uint64(2**_WORD_BITS - 1)
-
-COST_ULAM_ITEM = 6.0  # nanoseconds for each item, to price a move against one block
 
 
 @jit_methods
@@ -173,7 +172,7 @@ class Ulam(ListedDistance):
     max_items = _WORD_BITS  # which also keeps the shapes to 1.7 million
 
     def _block_cost(self, n_items: int) -> float:
-        return COST_ULAM_ITEM * n_items
+        return costs.ULAM_ITEM * n_items
 
     def kernels(self, n_items: int) -> UlamKernels:
         return UlamKernels(

@@ -4,10 +4,10 @@ Its centre rho0 is any mean of rankings. The functions here take one eta >= 0 an
 and leave validation to their callers.
 
 - ``permutohedron`` checks a centre, and ``centre`` prepares it for the rest.
-- ``lattice`` sums over rankings as paths through a lattice of subsets. That lattice is ``whole``,
+- ``subset_lattice`` sums over rankings as paths through a lattice of subsets. That lattice is ``whole``,
   ``pruned`` or ``sampled``, and ``builder`` grows the last two.
 - ``saddle`` approximates Z* where every lattice is too large.
-- ``law`` chooses among these, and ``tabulated`` interpolates the result in eta.
+- ``summation`` chooses among these, and ``tabulated`` interpolates the result in eta.
 - ``draws`` chooses among ``rejection``, a walk through the lattice, and ``swaps``.
 
 References
@@ -17,16 +17,16 @@ Bayesian Mallows model.
 """
 
 from pymc_mallows.families.mallows.extended.draws import draw_extended
-from pymc_mallows.families.mallows.extended.law import (
-    extended_log_z,
-    extended_moments,
-    extended_pairwise_probabilities,
-    extended_rank_probabilities,
-)
 from pymc_mallows.families.mallows.extended.permutohedron import (
     check_centre,
     in_permutohedron,
     is_vertex,
+)
+from pymc_mallows.families.mallows.extended.summation import (
+    extended_log_z,
+    extended_moments,
+    extended_pairwise_probabilities,
+    extended_rank_probabilities,
 )
 from pymc_mallows.families.mallows.extended.tabulated import extended_curve
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.families.mallows.extended.lattice import SubsetLattice
+from pymc_mallows.families.mallows.extended.subset_lattice import SubsetLattice
 from pymc_mallows.numerics.jit import kernel
 
 _VACANT = -1  # an entry of the hash table that holds no state

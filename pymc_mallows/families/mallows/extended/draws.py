@@ -7,20 +7,20 @@ swaps. Work is counted and never timed, so a seed fixes the draws.
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pymc_mallows.costs import (
+    LATTICE_LEVEL_STEPS,
+    REJECTION_SETUP_STEPS,
+    SCANNED_ITEM_STEPS,
+    SWAP_ROUND_STEPS,
+)
 from pymc_mallows.families.mallows.extended.centre import LARGEST_ETA, Centre, sorted_centre
-from pymc_mallows.families.mallows.extended.lattice import Solution, SubsetLattice, solve
 from pymc_mallows.families.mallows.extended.pruned import EXACT_ITEMS, MOST_EDGES, pruned_lattice
 from pymc_mallows.families.mallows.extended.rejection import RejectionSampler
+from pymc_mallows.families.mallows.extended.subset_lattice import Solution, SubsetLattice, solve
 from pymc_mallows.families.mallows.extended.swaps import draw_by_swaps, swap_rounds
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
 from pymc_mallows.numerics.jit import jitable, kernel
 from pymc_mallows.numerics.stream import below, new_stream, uniform
-
-# Guesses of run time, in steps of about 20 nanoseconds. An edge of a lattice costs one step.
-COST_OF_A_SWAP_ROUND = 1.5  # for each item
-COST_OF_A_LATTICE_LEVEL = 3000  # however few its edges
-COST_OF_REJECTION_SETUP = 3  # for each entry of the (rank, item) matrix
-COST_OF_A_SCANNED_ITEM = 1 / 20  # in a step of rejection, on top of the step itself
 
 _SMALL_BUDGET = 10_000.0  # steps that are always worth spending on an exact draw
 _DRAWS_ON_CREDIT = 8  # rejection may spend the budget of so many draws before it has made any
@@ -53,7 +53,7 @@ def draw_extended(
 
 def _cost_of_swaps(n_items: int) -> float:
     """The steps for one draw by swaps, which is the budget of the exact methods."""
-    return COST_OF_A_SWAP_ROUND * swap_rounds(n_items) * n_items
+    return SWAP_ROUND_STEPS * swap_rounds(n_items) * n_items
 
 
 def _draw_by_rejection(stream: np.ndarray, centre: Centre, eta: float, ranks: np.ndarray) -> int:
@@ -67,11 +67,11 @@ def _draw_by_rejection(stream: np.ndarray, centre: Centre, eta: float, ranks: np
         budget = _SMALL_BUDGET
     else:
         budget = _cost_of_swaps(n)
-        if COST_OF_REJECTION_SETUP * n * n > budget * size + _SMALL_BUDGET:
+        if REJECTION_SETUP_STEPS * n * n > budget * size + _SMALL_BUDGET:
             return 0
 
     sampler = RejectionSampler(centre, eta)
-    steps_per_draw = budget / (1 + COST_OF_A_SCANNED_ITEM * sampler.items_per_step)
+    steps_per_draw = budget / (1 + SCANNED_ITEM_STEPS * sampler.items_per_step)
     n_done = 0
     spent = 0
     while n_done < size:
@@ -91,7 +91,7 @@ def _affordable_lattice(
     n = centre.n_items
     if thorough or n <= EXACT_ITEMS:
         return pruned_lattice(centre, eta, MOST_EDGES)
-    most_edges = min(_cost_of_swaps(n) * size - COST_OF_A_LATTICE_LEVEL * n, MOST_EDGES)
+    most_edges = min(_cost_of_swaps(n) * size - LATTICE_LEVEL_STEPS * n, MOST_EDGES)
     return pruned_lattice(centre, eta, int(most_edges)) if most_edges > n else None
 
 

@@ -5,9 +5,10 @@ import math
 
 import numpy as np
 
+from pymc_mallows import costs
 from pymc_mallows.families.mallows.extended.builder import LatticeBuilder
 from pymc_mallows.families.mallows.extended.centre import LARGEST_ETA, Centre
-from pymc_mallows.families.mallows.extended.lattice import SubsetLattice
+from pymc_mallows.families.mallows.extended.subset_lattice import SubsetLattice
 from pymc_mallows.families.mallows.extended.whole import whole_lattice
 from pymc_mallows.numerics.jit import kernel
 
@@ -15,7 +16,6 @@ EXACT_ITEMS = 20
 MOST_EDGES = EXACT_ITEMS * 2 ** (EXACT_ITEMS - 1)  # the whole lattice of that many items
 DEPTH = 36.0  # an edge goes if its best ranking has under exp(-DEPTH) of the top probability
 
-COST_OF_A_BAND_EDGE = 24  # to grow it, in units of the time to sum over an edge
 
 _TOO_SMALL_TO_PRUNE = 2**11  # states
 _MOST_COUNTS = 2**28  # edges times groups, at one level, which bounds the builder's memory
@@ -35,7 +35,7 @@ def pruned_lattice(
     whole_edges = sum(centre.n_states // (size + 1) * size for size in sizes)
     whole_fits = whole_edges <= most_edges
     if eta * centre.mean_excess > 2 * DEPTH:  # or else the band would hold most of the states
-        worthwhile_edges = whole_edges // COST_OF_A_BAND_EDGE if whole_fits else most_edges
+        worthwhile_edges = whole_edges // costs.BAND_EDGE_RATIO if whole_fits else most_edges
         band = band_lattice(centre, DEPTH / _round_down(eta), worthwhile_edges)
         if band is not None:
             return band

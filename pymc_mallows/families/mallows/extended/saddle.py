@@ -45,7 +45,7 @@ class _Expansion(NamedTuple):
     correction: float  # of order 1/n
 
 
-def balance(centre: Centre, eta: float) -> SinkhornScaling:
+def sinkhorn_scaling(centre: Centre, eta: float) -> SinkhornScaling:
     """Find the scaling by Newton's method with backtracking.
 
     With the columns scaled to sum to 1, ``log_factor`` is a convex function of the logs of the

@@ -14,8 +14,8 @@ import numpy as np
 
 from pymc_mallows.families.mallows.extended.builder import LatticeBuilder
 from pymc_mallows.families.mallows.extended.centre import Centre
-from pymc_mallows.families.mallows.extended.lattice import Solution, solve_weighted
 from pymc_mallows.families.mallows.extended.saddle import SinkhornScaling
+from pymc_mallows.families.mallows.extended.subset_lattice import Solution, solve_weighted
 from pymc_mallows.numerics.jit import kernel
 from pymc_mallows.numerics.stream import uniform
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.extended.centre import (
     LARGEST_ETA,
     Centre,
     ExcessCumulants,
     sorted_centre,
 )
-from pymc_mallows.families.mallows.extended.law import log_total
 from pymc_mallows.families.mallows.extended.pruned import EXACT_ITEMS
+from pymc_mallows.families.mallows.extended.summation import log_total
 from pymc_mallows.families.mallows.normaliser import Normaliser
+from pymc_mallows.families.mallows.spearman_series import spearman_normaliser
 from pymc_mallows.numerics.blending import BlendedInterpolant
 
 
@@ -102,5 +102,5 @@ def extended_log_total(eta: ArrayLike, rho0: ArrayLike) -> np.ndarray:
 def _cached_curve(ascending: bytes) -> ExtendedCurve | Normaliser:
     centre = sorted_centre(np.frombuffer(ascending))
     if centre.is_vertex:
-        return get_distance("spearman").normaliser(centre.n_items)
+        return spearman_normaliser(centre.n_items)
     return ExtendedCurve(centre)

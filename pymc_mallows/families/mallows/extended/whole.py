@@ -8,7 +8,7 @@ import functools
 
 import numpy as np
 
-from pymc_mallows.families.mallows.extended.lattice import SubsetLattice
+from pymc_mallows.families.mallows.extended.subset_lattice import SubsetLattice
 from pymc_mallows.numerics.jit import kernel
 
 

@@ -5,16 +5,16 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pymc_mallows.families.mallows.distances.spearman_series import cumulants
 from pymc_mallows.families.mallows.extended.centre import LARGEST_ETA, Centre, sorted_centre
-from pymc_mallows.families.mallows.extended.lattice import Solution, solve
 from pymc_mallows.families.mallows.extended.pruned import EXACT_ITEMS, MOST_EDGES, pruned_lattice
-from pymc_mallows.families.mallows.extended.saddle import balance, expanded_log_total
+from pymc_mallows.families.mallows.extended.saddle import expanded_log_total, sinkhorn_scaling
 from pymc_mallows.families.mallows.extended.sampled import (
     MOST_PATHS,
     refined_solution,
     sampled_solution,
 )
+from pymc_mallows.families.mallows.extended.subset_lattice import Solution, solve
+from pymc_mallows.families.mallows.spearman_series import cumulants
 
 _FEW_PATHS = 1000  # enough for gradients
 _AFFORDABLE_EDGES = 2**21  # a larger exact lattice costs more than a sampled one
@@ -104,7 +104,7 @@ def log_total(centre: Centre, eta: float) -> float:
     solved = _affordable_solution(centre, eta)
     if solved is not None:
         return solved.log_total
-    scaling = balance(centre, eta)
+    scaling = sinkhorn_scaling(centre, eta)
     expanded = expanded_log_total(centre, scaling)
     if expanded is not None:
         return expanded
@@ -116,7 +116,7 @@ def solution(centre: Centre, eta: float, paths: int = MOST_PATHS) -> Solution:
     solved = _affordable_solution(centre, eta)
     if solved is not None:
         return solved
-    scaling = balance(centre, eta)
+    scaling = sinkhorn_scaling(centre, eta)
     expanded = expanded_log_total(centre, scaling)
     if expanded is not None:
         return sampled_solution(centre, scaling, paths)._replace(log_total=expanded)

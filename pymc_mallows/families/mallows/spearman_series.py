@@ -20,6 +20,8 @@ import numpy as np
 from numpy.polynomial import Chebyshev, chebyshev
 from scipy import special
 
+from pymc_mallows.families.mallows.normaliser import Normaliser
+
 TABLES = Path(__file__).with_name("spearman_tables.npz")
 COUNTED_ITEMS = 20
 FEWEST_ITEMS = 15  # the series in 1/n reaches down to this size
@@ -50,6 +52,12 @@ def _load_tables() -> _SpearmanTables:
             series=stored["series"],
             line=stored["line"],
         )
+
+
+@functools.lru_cache(maxsize=64)
+def spearman_normaliser(n_items: int) -> Normaliser:
+    """The one table that the distance and the extended law about a ranking share."""
+    return Normaliser(functools.partial(cumulants, n_items=n_items))
 
 
 def cumulants(theta: np.ndarray, n_items: int) -> np.ndarray:
