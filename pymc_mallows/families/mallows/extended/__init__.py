@@ -4,8 +4,8 @@ Its centre rho0 is any mean of rankings. The functions here take one eta >= 0 an
 and leave validation to their callers.
 
 - ``permutohedron`` checks a centre, and ``centre`` prepares it for the rest.
-- ``subset_lattice`` sums over rankings as paths through a lattice of subsets. That lattice is ``whole``,
-  ``pruned`` or ``sampled``, and ``builder`` grows the last two.
+- ``subset_lattice`` sums over rankings as paths through a lattice of subsets. That lattice is
+  ``whole``, ``pruned`` or ``sampled``, and ``builder`` grows the last two.
 - ``saddle`` approximates Z* where every lattice is too large.
 - ``summation`` chooses among these, and ``tabulated`` interpolates the result in eta.
 - ``draws`` chooses among ``rejection``, a walk through the lattice, and ``swaps``.
