@@ -1,8 +1,9 @@
 """The state of one chain, and the calls of the compiled loop that move it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
+import numba
 import numpy as np
 
 from pymc_mallows.numerics.stream import new_stream
@@ -28,6 +29,11 @@ class SlotTerms(NamedTuple):
 
     theta: np.ndarray
     logp: np.ndarray  # each slot's prior, normalisers and linear terms
+
+
+class _DirectCall(NamedTuple):
+    likelihood: Compiled
+    run: Callable[..., int]
 
 
 class Chain:
@@ -61,6 +67,7 @@ class Chain:
             miss=np.zeros(1, MISS),
         )
         self.proposals = Proposals(kinds=np.zeros(N_KINDS, KIND), tally=np.zeros(1, TALLY))
+        self._direct: _DirectCall | None = None
         self.run_length = RunLength(longest=8.0 * self.n_items)
         self._consensus_round = Round(own=True, end_row=self.n_rows, n_proposals=2 * self.n_items)
         self._parameter_round = Round(own=True, mistake=True, end_slot=len(self.x))
@@ -84,6 +91,18 @@ class Chain:
             self._run_tested(self.remainder, likelihood, n_rounds, power, latent)
         else:
             self._run(likelihood, self._consensus_round._replace(power=power), n_rounds)
+
+    def specialise(self, likelihood: Compiled) -> None:
+        """Spare the calls with this very likelihood Numba's look at the types of all the arrays.
+
+        For a small model, that takes a sixth of the time of a draw.
+        """
+        arguments = self.state, self.linear, self.precisions, likelihood, self.proposals, Round(), 1
+        run = run_rounds.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
+        self._direct = _DirectCall(likelihood, run)
+
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_direct": None}  # machine code cannot be pickled
 
     def place(self, ranks: np.ndarray, x: np.ndarray) -> None:
         """Move the consensuses and the sampled precisions."""
@@ -138,7 +157,12 @@ class Chain:
                 return
 
     def _call_kernel(self, likelihood: Compiled, moves: Round, n_rounds: int) -> int:
-        return run_rounds(
+        run = (
+            self._direct.run
+            if self._direct and self._direct.likelihood is likelihood
+            else run_rounds
+        )
+        return run(
             self.state, self.linear, self.precisions, likelihood, self.proposals, moves, n_rounds
         )
 

@@ -30,6 +30,7 @@ class ConsensusDriver(Driver[Term]):
         return [own, UpstreamTarget(own, self.plan.upstream, cost)]
 
     def _find_modes(self, effort: float) -> list[Schedule]:
+        self.chain.specialise(self.term.likelihood)
         budget = effort * costs.search_budget(self._round_cost, self.term.work_factor)
         trial = min((self.tuner.tune - self.tuner.draw) // 2, _LONGEST_TRIAL)
         # The upstream target goes first, since the modes of the other depend on its values.

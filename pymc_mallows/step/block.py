@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from pytensor.graph import Variable
@@ -12,11 +11,6 @@ from pymc_mallows.step.graph import ModelGraph, Point
 from pymc_mallows.step.inputs import CompileOptions
 from pymc_mallows.step.logp import Draw
 from pymc_mallows.step.planning import Planner
-
-
-class Tally(NamedTuple):
-    proposed: int
-    accepted: int
 
 
 class Block:
@@ -62,8 +56,8 @@ class Block:
             self._draw.point = point
             point[self._name] = remainder.allowed_start(point[self._name], rng)
 
-    def update(self, point: Point, rng: np.random.Generator, is_tuning: bool) -> Tally:
-        """Put new values in the point."""
+    def update(self, point: Point, rng: np.random.Generator, is_tuning: bool) -> tuple[int, int]:
+        """Put new values in the point, and return the numbers of proposals made and accepted."""
         chain = self.driver.chain
         chain.rng = rng
         chain.proposals.tally[0] = (0, 0)
@@ -78,7 +72,7 @@ class Block:
         self._slots.write(point, chain.x)
         for variable in self._sampled:
             variable.write(point)
-        return Tally(*chain.proposals.tally.item())
+        return chain.proposals.tally.item()
 
     def _follow_point(self) -> None:
         point = self._draw.point

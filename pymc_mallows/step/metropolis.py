@@ -195,9 +195,9 @@ class PermutationMetropolis(StepHooks, BlockedStep):
         proposed = 0
         accepted = 0
         for block in self._blocks:
-            tally = block.update(point, self.rng, self.tune)
-            proposed += tally.proposed
-            accepted += tally.accepted
+            n_proposed, n_accepted = block.update(point, self.rng, self.tune)
+            proposed += n_proposed
+            accepted += n_accepted
         for redraw in self._redraws:
             redraw.update(point, self.rng)
         for step in self._slices:
