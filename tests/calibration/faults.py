@@ -9,8 +9,8 @@ import numpy as np
 
 from pymc_mallows.families.mallows.extended.tabulated import ExtendedCurve
 from pymc_mallows.families.mallows.normaliser import Normaliser
-from pymc_mallows.sampler import chain
-from pymc_mallows.sampler.kernels import rounds
+from pymc_mallows.sampler.chain import Chain
+from pymc_mallows.sampler.kernels.rounds import Round
 from tests.calibration.families import FAMILIES
 
 _LEAP = 2
@@ -33,17 +33,18 @@ def leap_and_shift(lean, hastings):
     At 1 this is the classic leap-and-shift, which is asymmetric only near the ends of the list.
     """
 
-    def run_rounds(state, linear, precisions, likelihood, proposals, moves, n_rounds):
-        slopes = -state.theta[linear.slot] @ linear.coefficients
+    call_kernel = Chain._call_kernel
+
+    def faulty_call(chain, likelihood, moves, n_rounds):
+        slopes = -chain.state.theta[chain.linear.slot] @ chain.linear.coefficients
         favoured = slopes.argsort().argsort() + 1
         noise = rng.random((n_rounds * moves.n_proposals, 3))
-        _leap_and_shift(state.ranks[0], slopes, favoured, float(lean), hastings, noise)
-        rest = rounds.Round(first_slot=moves.first_slot, end_slot=len(precisions.x))
-        has_finished = rounds.run_rounds(state, linear, precisions, likelihood, proposals, rest, 1)
-        return n_rounds if has_finished else n_rounds - 1
+        _leap_and_shift(chain.state.ranks[0], slopes, favoured, float(lean), hastings, noise)
+        precisions = Round(first_slot=moves.first_slot, end_slot=len(chain.x))
+        return n_rounds - 1 + call_kernel(chain, likelihood, precisions, 1)
 
     rng = np.random.default_rng(0)
-    return mock.patch.object(chain, "run_rounds", run_rounds)
+    return mock.patch.object(Chain, "_call_kernel", faulty_call)
 
 
 @numba.njit
