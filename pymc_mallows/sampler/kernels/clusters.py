@@ -83,5 +83,5 @@ class SummedAnswers(NamedTuple):
                 fit.log_sums[answer] = -theta * fit.distances[answer]
             else:
                 found = self.sums.sum_answer(self.index_in_sums[answer], at, 0)
-                fit.log_sums[answer] = found[0]
-                fit.distances[answer] = found[1]
+                fit.log_sums[answer] = found.log_total
+                fit.distances[answer] = found.mean_distance

@@ -94,5 +94,5 @@ def _log_sum(sums: Sums, groups: Groups, group: int, at: Setting) -> float:
     total = 0.0
     for entry in range(groups.start[group], groups.start[group + 1]):
         found = sums.sum_answer(groups.answer[entry], at, 0)
-        total += groups.multiplicity[entry] * found[0]
+        total += groups.multiplicity[entry] * found.log_total
     return total

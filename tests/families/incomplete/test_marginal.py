@@ -57,7 +57,8 @@ def test_exact_sums_and_slopes_match_enumeration(distance, mistake):
 def test_each_assessor_may_have_their_own_parameters(distance, n, seed):
     rng = np.random.default_rng(seed)
     answers = random_answers(rng, n, KINDS, size=2)
-    which, theta = rng.integers(len(KINDS), size=8), rng.choice([0.2, 1.0], size=8)
+    which = rng.integers(len(KINDS), size=8)
+    theta = rng.choice([0.2, 1.0], size=8)
     rho = np.array([rng.permutation(n) + 1 for _ in range(2)])[rng.integers(2, size=8)]
     found = Marginal(answers, get_distance(distance)).probabilities(rho, theta, answer=which)
     expected = [
@@ -68,10 +69,14 @@ def test_each_assessor_may_have_their_own_parameters(distance, n, seed):
 
 @pytest.mark.parametrize("distance", DISTANCES)
 def test_a_few_ties_in_a_long_list_are_exact(distance):
-    n, theta, measure = 30 if distance == "ulam" else 70, 0.2, get_distance(distance)
+    n = 30 if distance == "ulam" else 70
+    theta = 0.2
+    measure = get_distance(distance)
     rng = np.random.default_rng(2)
-    ranks, rho = rng.permutation(n) + 1, rng.permutation(n) + 1
-    low, high = ranks - (ranks == n - 2), ranks + (ranks == n - 3)
+    ranks = rng.permutation(n) + 1
+    rho = rng.permutation(n) + 1
+    low = ranks - (ranks == n - 2)
+    high = ranks + (ranks == n - 3)
     both = np.array([ranks, low + high - ranks])
     expected = special.logsumexp(-theta * measure.between(both, rho))
     found = Marginal(stack([(low, high, np.empty((0, 2)))]), measure).probabilities(rho, theta)
@@ -96,7 +101,8 @@ def test_exact_draws_follow_the_law_given_the_answer(distance):
 def test_estimates_are_within_their_stated_error(distance, mistake):
     kinds = KINDS[1:] * 8 + ("cycles",) * (8 if mistake else 0)
     answers = random_answers(np.random.default_rng(4), 6, kinds)
-    sums, theta = estimated(answers, distance, mistake > 0), THETA.get(distance, 0.7)
+    sums = estimated(answers, distance, mistake > 0)
+    theta = THETA.get(distance, 0.7)
     found = sums.probabilities(RHO, theta, mistake)
     gaps = found.log - log_marginal(answers, RHO, theta, distance, mistake)
     assert found.error.max() <= 0.1
@@ -125,8 +131,11 @@ def test_estimated_draws_follow_the_law_given_the_answer():
 
 @pytest.mark.slow
 def test_kendall_top_lists_of_many_items_match_their_closed_form():
-    rng, n, theta = np.random.default_rng(6), 100, 0.05
-    ranks, kendall = rng.permutation(n) + 1, get_distance("kendall")
+    rng = np.random.default_rng(6)
+    n = 100
+    theta = 0.05
+    ranks = rng.permutation(n) + 1
+    kendall = get_distance("kendall")
     found = Marginal(stack([hide(rng, ranks, "top", 10)]), kendall).probabilities(
         np.arange(1, n + 1), theta
     )

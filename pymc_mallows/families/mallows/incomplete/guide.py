@@ -1,8 +1,20 @@
-"""A proposal that gives out ranks 1, ..., n in turn, close to the law given an answer.
+"""The proposal distribution, or guide, for sequential importance sampling of an answer's rankings.
 
-It treats the items' ranks as independent, with each rank's weight scaled until one item is
-expected there (Sinkhorn, 1964), and passes messages along the stated pairs (Pearl, 1988). An item
-then takes the next rank in proportion to its hazard: its weight there over that at later ranks.
+The guide fills the free positions from the top. At each, it chooses among the items that are
+unplaced and whose stated winners are all placed, in proportion to their *hazards*. An item's hazard
+is the odds of its being at this position rather than at a later one, according to ``Beliefs``,
+whose rows and columns are used here too. So an item grows urgent as its other chances run out.
+
+Two distances are not sums over single items, and add a factor to the hazard as the draw goes on.
+Kendall's charges an item for each better item that it passes over, and Cayley's rewards one that
+closes a cycle. Under Ulam's, the guide aims at the uniform law.
+
+References
+----------
+Beichl and Sullivan (1999), Approximating the permanent via importance sampling with application to
+the dimer covering problem, for a proposal from Sinkhorn scaling.
+Chen, Diaconis, Holmes and Liu (2005), Sequential Monte Carlo methods for statistical analysis of
+tables.
 """
 
 import math
@@ -11,31 +23,74 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.families.mallows.distances.base import Distance
+from pymc_mallows.families.mallows.incomplete.beliefs import (
+    LEAST_WEIGHT,
+    NEARLY_ZERO,
+    Beliefs,
+    new_beliefs,
+    obeys_pairs,
+)
 from pymc_mallows.families.mallows.incomplete.constraints import Constraints, complete_greedily
 from pymc_mallows.families.mallows.incomplete.sums import Setting, StepCosts, step_costs
-from pymc_mallows.numerics.jit import jit_methods, jitable
+from pymc_mallows.numerics.jit import jit_methods
 from pymc_mallows.numerics.stream import uniform
 
-_TINY = 1e-30  # no valid ranking may lose all its weight
+_LAST_CHANCE_HAZARD = 1e100  # at the end of an item's interval; it outweighs every other hazard
+_LARGEST_LOG_CYCLE_FACTOR = 100.0  # these two keep a product with a hazard finite and positive
+_SMALLEST_INVERSION_FACTOR = 1e-200
+
+
+class GuideDraw(NamedTuple):
+    """How a draw from the guide went."""
+
+    is_complete: bool  # False if it met a dead end, where no item could take the next position
+    log_probability: float  # of the choices that it made
+
+
+@jit_methods
+class OpenCycles(NamedTuple):
+    """The unfinished cycles of the permutation from consensus positions to drawn positions.
+
+    To place an item adds an arrow from the one position to the other. The arrows form runs, and a
+    cycle closes when an arrow leads from the end of a run to its own start.
+    """
+
+    start_of: np.ndarray  # (n,): for the end of a run, its start
+    end_of: np.ndarray  # (n,): for the start of a run, its end
+
+    def remove_arrows(self) -> None:
+        for position in range(len(self.start_of)):
+            self.start_of[position] = position
+            self.end_of[position] = position
+
+    def would_close(self, centre: int, position: int) -> bool:
+        return self.end_of[position] == centre
+
+    def add_arrow(self, centre: int, position: int) -> None:
+        """Join the run that ends at ``centre`` to the one that starts at ``position``."""
+        start = self.start_of[centre]
+        end = self.end_of[position]
+        self.end_of[start] = end
+        self.start_of[end] = start
 
 
 @jit_methods
 class Guide(NamedTuple):
-    """Room for the proposal of one answer. Rows are the f free items, and columns their slots."""
+    """Scratch space for one answer's proposal. Call ``fit_hazards``, and then ``draw`` at will.
 
-    costs: StepCosts
+    Both take the setting to aim at, whose penalty can only ignore the pairs or make them absolute.
+    """
+
+    knows_distance: bool  # if not, it aims at the uniform law whatever theta is
     cycle_cost: int
-    ends: np.ndarray  # (2, n): the two ends of each open path from consensus ranks to ranks
-    items: np.ndarray  # (n,): the free items, in the order of the consensus
-    row: np.ndarray  # (n,): the inverse
-    rows: np.ndarray  # (n,): winners before their losers
-    pool: np.ndarray  # (n,): the rows that a draw has yet to place
-    waiting: np.ndarray  # (n,): their unplaced winners, or the room in each slot
-    line: np.ndarray  # (2, n): the slots' scales, and a running sum
-    weight: np.ndarray  # (n, n)
-    belief: np.ndarray  # (n,): one row's weights times its messages
-    message: np.ndarray  # (link, n): how well each slot of its item suits the other item
-    hazard: np.ndarray  # (n, n), by slot and then by row
+    beliefs: Beliefs
+    hazard: np.ndarray  # [column, row]
+
+    # The state of a draw.
+    unplaced_rows: np.ndarray  # (n,): the first so many are the candidates, in consensus order
+    candidate_weight: np.ndarray  # (n,): their weights for the next position
+    pending_losses: np.ndarray  # (n,): each row's stated losses to unplaced items
+    cycles: OpenCycles
 
     def fit_hazards(
         self,
@@ -45,111 +100,45 @@ class Guide(NamedTuple):
         ranks: np.ndarray,
         order: np.ndarray,
     ) -> None:
-        """Also leaves a valid ranking. A penalty of 0 ignores the pairs; any other obeys them."""
-        costs, rho, theta, strict = self.costs, at.rho, at.theta, at.penalty > 0.0
-        n, f, slots = len(rho), constraints.n_slots[answer], constraints.slots[answer]
-        complete_greedily(constraints, answer, rho, ranks, order)
-        for item in range(n):
-            self.pool[rho[item] - 1] = item
-        count = 0
-        for item in self.pool:
-            self.row[item] = -1
-            if constraints.low[answer, item] < constraints.high[answer, item]:
-                self.items[count], self.row[item] = item, count
-                count += 1
-        n_links = len(constraints.all_links(answer))
-        has_pairs = strict and n_links > 0
-        for slot in range(f):
-            self.rows[slot] = self.row[order[slots[slot]]]
-            for link in range(n_links):
-                self.message[link, slot] = 1.0
+        """Prepare to draw. That puts the fixed items into ``ranks`` and ``order`` for good."""
+        complete_greedily(constraints, answer, at.rho, order, self.pending_losses)
+        for position in range(len(order)):
+            ranks[order[position]] = position + 1
+        self.beliefs.fit(constraints, answer, at, order)
+        with_pairs = obeys_pairs(constraints, answer, at)
+        for row in range(constraints.n_free[answer]):
+            self.beliefs.start_belief(row, constraints.n_free[answer])
+            if with_pairs:
+                self.hear_from_losers(constraints, answer, row)
+            self.set_hazards(constraints, answer, row)
 
-        # Tied items that fill their interval leave no room there for a blank that spans it.
-        low, high = constraints.low[answer], constraints.high[answer]
-        for slot in range(f):
-            owner, tied = order[slots[slot]], 0
-            for item in range(n):
-                tied += (low[item] == low[owner]) & (high[item] == high[owner])
-            self.waiting[slot] = tied if tied == high[owner] - low[owner] + 1 else n
+    def hear_from_losers(self, constraints: Constraints, answer: int, row: int) -> None:
+        """Messages from a row's winners are left out, since they are placed before it competes."""
+        for link in constraints.links_of(answer, self.beliefs.item_of_row[row]):
+            if constraints.is_win(link):
+                self.beliefs.receive_message(constraints, answer, link)
 
-        # Start from scales under which the best matching without pairs has the largest weights.
-        self.line[1, 0] = 0.0
-        for slot in range(1, f):
-            rise = 0.0
-            for neighbour in range(slot - 1, slot + 1):
-                centre = rho[self.items[neighbour if has_pairs else self.rows[neighbour]]]
-                rise += _cost(costs, centre, slots[slot]) - _cost(costs, centre, slots[slot - 1])
-            self.line[1, slot] = self.line[1, slot - 1] + rise / 2
-        for row in range(f):
-            item, least = self.items[row], math.inf
-            for slot in range(f):
-                cost = _cost(costs, rho[item], slots[slot]) - self.line[1, slot]
-                allowed = constraints.allows(answer, item, slots[slot] + 1)
-                allowed &= high[item] - low[item] < self.waiting[slot]
-                self.weight[row, slot] = cost if allowed else math.inf
-                least = min(least, self.weight[row, slot])
-            for slot in range(f):
-                cost = self.weight[row, slot] - least
-                self.weight[row, slot] = math.exp(-theta * cost) + _TINY if cost < math.inf else 0.0
-        for slot in range(f):
-            self.line[0, slot] = 1.0
-        for iteration in range(30):
-            if self.rescale(constraints, answer, strict, iteration) < 0.05 and iteration > 1:
-                break
+    def set_hazards(self, constraints: Constraints, answer: int, row: int) -> None:
+        """Turn the belief in hand into the row's hazards."""
+        beliefs = self.beliefs
+        last_position = constraints.high[answer, beliefs.item_of_row[row]] - 1
+        later_belief = NEARLY_ZERO
+        later_weight = NEARLY_ZERO
+        for column in range(constraints.n_free[answer] - 1, -1, -1):
+            hazard = beliefs.belief[column] / later_belief
+            later_belief += beliefs.belief[column]
+            if beliefs.costs.inversion:
+                # A draw counts inversions exactly. So divide by the hazard without messages, which
+                # only guesses at them, and keep the effect of the pairs alone.
+                weight = beliefs.scaled_weight(row, column)
+                hazard *= later_weight / (weight + NEARLY_ZERO)
+                later_weight += weight
+            hazard = min(max(LEAST_WEIGHT, hazard), 1 / LEAST_WEIGHT)
+            if constraints.free_positions[answer, column] == last_position:
+                hazard = _LAST_CHANCE_HAZARD
+            self.hazard[column, row] = hazard if beliefs.weight[row, column] > 0.0 else 0.0
 
-        for row in range(f):
-            self.believe(constraints, answer, row, 1 if strict else 2)
-            later = alone = 1e-300
-            for slot in range(f - 1, -1, -1):
-                hazard = self.belief[slot] / later
-                later += self.belief[slot]
-                if costs.inversion:  # a draw counts inversions itself, so keep only the pairs' pull
-                    weight = self.weight[row, slot] * self.line[0, slot]
-                    hazard *= alone / (weight + 1e-300)
-                    alone += weight
-                hazard = min(max(_TINY, hazard), 1 / _TINY)
-                if constraints.high[answer, self.items[row]] == slots[slot] + 1:
-                    hazard = 1e100
-                self.hazard[slot, row] = hazard if self.weight[row, slot] > 0.0 else 0.0
-
-    def believe(self, constraints: Constraints, answer: int, row: int, least_sign: int) -> float:
-        """Combine a row's weights with its messages from links of at least this sign."""
-        f, total = constraints.n_slots[answer], 1e-300
-        first = constraints.all_links(answer).start
-        for slot in range(f):
-            self.belief[slot] = self.weight[row, slot] * self.line[0, slot]
-        for link in constraints.links_of(answer, self.items[row]):
-            for slot in range(f if constraints.links[link, 1] >= least_sign else 0):
-                self.belief[slot] *= self.message[link - first, slot]
-        for slot in range(f):
-            total += self.belief[slot]
-        return total
-
-    def rescale(self, constraints: Constraints, answer: int, strict: bool, iteration: int) -> float:
-        """Bring each slot's expected number of items towards 1, and say how far it was."""
-        f, first = constraints.n_slots[answer], constraints.all_links(answer).start
-        for slot in range(f):
-            self.line[1, slot] = 0.0
-        for step in range(f):
-            row = self.rows[step if iteration % 2 else f - 1 - step]
-            share = 1.0 / self.believe(constraints, answer, row, -1 if strict else 2)
-            for slot in range(f):
-                self.line[1, slot] += self.belief[slot] * share
-            for link in constraints.links_of(answer, self.items[row]):
-                twin, total = constraints.twin[link] - first, 1e-300
-                for count in range(f if strict else 0):
-                    slot = count if constraints.links[link, 1] > 0 else f - 1 - count
-                    self.message[twin, slot] = total
-                    total += self.belief[slot] / self.message[link - first, slot]
-                for slot in range(f if strict else 0):
-                    self.message[twin, slot] = self.message[twin, slot] / total + _TINY
-        worst = 0.0
-        for slot in range(f):
-            worst = max(worst, abs(self.line[1, slot] - 1.0))
-            self.line[0, slot] /= min(max(0.1, self.line[1, slot]), 10.0)
-        return worst
-
-    def fill_ranks(
+    def draw(
         self,
         constraints: Constraints,
         answer: int,
@@ -157,67 +146,122 @@ class Guide(NamedTuple):
         ranks: np.ndarray,
         order: np.ndarray,
         stream: np.ndarray,
+    ) -> GuideDraw:
+        """Draw the free items of ``ranks`` and ``order`` afresh."""
+        n_free = constraints.n_free[answer]
+        with_pairs = obeys_pairs(constraints, answer, at)
+        inversion_factor = math.exp(-at.theta * self.beliefs.costs.inversion)
+        cycle_factor = math.exp(min(at.theta * self.cycle_cost, _LARGEST_LOG_CYCLE_FACTOR))
+        self.begin_draw(constraints, answer, at.rho, ranks, with_pairs)
+        log_probability = 0.0
+        for column in range(n_free):
+            position = constraints.free_positions[answer, column]
+            n_candidates = n_free - column
+            total = self.weigh_candidates(
+                n_candidates, column, position, at.rho, inversion_factor, cycle_factor
+            )
+            threshold = uniform(stream) * total
+            if total == 0.0:
+                return GuideDraw(is_complete=False, log_probability=log_probability)
+            chosen = self.candidate_at(threshold, n_candidates)
+            log_probability += math.log(self.candidate_weight[chosen] / total)
+
+            item = self.beliefs.item_of_row[self.unplaced_rows[chosen]]
+            ranks[item] = position + 1
+            order[position] = item
+            self.cycles.add_arrow(at.rho[item] - 1, position)
+            self.remove_candidate(chosen, n_candidates)
+            if with_pairs:
+                self.release_losers(constraints, answer, item)
+        return GuideDraw(is_complete=True, log_probability=log_probability)
+
+    def begin_draw(
+        self,
+        constraints: Constraints,
+        answer: int,
+        rho: np.ndarray,
+        ranks: np.ndarray,
+        with_pairs: bool,
+    ) -> None:
+        """Make every free item a candidate, with only the fixed items placed."""
+        n_free = constraints.n_free[answer]
+        self.cycles.remove_arrows()
+        for row in range(n_free, len(ranks)):
+            item = self.beliefs.item_of_row[row]
+            self.cycles.add_arrow(rho[item] - 1, ranks[item] - 1)
+        for row in range(n_free):
+            item = self.beliefs.item_of_row[row]
+            self.unplaced_rows[row] = row
+            self.pending_losses[row] = constraints.count_losses(answer, item) if with_pairs else 0
+
+    def weigh_candidates(
+        self,
+        n_candidates: int,
+        column: int,
+        position: int,
+        rho: np.ndarray,
+        inversion_factor: float,
+        cycle_factor: float,
     ) -> float:
-        """Redraw the free items, and return the log of the chance, or +inf at a dead end."""
-        f, strict = constraints.n_slots[answer], at.penalty > 0.0
-        passing = math.exp(-at.theta * self.costs.inversion)  # for each better item passed over
-        closing = math.exp(min(at.theta * self.cycle_cost, 100.0))  # for closing a cycle
-        for position in range(len(order)):
-            self.ends[0, position] = self.ends[1, position] = position
-        for position in range(len(order)):
-            if self.row[order[position]] < 0:
-                self.join(at.rho[order[position]] - 1, position)
-        for row in range(f):
-            self.pool[row], self.waiting[row] = row, 0
-            for link in constraints.links_of(answer, self.items[row]):
-                self.waiting[row] += strict and constraints.links[link, 1] < 0
-        log_chance = 0.0
-        for slot in range(f):
-            total, factor, position = 0.0, 1.0, constraints.slots[answer, slot]
-            for place in range(f - slot):
-                row = self.pool[place]
-                self.line[1, place] = self.hazard[slot, row] * factor * (self.waiting[row] == 0)
-                if closing > 1.0 and at.rho[self.items[row]] - 1 == self.ends[1, position]:
-                    self.line[1, place] *= closing
-                total += self.line[1, place]
-                if passing < 1.0 and self.hazard[slot, row] > 0.0:
-                    factor = max(factor * passing, 1e-200)
-            rest, chosen = uniform(stream) * total, -1
-            for place in range(f - slot):
-                chosen = place if self.line[1, place] > 0.0 else chosen
-                rest -= self.line[1, place]
-                if rest < 0.0:
-                    break
-            if chosen < 0:
-                return math.inf
-            log_chance += math.log(self.line[1, chosen] / total)
-            item = self.items[self.pool[chosen]]
-            self.join(at.rho[item] - 1, position)
-            ranks[item], order[position] = position + 1, item
-            for place in range(chosen + 1, f - slot):
-                self.pool[place - 1] = self.pool[place]
-            for link in constraints.links_of(answer, item):
-                beaten = strict and constraints.links[link, 1] > 0
-                self.waiting[self.row[constraints.links[link, 0]]] -= beaten
-        return log_chance
+        """Set each candidate's weight for a position, and return their total.
 
-    def join(self, centre: int, position: int) -> None:
-        """Link the path that ends at ``centre`` to the one that starts at ``position``."""
-        first, last = self.ends[0, centre], self.ends[1, position]
-        self.ends[1, first], self.ends[0, last] = last, first
+        A factor is 1 under a distance that it does not belong to.
+        """
+        total = 0.0
+        passing_factor = 1.0  # for passing over all the earlier candidates that could be here
+        for candidate in range(n_candidates):
+            row = np.uint64(self.unplaced_rows[candidate])
+            hazard = self.hazard[column, row]
+            # Multiplying by the truth value avoids a branch that cannot be predicted.
+            weight = hazard * passing_factor * (self.pending_losses[row] == 0)
+            if cycle_factor > 1.0:
+                centre = rho[self.beliefs.item_of_row[row]] - 1
+                if self.cycles.would_close(centre, position):
+                    weight *= cycle_factor
+            self.candidate_weight[candidate] = weight
+            total += weight
+            if inversion_factor < 1.0 and hazard > 0.0:
+                passing_factor = max(passing_factor * inversion_factor, _SMALLEST_INVERSION_FACTOR)
+        return total
+
+    def candidate_at(self, threshold: float, n_candidates: int) -> int:
+        """The candidate at which the cumulative weight passes a threshold.
+
+        If rounding keeps it from doing so, the last one that has any weight.
+        """
+        chosen = 0
+        for candidate in range(n_candidates):
+            if self.candidate_weight[candidate] > 0.0:
+                chosen = candidate
+            threshold -= self.candidate_weight[candidate]
+            if threshold < 0.0:
+                break
+        return chosen
+
+    def remove_candidate(self, candidate: int, n_candidates: int) -> None:
+        for later in range(candidate + 1, n_candidates):
+            self.unplaced_rows[later - 1] = self.unplaced_rows[later]
+
+    def release_losers(self, constraints: Constraints, answer: int, item: int) -> None:
+        """The items that lost to one just placed need no longer wait for it."""
+        for link in constraints.links_of(answer, item):
+            if constraints.is_win(link):
+                self.pending_losses[self.beliefs.row_of_item[constraints.link_other[link]]] -= 1
 
 
-def new_guide(distance: Distance, n: int, most_pairs: int) -> tuple[Guide, bool]:
-    """A guide, and whether it knows the distance. If not, it aims at the uniform law."""
-    costs = step_costs(distance, n)
-    lists = [np.zeros(shape, np.int64) for shape in ((2, n), n, n, n, n, n)]
-    tables = [np.zeros(shape) for shape in ((2, n), (n, n), n, (2 * most_pairs, n), (n, n))]
-    flat = StepCosts(np.zeros((n, n), np.int64), 0)
-    guide = Guide._make([costs or flat, distance.cycle_cost, *lists, *tables])
-    return guide, bool(costs or distance.cycle_cost)
-
-
-@jitable
-def _cost(costs: StepCosts, centre: int, position: int) -> int:
-    """An item that is k places from its consensus rank is in about k inversions."""
-    return costs.placement[centre - 1, position] + costs.inversion * abs(centre - 1 - position)
+def new_guide(distance: Distance, n_items: int, most_pairs: int) -> Guide:
+    """A guide for answers that state at most ``most_pairs`` pairs each."""
+    costs = step_costs(distance, n_items)
+    knows_distance = costs is not None or distance.cycle_cost != 0
+    if costs is None:
+        costs = StepCosts(placement=np.zeros((n_items, n_items), np.int64), inversion=0)
+    return Guide(
+        knows_distance=knows_distance,
+        cycle_cost=distance.cycle_cost,
+        beliefs=new_beliefs(costs, most_pairs),
+        hazard=np.zeros((n_items, n_items)),
+        unplaced_rows=np.zeros(n_items, np.int64),
+        candidate_weight=np.zeros(n_items),
+        pending_losses=np.zeros(n_items, np.int64),
+        cycles=OpenCycles(start_of=np.zeros(n_items, np.int64), end_of=np.zeros(n_items, np.int64)),
+    )
