@@ -43,6 +43,9 @@ MOST_UPSTREAM_EVALUATION = 5e6  # of a model's logp, for the search to use it
 MOST_JUMP_WORK = 1e7  # in a draw
 
 # Incomplete answers.
+LATTICE_EDGE = 6.0
+LISTED_RANKING = 2.5  # to add it to one answer's sum
+LISTED_RANK = 3.0  # for each item of a distinct listed ranking, to measure its distance
 MOST_EXACT_SUMS = 2e7  # past this, exact sums are likely to outgrow their memory
 ESTIMATED_ITEM = 2e5  # for each item of an answer whose sum is estimated
 SUM_REQUEST = 100  # for an answer, beside its sum

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.costs import LATTICE_EDGE, LISTED_RANK, LISTED_RANKING
 from pymc_mallows.data.answers import Answers, is_top_list
 from pymc_mallows.families.mallows.distances.base import Distance
 from pymc_mallows.families.mallows.incomplete.completions import listed_sums
@@ -26,11 +27,6 @@ MOST_COMPLETIONS = 5040  # rankings listed for one answer: all those of seven it
 _MOST_BYTES = 2**28  # of lattices and lists; the answers that find no room are estimated
 _BATCH_CELLS = 2**23  # nodes times items in one lattice, at worst
 _SHORT_LIST = 20  # items; a top list of so few joins the shared nodes almost at once
-
-# Rough nanoseconds under one setting.
-COST_PER_EDGE = 6.0  # of a lattice
-COST_PER_LISTED_RANKING = 2.5  # to add it to one answer's sum
-COST_PER_LISTED_RANK = 3.0  # to measure the distance of a distinct ranking, for each of its items
 
 
 class Part(NamedTuple):
@@ -180,20 +176,20 @@ def _path_part(
         indices=indices,
         sums=path_sums(lattice, costs),
         is_exact=True,
-        work=COST_PER_EDGE * len(lattice.target) + 1,  # never 0, since it is divided by
-        own_work=COST_PER_EDGE * own_edges,
+        work=LATTICE_EDGE * len(lattice.target) + 1,  # never 0, since it is divided by
+        own_work=LATTICE_EDGE * own_edges,
     )
 
 
 def _listed_part(members: np.ndarray, listed: AgreeingRankings, distance: Distance) -> Part:
     sums = listed_sums(distance, len(members), listed)
-    own_work = COST_PER_LISTED_RANKING * len(listed.ranks)
+    own_work = LISTED_RANKING * len(listed.ranks)
     return Part(
         members=members,
         indices=np.arange(len(members)),
         sums=sums,
         is_exact=True,
-        work=own_work + COST_PER_LISTED_RANK * sums.rankings.size,
+        work=own_work + LISTED_RANK * sums.rankings.size,
         own_work=own_work,
     )
 
