@@ -79,6 +79,11 @@ class ModelFit(Fit):
         )
 
     @property
+    def has_other_data(self) -> bool:
+        """Whether the model's data are not those of the draws, as after ``pm.set_data``."""
+        return self.saw_other_data(self.name, self._observed_value())
+
+    @property
     def items(self) -> pd.Index:
         return pd.Index(self._fitted_observations.items)
 

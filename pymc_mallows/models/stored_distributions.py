@@ -148,7 +148,9 @@ def _rebuild(stored: StoredDistribution) -> TensorVariable:
         return density_table.to_distribution(stored)
     if stored.name == "Truncated":
         [base] = map(_rebuild, stored.parts)
-        return pm.Truncated.dist(base, lower=_read(given["lower"]), upper=_read(given["upper"]))
+        return pm.Truncated.dist(
+            base, lower=_read_bound(given["lower"]), upper=_read_bound(given["upper"])
+        )
     if stored.name == "Mixture":
         parts = list(map(_rebuild, stored.parts))
         # A single part holds all the components along its last axis.
@@ -157,17 +159,21 @@ def _rebuild(stored: StoredDistribution) -> TensorVariable:
         raise RankingError("this release knows no such distribution")
     signature = _SIGNATURES[stored.name]
     keywords: dict[str, object] = {
-        key: _read(given[key]) for key in signature.keywords if key is not None
+        key: _read_bound(given[key]) if key in ("lower", "upper") else _read(given[key])
+        for key in signature.keywords
+        if key is not None
     }
     if signature.distribution is JeffreysPrecision:
         keywords["distance"] = str(given["distance"])
     return signature.distribution.dist(**keywords)
 
 
-def _read(value: Numbers | str) -> float | np.ndarray | None:
+def _read_bound(value: Numbers | str) -> float | np.ndarray | None:
+    return None if value is None else _read(value)
+
+
+def _read(value: Numbers | str) -> float | np.ndarray:
     """A single number stays a Python number, which PyTensor gives the type that it had."""
-    if value is None:
-        return None
     numbers = np.asarray(value)
     if numbers.dtype.kind not in "iuf" or not np.isfinite(numbers).all():
         raise ValueError("a parameter is not made of finite numbers")

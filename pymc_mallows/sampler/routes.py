@@ -51,24 +51,27 @@ def choose_route(
     groups_vary
         Whether another step moves assessors between groups, which exact sums are slow to follow.
     """
-    if not are_whole(multiplicities):  # there is no fraction of a latent ranking
-        method = "exact"
-    if method == "latent" or (groups_vary and method == "auto"):
+    allows_latent = method != "exact" and are_whole(multiplicities)
+    if allows_latent and (method == "latent" or groups_vary):
         return Route.LATENT
-    budget = math.inf if method == "exact" else _latent_budget(marginal, multiplicities)
+    budget = _latent_budget(marginal, multiplicities) if allows_latent else math.inf
     route = _exact_route(marginal, n_groups, budget)
-    if route is None and method == "exact":
-        raise RankingError(
-            f"These answers leave too many rankings open to sum exactly under the "
-            f'{marginal.distance} distance. Use method="auto" or "latent".'
-        )
-    if route is None:
-        return Route.LATENT
-    if not is_mixture:
+    if route is not None and is_mixture:
+        # A mixture needs each answer's own sum, which the tables of top-k lists do not give.
+        affordable = costs.MIXTURE_SUMS_PREFERRED * max(multiplicities.sum(), _FEW_ASSESSORS)
+        is_worthwhile = marginal.is_exact and (marginal.work < affordable or not allows_latent)
+        route = Route.SUMMED if is_worthwhile else None
+    if route is not None:
         return route
-    # A mixture needs each answer's own sum, which the tables of top-k lists do not give.
-    affordable = costs.MIXTURE_SUMS_PREFERRED * max(multiplicities.sum(), _FEW_ASSESSORS)
-    return Route.SUMMED if method == "exact" or marginal.work < affordable else Route.LATENT
+    if allows_latent:
+        return Route.LATENT
+    way_out = 'Use method="auto" or "latent".'
+    if not are_whole(multiplicities):
+        way_out = "Latent rankings would avoid that, but need whole multiplicities."
+    raise RankingError(
+        "These answers leave too many rankings open to sum exactly under the "
+        f"{marginal.distance} distance. {way_out}"
+    )
 
 
 def are_whole(multiplicities: np.ndarray) -> bool:
@@ -106,13 +109,13 @@ def _whole_round(cost: TermCost, n_items: int) -> float:
 
 
 def top_lists_cost(marginal: Marginal, n_groups: int) -> TermCost:
-    """With a proposal in every row."""
+    """Its ``proposal`` is the cost of one for each consensus."""
     n_incomplete = int((~is_complete(marginal.answers)).sum())
     return costs.top_lists(n_incomplete, marginal.n_items, n_groups)
 
 
 def summed_cost(marginal: Marginal, n_groups: int) -> TermCost:
-    """With a proposal in every row."""
+    """Its ``proposal`` is the cost of one for each consensus."""
     complete = is_complete(marginal.answers)
     work = n_groups * sum(part.work for part in marginal.parts if not complete[part.members[0]])
     return TermCost(proposal=work, rest=costs.SLICE_EVALUATIONS * work)
@@ -131,14 +134,15 @@ class LatentSchedule(NamedTuple):
 
     n_sweeps: int
     joint_share: float
-    cost: TermCost  # with a proposal in every row
+    cost: TermCost  # whose ``proposal`` is the cost of one for each consensus
 
 
 def latent_schedule(marginal: Marginal, multiplicities: np.ndarray) -> LatentSchedule:
     """The figures come from trials on real and simulated answers."""
     counts = np.where(is_complete(marginal.answers), 0.0, multiplicities)
     n_latent = float(counts.sum())
-    # A ranking that is hemmed in by stated pairs is quick to sweep, and can seldom follow a swap.
+    # The share of the rankings that allow swaps of items that are not neighbours.
+    # One that stated pairs hem in is quick to sweep, and can seldom follow a swap.
     openness = counts @ (marginal.constraints.widest > 1) / max(n_latent, 1)
     n_sweeps = 1 if openness > 0.2 else 3
     joint_share = min(0.25 * openness + n_latent / 10_000, 0.3)

@@ -149,10 +149,10 @@ class Fit:
             return None
         text = self._attrs.get("fit_arguments")
         if self._format == FIT_FORMAT:
-            return FitArguments.from_json(text or "")
+            return FitArguments.from_json(str(text))
         consensus_prior = self._attrs.get("consensus_prior")
         if text is not None:
-            return FitArguments.from_format_1(text, consensus_prior)
+            return FitArguments.from_format_1(str(text), consensus_prior)
         # In format 1, the draws of an exact posterior came with a distance and a prior only.
         n_clusters = self.draws.sizes.get("cluster", 1)
         prior = ConsensusPrior.from_json(consensus_prior) if consensus_prior else None
@@ -197,6 +197,13 @@ class Fit:
         if len(tables) != 1:
             return None
         return Rankings.from_ranks(tables[0].reshape(-1, len(items)), items=list(items))
+
+    def saw_other_data(self, name: str, value: np.ndarray) -> bool:
+        """Whether the draws were fitted to another value of an observed variable than this."""
+        observed = self._group("observed_data")
+        return (
+            observed is not None and name in observed and not np.array_equal(observed[name], value)
+        )
 
     # The likelihood.
 

@@ -16,7 +16,7 @@ from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
 from pymc_mallows.summaries.arguments import allows_cycles, stored_family
 from pymc_mallows.summaries.draws import evenly_spread
 from pymc_mallows.summaries.fit import THINNING_ADVICE, Fit
-from pymc_mallows.summaries.reading import choose_observed, find_model, read_fit
+from pymc_mallows.summaries.reading import check_stored_name, choose_observed, find_model, read_fit
 from pymc_mallows.summaries.sampled_law import SampledLaw, cluster_ranks
 
 if TYPE_CHECKING:
@@ -81,6 +81,7 @@ def membership(
         if answers is not None:
             fit = fit.with_answers(answers)
     else:
+        check_stored_name(idata, var_name)
         fit = _read_draws(idata, answers, distance, names)
     # Parameters of their own exist only for the assessors of the fit.
     return membership_of(fit, are_new=answers is not None and fit.is_shared)

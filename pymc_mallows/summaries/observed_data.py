@@ -8,6 +8,8 @@ from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.data.storage import COMPRESSED
 
+OBSERVED = "R"  # the name of the observed variable in a result of ``fit``
+
 _MOST_PLAIN_CELLS = 4_000_000  # of an observed table that is laid out as PyMC would
 
 
@@ -16,10 +18,10 @@ def observed_data_group(data: Rankings) -> xr.Dataset:
     dims = ("assessor", "item")
     coords = data.coords
     if len(data) * data.n_items <= _MOST_PLAIN_CELLS:
-        return xr.Dataset({"R": (dims, data.stated_ranks())}, coords)
+        return xr.Dataset({OBSERVED: (dims, data.stated_ranks())}, coords)
     check_size(len(data), data.n_items)
     if is_numbered(data.assessors):
         del coords["assessor"]  # xarray selects by position then, and writes no labels
     # The type holds a squared rank, so that a distance between two rows does not overflow.
     ranks = narrow(data.distinct_ranks(), data.n_items**2 + 1)[data.answer_codes]
-    return xr.Dataset({"R": xr.Variable(dims, ranks, encoding=COMPRESSED)}, coords)
+    return xr.Dataset({OBSERVED: xr.Variable(dims, ranks, encoding=COMPRESSED)}, coords)

@@ -5,7 +5,9 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from pymc_mallows.errors import RankingError
+from pymc_mallows.summaries.draws import DEFAULT_CONSENSUS
 from pymc_mallows.summaries.fit import Draws, Fit
+from pymc_mallows.summaries.observed_data import OBSERVED
 
 if TYPE_CHECKING:
     import pymc as pm
@@ -27,6 +29,7 @@ def read_fit(
     """
     model = find_model(idata, model)
     if model is None:
+        check_stored_name(idata, var_name)
         return Fit(idata)
     chosen = choose_observed(idata, model, var_name, preferences)
     if len(chosen) == 1:
@@ -38,6 +41,12 @@ def read_fit(
         )
     names = [fit.name for fit in chosen] or [rv.name for rv in model.observed_RVs]
     raise RankingError(f"Choose var_name= from {names}.")
+
+
+def check_stored_name(idata: Draws, var_name: str | None) -> None:
+    """A result of ``fit`` has one observed variable and one consensus."""
+    if Fit.holds_inputs(idata) and var_name not in (None, OBSERVED, DEFAULT_CONSENSUS):
+        raise RankingError(f"Choose var_name= from {[OBSERVED]}.")
 
 
 def find_model(idata: Draws, model: "pm.Model | None") -> "pm.Model | None":

@@ -21,6 +21,7 @@ from pymc_mallows.summaries.draws import (
     scalar_names,
 )
 from pymc_mallows.summaries.fit import Draws, Fit
+from pymc_mallows.summaries.observed_data import OBSERVED
 from pymc_mallows.summaries.questions import interval_probability, point_estimate, rank_intervals
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
@@ -172,7 +173,8 @@ def _read_law(idata: Draws, model: "pm.Model | None", var_name: str | None) -> S
     fit = Fit(idata)
     model = find_model(idata, model)
     if model is None:
-        return SampledLaw(fit, var_name)
+        names_the_answers = fit.is_self_contained and var_name == OBSERVED
+        return SampledLaw(fit, None if names_the_answers else var_name)
     name = var_name or find_consensus(fit.draws, None)
     chosen = choose_observed(idata, model, name, [lambda fit: fit.has_family])
     if len(chosen) != 1:
@@ -181,7 +183,7 @@ def _read_law(idata: Draws, model: "pm.Model | None", var_name: str | None) -> S
     if name == observed.name and name not in fit.draws:
         own = [each for each in observed.consensus_names if each in fit.draws]
         name = find_consensus(fit.draws[own] if own else fit.draws, None)
-    return SampledLaw(observed, name)
+    return SampledLaw(fit if observed.has_other_data else observed, name)
 
 
 def _rank_columns(law: RankingLaw, method: str, ci_prob: float) -> xr.Dataset:

@@ -10,7 +10,7 @@ import pymc_mallows as pmm
 from pymc_mallows import costs
 from pymc_mallows.families.mallows.incomplete import valid_rankings
 from pymc_mallows.sampler import consensus_driver
-from pymc_mallows.sampler.terms.summed_out import SummedOut
+from pymc_mallows.sampler.terms.collapsed import CollapsedLatent
 from tests.calibration.answers import HIDE
 from tests.calibration.families import SMALL
 
@@ -106,4 +106,4 @@ class Sampler:
     def _replace_answers(self, data):
         term = self._step._blocks[0].driver.term
         term.variable.observations = data.observations
-        term._summed_out = SummedOut(term.variable)
+        term._collapsed = CollapsedLatent(term.variable)

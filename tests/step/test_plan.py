@@ -73,3 +73,12 @@ def test_any_use_of_a_distribution_registers_the_step(use):
     command = [sys.executable, "-c", f"{use}\n{report}"]
     printed = subprocess.check_output(command, cwd=Path(__file__).parents[2], text=True)
     assert printed.strip() == "PermutationMetropolis"
+
+
+@pytest.mark.parametrize("lengths", [[3, 3], [3, 10]], ids=["none fits", "some fit"])
+def test_a_mixture_of_top_lists_is_summed_only_if_every_list_can_be(lengths):
+    lists = [list(range(start, start + length)) for start, length in enumerate(lengths)]
+    data = pmm.Rankings.from_orderings(lists, items=range(20), unranked="below")
+    assert "latent rankings" in describe(pmm.build_model(data, clusters=2))
+    with pytest.raises(pmm.RankingError, match="too many rankings open"):
+        describe(pmm.build_model(data, clusters=2, method="exact"))

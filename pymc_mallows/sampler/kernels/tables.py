@@ -14,7 +14,7 @@ from pymc_mallows.sampler.kernels.state import Move, State
 
 
 @jit_methods
-class ListedModes(NamedTuple):
+class KnownModes(NamedTuple):
     """For each row, distinct rankings that the search for modes found."""
 
     ranks: np.ndarray  # (row, mode, item)
@@ -37,8 +37,8 @@ class ListedModes(NamedTuple):
         return mode
 
 
-def no_listed_modes(n_rows: int, n_items: int = 0, room: int = 0) -> ListedModes:
-    return ListedModes(
+def no_known_modes(n_rows: int, n_items: int = 0, room: int = 0) -> KnownModes:
+    return KnownModes(
         ranks=np.zeros((n_rows, room, n_items), np.int64),
         order=np.zeros((n_rows, room, n_items), np.int64),
         chances=np.zeros((n_rows, room)),
@@ -55,7 +55,7 @@ class Tables(NamedTuple):
     slot: np.ndarray  # (table,)
     start: np.ndarray  # (table + 1,): where each table starts in the stack
     stack: np.ndarray
-    listed: ListedModes
+    listed: KnownModes
 
     def log_ratio(self, state: State, move: Move) -> float:
         ranks = state.ranks[move.row]
@@ -124,7 +124,7 @@ def pack_tables(
     *,
     row: np.ndarray,
     slot: np.ndarray,
-    listed: ListedModes,
+    listed: KnownModes,
 ) -> Tables:
     """Stack results of ``Distance.tabulate``, each of which has a row and a slot."""
     by_row = np.argsort(row, kind="stable")

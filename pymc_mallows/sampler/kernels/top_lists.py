@@ -12,7 +12,7 @@ from pymc_mallows.data.answers import Answers
 from pymc_mallows.families.mallows.incomplete.sums import StepCosts
 from pymc_mallows.numerics.jit import jitable
 from pymc_mallows.sampler.kernels.likelihood import likelihood
-from pymc_mallows.sampler.kernels.state import Groups, Move, State
+from pymc_mallows.sampler.kernels.state import Assignment, Groups, Move, State
 from pymc_mallows.sampler.kernels.subsets import Subsets, new_subsets
 
 MOST_ITEMS = 20
@@ -25,25 +25,28 @@ MEMO = np.dtype([("is_known", np.bool_), ("theta", np.float64)], align=True)
 class TopLists(NamedTuple):
     costs: StepCosts
     subsets: Subsets
-    groups: Groups  # each "answer" is a set of unlisted items, with a bit for each item
+    assignment: Assignment  # of the groups
+    start: np.ndarray  # (group + 1,): where each group starts in the next three arrays
+    unlisted_items: np.ndarray  # a set that some lists leave out, with a bit for each item
+    multiplicity: np.ndarray  # of those lists
+    unlisted_ranks: np.ndarray  # the same set, with a bit for each consensus rank
     placed: np.ndarray  # (group, item, position): how many lists put an item there
     wins: np.ndarray  # (group, item, item): how many lists put one item above another
-    unlisted_ranks: np.ndarray  # for each of those sets, a bit for each of its consensus ranks
     log_totals: np.ndarray  # (group, set of consensus ranks)
     memo: np.ndarray  # (group,) of MEMO
 
     def prepare(self, state: State) -> None:
         for group in range(len(self.memo)):
-            rho = state.ranks[self.groups.assignment.row[group]]
+            rho = state.ranks[self.assignment.row[group]]
             for entry in self.entries_of(group):
                 bits = 0
                 for item in range(len(rho)):
-                    is_unlisted = self.groups.answer[entry] >> item & 1
+                    is_unlisted = self.unlisted_items[entry] >> item & 1
                     bits |= is_unlisted << (rho[item] - 1)
                 self.unlisted_ranks[entry] = bits
 
     def log_ratio(self, state: State, move: Move) -> float:
-        assignment = self.groups.assignment
+        assignment = self.assignment
         log_ratio = 0.0
         for group in range(len(self.memo)):
             if assignment.row[group] != move.row:
@@ -54,7 +57,7 @@ class TopLists(NamedTuple):
             for entry in self.entries_of(group):
                 bits = self.unlisted_ranks[entry]
                 change = log_totals[_moved_bits(bits, move)] - log_totals[bits]
-                log_ratio += self.groups.multiplicity[entry] * change
+                log_ratio += self.multiplicity[entry] * change
             log_ratio -= theta * self.stated_change(group, state.order[move.row], move)
         return log_ratio
 
@@ -86,12 +89,12 @@ class TopLists(NamedTuple):
 
     def accept(self, state: State, move: Move) -> None:
         for group in range(len(self.memo)):
-            if self.groups.assignment.row[group] == move.row:
+            if self.assignment.row[group] == move.row:
                 for entry in self.entries_of(group):
                     self.unlisted_ranks[entry] = _moved_bits(self.unlisted_ranks[entry], move)
 
     def add_distances(self, state: State, distances: np.ndarray) -> None:
-        assignment = self.groups.assignment
+        assignment = self.assignment
         for group in range(len(self.memo)):
             rho = state.ranks[assignment.row[group]]
             total = 0.0
@@ -105,7 +108,7 @@ class TopLists(NamedTuple):
             distances[assignment.slot[group]] += assignment.scale[group] * total
 
     def nonlinear_part(self, state: State, slot: int, theta: float) -> float:
-        assignment = self.groups.assignment
+        assignment = self.assignment
         total = 0.0
         for group in range(len(self.memo)):
             if assignment.slot[group] != slot:
@@ -114,11 +117,11 @@ class TopLists(NamedTuple):
             self.subsets.sum_orders(precision)
             for entry in self.entries_of(group):
                 log_total = self.subsets.log_total(self.unlisted_ranks[entry], precision)
-                total += self.groups.multiplicity[entry] * log_total
+                total += self.multiplicity[entry] * log_total
         return total
 
     def entries_of(self, group: int) -> range:
-        return range(self.groups.start[group], self.groups.start[group + 1])
+        return range(self.start[group], self.start[group + 1])
 
 
 @jitable
@@ -155,17 +158,14 @@ def new_top_lists(answers: Answers, groups: Groups, costs: StepCosts) -> TopList
     n_sets = 2**n_items
     unlisted_items = ~is_listed @ 2 ** np.arange(n_items)
     keys, entry = np.unique(group * n_sets + unlisted_items, return_inverse=True)
-    sets = Groups(
-        assignment=groups.assignment,
-        start=np.searchsorted(keys // n_sets, np.arange(n_groups + 1)),
-        answer=keys % n_sets,
-        multiplicity=np.bincount(entry, groups.multiplicity),
-    )
     most_unlisted = n_items - int(is_listed.sum(axis=1).min())
     return TopLists(
         costs=costs,
         subsets=new_subsets(costs, max(most_unlisted, 1)),
-        groups=sets,
+        assignment=groups.assignment,
+        start=np.searchsorted(keys // n_sets, np.arange(n_groups + 1)),
+        unlisted_items=keys % n_sets,
+        multiplicity=np.bincount(entry, groups.multiplicity),
         placed=placed,
         wins=wins,
         unlisted_ranks=np.zeros(len(keys), np.int64),

@@ -10,7 +10,7 @@ from pymc_mallows.families.mallows.distances import Distance
 from pymc_mallows.sampler.inputs import AssignmentInputs, Input
 from pymc_mallows.sampler.kernels.clusters import CompleteAnswers
 from pymc_mallows.sampler.kernels.labelled import Labelled
-from pymc_mallows.sampler.kernels.tables import no_listed_modes, pack_tables
+from pymc_mallows.sampler.kernels.tables import no_known_modes, pack_tables
 from pymc_mallows.sampler.mixture.term import MixtureData, MixtureTerm, mixture_entries
 from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.routes import are_whole
@@ -71,7 +71,7 @@ class CompleteMixture(MixtureTerm):
             tables,
             row=assignment.row,
             slot=assignment.slot,
-            listed=no_listed_modes(self.chain.n_rows),
+            listed=no_known_modes(self.chain.n_rows),
         )
         labelled = Labelled(packed, self.clusters, sizes)
         self.chain.run(labelled, self._n_labelled_rounds)

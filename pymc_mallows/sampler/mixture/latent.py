@@ -15,9 +15,9 @@ from pymc_mallows.sampler.mixture.term import SEVERAL_ANSWERS, MixtureData, Mixt
 from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.routes import Route
 from pymc_mallows.sampler.terms.base import Evaluation
+from pymc_mallows.sampler.terms.collapsed import REDRAWN, CollapsedLatent, total_variance
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, no_tables
 from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, scattered
-from pymc_mallows.sampler.terms.summed_out import SummedOut, total_variance
 
 
 class LatentMixture(MixtureTerm):
@@ -33,12 +33,12 @@ class LatentMixture(MixtureTerm):
         super().__init__(variable.assignment, weights, variable.family.distance)
         self._variable = variable
         self.mistake = variable.mistake
-        self.summed_out = SummedOut(variable)
+        self.collapsed = CollapsedLatent(variable)
 
     def describe(self) -> list[str]:
         lines = [f"{self.name}: {self.n_clusters} clusters of {Route.LATENT.value}"]
         if self.follows_other_steps:
-            lines.append("(slow) they are drawn afresh whenever another step moves a parameter")
+            lines.append(REDRAWN)
         return lines
 
     def _read_data(self) -> MixtureData:
@@ -121,7 +121,7 @@ class LatentMixture(MixtureTerm):
 
     def redraw_latent(self) -> None:
         """After a move that summed out the labels and the rankings."""
-        self._redraw(self.summed_out.marginal)
+        self._redraw(self.collapsed.marginal)
 
     def _redraw(self, marginal: Marginal) -> None:
         """Draw the labels given the answers, and then the rankings given both."""
@@ -142,12 +142,12 @@ class LatentMixture(MixtureTerm):
     def exact_sums_cost(self) -> float:
         """Of summing out every assessor's ranking under every cluster."""
         repeats = len(self._labels) / self._variable.observations.n_answers
-        return self.n_clusters * self.summed_out.cost * repeats
+        return self.n_clusters * self.collapsed.cost * repeats
 
     def with_exact_sums(self) -> Unlabelled:
         """The same mixture with the rankings summed out too."""
         answers = summed_answers(
-            self.summed_out.marginal,
+            self.collapsed.marginal,
             self._rankings.assessors.answer,
             self.data.rankings,
             self.mistake.rate,
@@ -162,7 +162,7 @@ class LatentMixture(MixtureTerm):
 
     def estimate(self) -> Evaluation:
         """The log likelihood with the labels and the rankings summed out, perhaps by estimates."""
-        found = self._probabilities(self.summed_out.marginal)
+        found = self._probabilities(self.collapsed.marginal)
         variance = total_variance(found, self._variable.observations.multiplicities).max()
         by_assessor = np.logaddexp.reduce(self._log_joint(found))
         return Evaluation(by_assessor[None], float(np.sqrt(variance)))

@@ -13,7 +13,7 @@ from pymc_mallows.sampler.terms.base import Evaluation
 
 
 def latent_target(term: LatentMixture) -> MixtureTarget:
-    if term.exact_sums_cost() < costs.CHEAP_MIXTURE_SUMS and term.summed_out.is_exact:
+    if term.exact_sums_cost() < costs.CHEAP_MIXTURE_SUMS and term.collapsed.has_exact_sums:
         return CheapSumsTarget(term)
     return DearSumsTarget(term)
 
@@ -51,7 +51,7 @@ class DearSumsTarget(MixtureTarget):
         return self._term.estimate()
 
     def cost(self) -> float:
-        return self._term.n_clusters * self._term.summed_out.cost
+        return self._term.n_clusters * self._term.collapsed.cost
 
     def _evaluation_with_derivatives_cost(self) -> float:
         return self._term.cost.evaluation

@@ -1,4 +1,4 @@
-"""The Python half of a compiled likelihood."""
+"""The Python half of a compiled likelihood. ``kernels.state`` defines row, slot and scale."""
 
 from typing import NamedTuple
 
@@ -11,9 +11,9 @@ from pymc_mallows.sampler.terms.mistake import MistakeRate
 
 
 class Evaluation(NamedTuple):
-    """A log density at m positions."""
+    """A log density at m values of the parameters. It is ``shares.sum(axis=1)``."""
 
-    shares: np.ndarray  # (m, slot): it is their sum, and each depends on one precision at most
+    shares: np.ndarray  # (m, slot): each depends on one precision at most
     error: float = 0.0  # the largest standard error of such a sum, if it is estimated
 
 
@@ -63,7 +63,7 @@ class Term:
         return Evaluation(np.zeros(theta.shape))
 
     def evaluation_cost(self) -> float:
-        """For one position."""
+        """For one value of the parameters."""
         return 0.0
 
     def is_exact(self) -> bool:

@@ -10,7 +10,7 @@ from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal
 from pymc_mallows.sampler.inputs import AssignmentInputs, take_assignment
 from pymc_mallows.sampler.kernels.state import Assignment, Groups
-from pymc_mallows.sampler.kernels.tables import Tables, no_listed_modes, pack_tables
+from pymc_mallows.sampler.kernels.tables import Tables, no_known_modes, pack_tables
 from pymc_mallows.sampler.terms.mistake import MistakeRate
 
 
@@ -60,6 +60,7 @@ class IncompleteVariable:
         observations = self.observations
         if self.is_counted:
             return Entries(np.arange(observations.n_answers), observations.multiplicities)
+        # Each assessor has one row and one answer, so their response pattern is that answer.
         answer = observations.assessor_patterns.astype(np.int64)
         return Entries(answer, np.ones(len(answer)))
 
@@ -95,7 +96,7 @@ class IncompleteVariable:
             tables,
             row=groups.assignment.row,
             slot=groups.assignment.slot,
-            listed=no_listed_modes(n_rows),
+            listed=no_known_modes(n_rows),
         )
         return Tabulated(packed, sum(map(distance.move_cost, tables)))
 
@@ -131,5 +132,5 @@ def no_tables(variable: IncompleteVariable, n_rows: int) -> Tabulated:
     """For a variable none of whose assessors are tabulated."""
     nothing = np.zeros(0, np.int64)
     kernels = variable.family.distance.kernels(variable.observations.n_items)
-    tables = pack_tables(kernels, [], row=nothing, slot=nothing, listed=no_listed_modes(n_rows))
+    tables = pack_tables(kernels, [], row=nothing, slot=nothing, listed=no_known_modes(n_rows))
     return Tabulated(tables, proposal_cost=0.0)

@@ -11,10 +11,10 @@ from pymc_mallows.sampler.inputs import take_assignment
 from pymc_mallows.sampler.kernels.latent import new_assessors
 from pymc_mallows.sampler.routes import Route
 from pymc_mallows.sampler.terms.base import Evaluation, Term
+from pymc_mallows.sampler.terms.collapsed import REDRAWN, CollapsedLatent
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
 from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, scattered
 from pymc_mallows.sampler.terms.mistake import MistakeRate
-from pymc_mallows.sampler.terms.summed_out import SummedOut
 
 _FEWEST_IN_A_TABLE = 4  # assessors, on average, for tables of the complete answers to save work
 
@@ -28,10 +28,11 @@ class KeptRankings:
 
 
 class LatentTerm(Term):
-    """The rankings are its own, unless the model keeps them.
+    """The rankings are a variable of the model if they are ``kept``, and otherwise its own.
 
-    Other steps then see the marginal likelihood. If one of them moves a parameter, the rankings
-    are drawn afresh, which makes its move a partially collapsed Gibbs step (van Dyk and Park 2008).
+    If they are its own, other steps see the marginal likelihood. When one of those moves a
+    parameter, the rankings are drawn afresh, which makes its move a partially collapsed Gibbs step
+    (van Dyk and Park 2008). Where the sums must be estimated, that step is only approximate.
     """
 
     mistake: MistakeRate
@@ -43,12 +44,12 @@ class LatentTerm(Term):
         self.variable = variable
         self.mistake = variable.mistake
         self._kept = kept
-        self._summed_out = SummedOut(variable)
+        self._collapsed = CollapsedLatent(variable)
 
     def describe(self) -> list[str]:
         lines = [f"{self.variable.name}: {Route.LATENT.value}"]
         if self.variable.varies and not self._kept:
-            lines.append("(slow) they are drawn afresh whenever another step moves a parameter")
+            lines.append(REDRAWN)
         return lines
 
     def start(self, chain: Chain) -> None:
@@ -88,7 +89,7 @@ class LatentTerm(Term):
     def _first_rankings(self, answer: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         marginal = self.variable.marginal
         if not self._kept:
-            return scattered(marginal, answer, rng)  # others would hold the consensus where it is
+            return scattered(marginal, answer, rng)  # rankings near the consensus would pin it
         ranks = self._kept.value[self._with_latent]
         if np.isnan(marginal.contradictions(answer, ranks)).any():
             raise RankingError(f"{self._kept.name!r} must start in agreement with the data.")
@@ -125,17 +126,17 @@ class LatentTerm(Term):
 
     def evaluate(self, ranks: np.ndarray, theta: np.ndarray, mistake: np.ndarray) -> Evaluation:
         groups = self.variable.groups() if self.variable.assignment.row.varies else self._groups
-        return self._summed_out.evaluate(groups, ranks, theta, mistake)
+        return self._collapsed.evaluate(groups, ranks, theta, mistake)
 
     def evaluation_cost(self) -> float:
         n_distinct = self.variable.observations.n_answers
-        return self._summed_out.cost * len(self._groups.answer) / n_distinct
+        return self._collapsed.cost * len(self._groups.answer) / n_distinct
 
     def is_exact(self) -> bool:
-        return self._summed_out.is_exact
+        return self._collapsed.has_exact_sums
 
     def align_latent(self) -> None:
         self._rankings.align()
 
     def redraw_latent(self) -> None:
-        self._rankings.redraw(self._summed_out.marginal)
+        self._rankings.redraw(self._collapsed.marginal)

@@ -7,7 +7,7 @@ from pymc_mallows.costs import TermCost
 from pymc_mallows.numerics.distinct import distinct_rows
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
-from pymc_mallows.sampler.kernels.tables import no_listed_modes, pack_tables
+from pymc_mallows.sampler.kernels.tables import no_known_modes, pack_tables
 from pymc_mallows.sampler.terms.base import Evaluation, Term
 from pymc_mallows.sampler.terms.complete import DistanceSum
 
@@ -26,7 +26,7 @@ class TabulatedTerm(Term):
         self._varying = [each for each in sums if each.varies]
 
     def start(self, chain: Chain) -> None:
-        self._listed = no_listed_modes(chain.n_rows, chain.n_items, _MOST_LISTED)
+        self._listed = no_known_modes(chain.n_rows, chain.n_items, _MOST_LISTED)
         self._kernels = self._distance.kernels(chain.n_items)
         self._row = np.concatenate([each.row for each in self._sums])
         self._slot = np.concatenate([each.slot for each in self._sums])

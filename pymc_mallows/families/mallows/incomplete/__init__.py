@@ -3,9 +3,9 @@
 The problem
 -----------
 The Mallows model is a law of complete rankings, but an assessor may give only a top list, ties,
-a ranked subset or some pairwise comparisons. Such an answer (see ``Answers``) confines each item
-to an interval of ranks, and states some pairs of a winner and a loser. Its probability is a sum
-over the rankings R that agree with it::
+a ranked subset or some pairwise comparisons. Such an answer (see ``Answers``) either confines
+each item to an interval of ranks, or states some pairs of a winner and a loser. None does both.
+Its probability is a sum over the rankings R that agree with it::
 
     P(answer) = sum over R of exp(-theta * distance(R, rho)) / Z(theta)
 
@@ -32,8 +32,9 @@ of items that may fill the top ranks, in which each agreeing ranking is one path
 3. ``EstimatedSums`` takes all other answers, and reports a standard error. It uses sequential
    importance sampling, and annealed importance sampling where that is not enough.
 
-The sampler can also avoid the sum, by keeping a latent complete ranking for each assessor and
-moving it with ``sweep``.
+The chain's proposals never use way 3. They use the exact ways, or a recursion of their own for top
+lists (``sampler.kernels.subsets``), or else avoid the sum by keeping a latent ranking for each
+assessor and moving it with ``sweep``. ``sampler.routes`` chooses.
 
 The files, in an order for reading
 ----------------------------------

@@ -56,7 +56,7 @@ class Beliefs(NamedTuple):
     row_of_item: np.ndarray  # (n,)
     starting_row: np.ndarray  # (n,): the row in each column, in one ranking that agrees
 
-    longest_interval: np.ndarray  # (n,): the most ranks that an item's interval there may span
+    longest_interval: np.ndarray  # by column: an item with a longer interval is barred from it
     column_offset: np.ndarray  # (n,): taken off each cost in the column
     weight: np.ndarray  # [row, column]
 

@@ -178,10 +178,10 @@ def _widest_gaps(answers: Answers, n_free: np.ndarray) -> np.ndarray:
     n_items = answers.low.shape[1]
     longest_interval = (answers.high - answers.low).max(axis=1, initial=0)
     # The more pairs are stated, the fewer long swaps keep them all. None is needed, since swaps of
-    # neighbours connect the linear extensions of any partial order.
+    # neighbours connect the linear extensions of any partial order. The 8 comes from trials.
     n_pairs = np.diff(answers.pair_start)
-    given_pairs = np.where(n_pairs > 0, n_items**2 // (8 * n_pairs + 1), n_items)
-    widest = np.minimum(np.minimum(longest_interval, n_free - 1), given_pairs)
+    widest_with_pairs = np.where(n_pairs > 0, n_items**2 // (8 * n_pairs + 1), n_items)
+    widest = np.minimum(np.minimum(longest_interval, n_free - 1), widest_with_pairs)
     return np.maximum(widest, 1)
 
 

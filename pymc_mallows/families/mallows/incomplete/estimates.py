@@ -1,8 +1,8 @@
 """Importance sampling for answers that are too open to sum exactly.
 
 A ranking drawn from the ``Guide`` has an importance weight: its own weight, over the probability
-that the guide gave it. The mean of those is an unbiased estimate of the answer's sum. There are
-two methods:
+that the guide gave it. The mean of those is an unbiased estimate of the answer's sum. Its log is
+only nearly unbiased, since runs are repeated until the error is small. There are two methods:
 
 - In sequential importance sampling, the guide aims straight at the setting. This is tried first,
   unless the guide does not know the distance or stated pairs may be mistaken.
@@ -117,7 +117,7 @@ class EstimatedSums(NamedTuple):
             drawn = self.guide.draw(
                 self.constraints, answer, start, self.ranks, self.order, self.stream
             )
-            if not drawn.is_complete:
+            if not drawn.succeeded:
                 continue  # it counts, with a weight of 0
             ranking = self.weigh(answer, start)
             if effort.sweeps > 0:

@@ -43,7 +43,7 @@ _SMALLEST_INVERSION_FACTOR = 1e-200
 class GuideDraw(NamedTuple):
     """How a draw from the guide went."""
 
-    is_complete: bool  # False if it met a dead end, where no item could take the next position
+    succeeded: bool  # False if it met a dead end, where no item could take the next position
     log_probability: float  # of the choices that it made
 
 
@@ -84,7 +84,7 @@ class Guide(NamedTuple):
     knows_distance: bool  # if not, it aims at the uniform law whatever theta is
     cycle_cost: int
     beliefs: Beliefs
-    hazard: np.ndarray  # [column, row]
+    hazard: np.ndarray  # [column, row]: this way round, since a draw fills column by column
 
     # The state of a draw.
     unplaced_rows: np.ndarray  # (n,): the first so many are the candidates, in consensus order
@@ -162,7 +162,7 @@ class Guide(NamedTuple):
             )
             threshold = uniform(stream) * total
             if total == 0.0:
-                return GuideDraw(is_complete=False, log_probability=log_probability)
+                return GuideDraw(succeeded=False, log_probability=log_probability)
             chosen = self.candidate_at(threshold, n_candidates)
             log_probability += math.log(self.candidate_weight[chosen] / total)
 
@@ -173,7 +173,7 @@ class Guide(NamedTuple):
             self.remove_candidate(chosen, n_candidates)
             if with_pairs:
                 self.release_losers(constraints, answer, item)
-        return GuideDraw(is_complete=True, log_probability=log_probability)
+        return GuideDraw(succeeded=True, log_probability=log_probability)
 
     def begin_draw(
         self,

@@ -16,7 +16,7 @@ There are at most 2 ** n nodes for n! rankings, and usually far fewer.
 
 One lattice holds many answers, each of which *owns* its nodes. Once an answer says nothing about
 the unplaced items, its paths go on through *shared* nodes, as they would above from {a} onwards.
-So all top lists use one table over the subsets of the items.
+So top lists use one table over the subsets of the items, if they leave out few enough to be summed.
 
 References
 ----------

@@ -121,6 +121,11 @@ class Marginal:
         """
         requests = self._requests(rho, theta, mistake, answer)
         results = run_requests(requests, self.parts, self._directory, new_stream(rng))
+        if not results.draws[:, 0].all():  # they are left at 0 where a sum has no terms
+            raise RankingError(
+                "No ranking was found that agrees with one of the answers. If its pairwise "
+                "comparisons have a cycle, allow for mistakes."
+            )
         return results.draws.reshape(*requests.shape, -1)
 
     def contradictions(self, which: np.ndarray, ranks: np.ndarray) -> np.ndarray:
@@ -168,7 +173,7 @@ class Marginal:
         """
         incomplete = np.flatnonzero(~is_complete(self.answers))
         part = exact_part(self.answers, incomplete, self.distance, self.mistakes)
-        assert part is not None
+        assert part is not None and len(part.members) == len(incomplete), "not all are exact"
         index = np.zeros(self.n_answers, np.int64)
         index[part.members] = part.indices
         return part.sums, index

@@ -26,7 +26,7 @@ from pymc_mallows.families.mallows.incomplete.sums import StepCosts, Sums, step_
 MOST_COMPLETIONS = 5040  # rankings listed for one answer: all those of seven items
 _MOST_BYTES = 2**28  # of lattices and lists; the answers that find no room are estimated
 _BATCH_CELLS = 2**23  # nodes times items in one lattice, at worst
-_SHORT_LIST = 20  # items; a top list of so few joins the shared nodes almost at once
+_FEW_ITEMS = 20  # with no more in all, a top list joins the shared nodes almost at once
 
 
 class Part(NamedTuple):
@@ -148,7 +148,7 @@ def _guess_own_nodes(answers: Answers) -> np.ndarray:
     """A generous guess at the nodes that each answer adds to a lattice."""
     n_items = answers.low.shape[1]
     subsets = np.minimum(2.0 ** _count_free_items(answers), MOST_NODES)
-    nodes = np.where(is_top_list(answers) & (n_items <= _SHORT_LIST), 2, subsets)
+    nodes = np.where(is_top_list(answers) & (n_items <= _FEW_ITEMS), 2, subsets)
     # The builder's table of an answer's pairs is as large as n nodes.
     return nodes + np.where(np.diff(answers.pair_start) > 0, n_items, 0)
 

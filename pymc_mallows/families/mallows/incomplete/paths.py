@@ -66,8 +66,9 @@ class PathSums(NamedTuple):
 
     def sum_answer(self, answer: int, at: Setting, seed: int) -> AnswerSum:
         root = self.lattice.node_start[answer]
-        # The shared nodes, then the answer's own, and both again in logs if need be. Every call
-        # is inlined, so this loop compiles the recursion once where plain code would four times.
+        # This makes up to four passes: over the shared nodes, unless this setting has done so; over
+        # the answer's own; and if the total is out of range, over both again in logs. Every call is
+        # inlined, so one loop compiles the recursion once where plain code would four times.
         while True:
             owner = answer if self.shared_is_summed[0] else self.lattice.shared_owner()
             self.sum_backwards(owner, at)

@@ -11,11 +11,14 @@ from pymc_mallows.sampler.routes import pilot_summing_cost
 from pymc_mallows.sampler.terms.base import Evaluation
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
 
+# For the log.
+REDRAWN = "(slow) they are redrawn after other steps, approximately if their sums must be estimated"
+
 _MOST_SWEEPS = 128  # of an annealed estimate: far fewer than LOO may take
 _LARGEST_ERROR = 0.5  # an answer's estimate with a larger one may also be far too low
 
 
-class SummedOut:
+class CollapsedLatent:
     """For the search for modes and the jumps.
 
     Nothing is built before it is needed, since most fits ask for few sums or for none.
@@ -31,14 +34,15 @@ class SummedOut:
         return Marginal(answers, family.distance, family.mistakes, _MOST_SWEEPS)
 
     @functools.cached_property
-    def is_exact(self) -> bool:
+    def has_exact_sums(self) -> bool:
+        """Whether they exist, and are cheap enough to build."""
         return self._pilot_cost < costs.MOST_EXACT_SUMS and self.marginal.is_exact
 
     @functools.cached_property
     def cost(self) -> float:
         """Of all the distinct answers, at one consensus and precision."""
         marginal = self.marginal
-        if self.is_exact:
+        if self.has_exact_sums:
             return marginal.work + costs.SUM_REQUEST * marginal.n_answers
         if np.isfinite(self._pilot_cost):
             return self._pilot_cost
