@@ -90,7 +90,7 @@ class Guide(NamedTuple):
     unplaced_rows: np.ndarray  # (n,): the first so many are the candidates, in consensus order
     candidate_weight: np.ndarray  # (n,): their weights for the next position
     pending_losses: np.ndarray  # (n,): each row's stated losses to unplaced items
-    cycles: OpenCycles
+    cycles: OpenCycles  # kept only for a distance that counts cycles
 
     def fit_hazards(
         self,
@@ -169,7 +169,8 @@ class Guide(NamedTuple):
             item = self.beliefs.item_of_row[self.unplaced_rows[chosen]]
             ranks[item] = position + 1
             order[position] = item
-            self.cycles.add_arrow(at.rho[item] - 1, position)
+            if self.cycle_cost:
+                self.cycles.add_arrow(at.rho[item] - 1, position)
             self.remove_candidate(chosen, n_candidates)
             if with_pairs:
                 self.release_losers(constraints, answer, item)
@@ -185,10 +186,11 @@ class Guide(NamedTuple):
     ) -> None:
         """Make every free item a candidate, with only the fixed items placed."""
         n_free = constraints.n_free[answer]
-        self.cycles.remove_arrows()
-        for row in range(n_free, len(ranks)):
-            item = self.beliefs.item_of_row[row]
-            self.cycles.add_arrow(rho[item] - 1, ranks[item] - 1)
+        if self.cycle_cost:
+            self.cycles.remove_arrows()
+            for row in range(n_free, len(ranks)):
+                item = self.beliefs.item_of_row[row]
+                self.cycles.add_arrow(rho[item] - 1, ranks[item] - 1)
         for row in range(n_free):
             item = self.beliefs.item_of_row[row]
             self.unplaced_rows[row] = row

@@ -18,6 +18,7 @@ from pymc_mallows.numerics.distinct import distinct_rows
 from pymc_mallows.numerics.jit import kernel
 from pymc_mallows.numerics.stream import random_bits
 
+_FEW_SETTINGS = 32
 _FIRST_BLOCK_NANOSECONDS = 1e8
 _QUICK_BLOCK_SECONDS = 0.05  # the block after a quicker one is twice as long
 
@@ -84,8 +85,13 @@ def _distinct_settings(
     table[..., theta_column] = theta
     table[..., mistake_column] = mistake
     rows = table.reshape(-1, n_items + 2)
-    setting = np.zeros(shape, np.int64)
-    if len(rows) > 1:
+    # The sampler makes thousands of small calls, and these two cases spare them the search.
+    if len(rows) <= _FEW_SETTINGS and len(set(rows[:, theta_column].tolist())) == len(rows):
+        setting = np.arange(len(rows)).reshape(shape)
+    elif (rows == rows[0]).all():
+        rows = rows[:1]
+        setting = np.zeros(shape, np.int64)
+    else:
         distinct = distinct_rows(rows)
         rows = rows[distinct.first]
         setting = distinct.inverse.reshape(shape)
