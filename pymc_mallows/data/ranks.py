@@ -170,3 +170,8 @@ def _numbers(frame: pd.DataFrame, block: slice, items: Sequence[Label]) -> np.nd
 
 def _bad_rank(where: str, item: Label, shown: str, advice: str) -> RankingError:
     return RankingError(f"For {where}, item {item!r} has the rank {shown}. {advice}")
+
+
+def ordinal_ranks(keys: np.ndarray) -> np.ndarray:
+    """Rank 1 for the lowest key along the last axis. Of two equal keys, the first ranks better."""
+    return keys.argsort(axis=-1, kind="stable").argsort(axis=-1) + 1

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data.ranks import ordinal_ranks
 from pymc_mallows.errors import RankingError
 
 if TYPE_CHECKING:
@@ -129,5 +130,4 @@ def labelled_table(
 
 def rank_of(scores: np.ndarray) -> np.ndarray:
     """Rank 1 for the lowest score along the last axis. Ties go to the item listed first."""
-    order = np.argsort(np.round(scores, _TIE_DECIMALS), axis=-1, kind="stable")
-    return np.argsort(order, axis=-1) + 1
+    return ordinal_ranks(np.round(scores, _TIE_DECIMALS))

@@ -15,6 +15,7 @@ import numpy as np
 from pymc_mallows import costs
 from pymc_mallows.data.answers import Answers, is_top_list
 from pymc_mallows.data.observations import Observations
+from pymc_mallows.data.ranks import ordinal_ranks
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Component, Parameter, Values
 
@@ -28,12 +29,12 @@ class PlackettLuce(Component):
         return (Parameter("score", core_ndim=1),)
 
     def consensus(self, values: Values) -> np.ndarray:
-        return _ranks(-values["score"])
+        return ordinal_ranks(-values["score"])
 
     def draw(self, rng: np.random.Generator, values: Values, size: tuple[int, ...]) -> np.ndarray:
         """Scores plus Gumbel noise have this order (Yellott 1977)."""
         score = values["score"]
-        return _ranks(-score - rng.gumbel(size=(*size, score.shape[-1])))
+        return ordinal_ranks(-score - rng.gumbel(size=(*size, score.shape[-1])))
 
     def answer_log_prob(
         self, observations: Observations, values: Values, answers: np.ndarray
@@ -56,7 +57,7 @@ class PlackettLuce(Component):
         lists = _top_lists(observations, answers)
         unconditional = self.draw(rng, values, (len(values["score"]), len(answers)))
         first_rank = lists.low.astype(np.int64)
-        return _ranks(first_rank * observations.n_items + unconditional)
+        return ordinal_ranks(first_rank * observations.n_items + unconditional)
 
     def cost(self, observations: Observations) -> float:
         return costs.PLACKETT_LUCE_ITEM * observations.n_answers * observations.n_items
@@ -67,7 +68,3 @@ def _top_lists(observations: Observations, answers: np.ndarray) -> Answers:
     if not is_top_list(lists).all():
         raise RankingError("The Plackett-Luce family takes complete rankings and top-k lists.")
     return lists
-
-
-def _ranks(keys: np.ndarray) -> np.ndarray:
-    return keys.argsort(axis=-1, kind="stable").argsort(axis=-1) + 1

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.data.ranks import ordinal_ranks
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.extended.centre import Centre, sorted_centre
@@ -68,13 +69,13 @@ class Conjugate:
 
     def mode(self, theta: float | np.ndarray) -> np.ndarray:
         """The most probable consensus, along the last axis."""
-        return _nearest_ranking(self.centre(theta))
+        return ordinal_ranks(self.centre(theta))
 
     def energy_terms(self, rankings: np.ndarray) -> EnergyTerms:
         """The energy of each ranking, as a line in theta."""
         # All rankings have the same length, so |r - s|^2 = 2 r . (r - s), which is linear in s.
         mean_distance = np.maximum(2 * (rankings * (rankings - self.mean_ranks)).sum(axis=-1), 0)
-        excess = np.maximum(2 * (_nearest_ranking(self.rho0) - rankings) @ self.rho0, 0)
+        excess = np.maximum(2 * (ordinal_ranks(self.rho0) - rankings) @ self.rho0, 0)
         return EnergyTerms(
             intercept=self.eta * excess, slope=self.n_assessors * mean_distance + self.n0 * excess
         )
@@ -107,8 +108,3 @@ class Conjugate:
     def log_prior_total(self, theta: float | np.ndarray) -> np.ndarray:
         """The log of the normaliser of the prior's part of the energy."""
         return extended_log_total(self.prior_precision(np.asarray(theta)), self.rho0)
-
-
-def _nearest_ranking(centre: np.ndarray) -> np.ndarray:
-    """Along the last axis. Of two tied items, the first gets the better rank."""
-    return centre.argsort(axis=-1, kind="stable").argsort(axis=-1) + 1

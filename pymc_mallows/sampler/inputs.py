@@ -8,7 +8,7 @@ import numpy as np
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.curve import Curve
 from pymc_mallows.numerics.distinct import distinct_rows
-from pymc_mallows.sampler.kernels.state import Assignment
+from pymc_mallows.sampler.kernels.state import Assignment, State
 
 
 class Input(Protocol):
@@ -81,3 +81,8 @@ def take_assignment(assignment: Assignment, chosen: np.ndarray) -> Assignment:
     return Assignment(
         row=assignment.row[chosen], slot=assignment.slot[chosen], scale=assignment.scale[chosen]
     )
+
+
+def all_precisions(assignment: Assignment, state: State) -> np.ndarray:
+    """``Assignment.precision`` for every member at once."""
+    return assignment.scale * state.theta[assignment.slot]

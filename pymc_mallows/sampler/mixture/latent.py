@@ -5,7 +5,7 @@ from scipy import special
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal, Probabilities
-from pymc_mallows.sampler.inputs import take_assignment
+from pymc_mallows.sampler.inputs import all_precisions, take_assignment
 from pymc_mallows.sampler.kernels.clusters import CompleteAnswers
 from pymc_mallows.sampler.kernels.labelled import LabelledLatent
 from pymc_mallows.sampler.kernels.latent import new_assessors
@@ -172,7 +172,7 @@ class LatentMixture(MixtureTerm):
         state = self.chain.state
         assignment = self.clusters.assignment
         rho = state.ranks[assignment.row]
-        theta = assignment.scale * state.theta[assignment.slot]
+        theta = all_precisions(assignment, state)
         return marginal.probabilities(rho[:, None], theta[:, None], self.mistake.rate[0])
 
     def _log_joint(self, found: Probabilities) -> np.ndarray:

@@ -18,7 +18,6 @@ from pymc_mallows.sampler.modes.target import STEP, Match, Target, within_reach
 from pymc_mallows.sampler.terms.base import Evaluation
 
 _ROUNDING = 1e-5  # two log posteriors this close are the same
-_MOST_NEIGHBOURS = 600
 
 
 class MixtureTarget(Target):
@@ -31,6 +30,7 @@ class MixtureTarget(Target):
     is_rugged = True
     has_clusters = True
     swaps_slowly = True
+    most_neighbours = 600
 
     def __init__(self, term: MixtureTerm) -> None:
         super().__init__(term.chain, term.advance_cost(), most_rounds=1)
@@ -215,9 +215,6 @@ class MixtureTarget(Target):
             if self.key(self.chain.state.ranks) == before:
                 break
         return self.here()
-
-    def longest_move(self) -> int:
-        return max(_MOST_NEIGHBOURS // (2 * self.n_rows * self.n_items), 1)
 
     def valley_depth(self) -> float:
         return NEGLIGIBLE - 2

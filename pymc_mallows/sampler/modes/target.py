@@ -13,7 +13,6 @@ from pymc_mallows.sampler.terms.base import Evaluation
 
 STEP = 1e-3  # of a finite difference
 _FARTHEST = 60.0  # a coordinate beyond this is left to the slice sampler
-_MOST_NEIGHBOURS = 200
 _MOST_TRIES = 300
 
 
@@ -47,6 +46,7 @@ class Target(ABC):
     jumps_in_rounds = False  # whether the chain's rounds jump between the modes of ``list_modes``
     most_starts = 12  # in one attempt of the search
     most_restarts = 0
+    most_neighbours = 200  # about how many the search tries around one position
 
     def __init__(self, chain: Chain, round_cost: float, most_rounds: int) -> None:
         self.chain = chain
@@ -204,7 +204,7 @@ class Target(ABC):
         """The largest gap in ranks across which the search tries every swap and shift."""
         if not self.is_rugged:
             return 1
-        return max(_MOST_NEIGHBOURS // (2 * self.n_rows * self.n_items), 1)
+        return max(self.most_neighbours // (2 * self.n_rows * self.n_items), 1)
 
     def valley_depth(self) -> float:
         """How far downhill the search goes from the best consensus that it has."""

@@ -7,6 +7,7 @@ from pymc_mallows.families.mallows.incomplete import Marginal, valid_rankings
 from pymc_mallows.families.mallows.incomplete.sums import step_costs
 from pymc_mallows.families.mallows.incomplete.sweeps import swap_costs
 from pymc_mallows.sampler.chain import Chain
+from pymc_mallows.sampler.inputs import all_precisions
 from pymc_mallows.sampler.kernels.latent import FLAGS, Assessors, Latent
 from pymc_mallows.sampler.routes import latent_schedule
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, Tabulated
@@ -69,7 +70,7 @@ class LatentRankings:
         state = self._chain.state
         assignment = self.assessors.assignment
         rho = state.ranks[assignment.row]
-        theta = assignment.scale * state.theta[assignment.slot]
+        theta = all_precisions(assignment, state)
         rate = self._variable.mistake.rate
         self.set(marginal.draw(self._chain.rng, rho, theta, rate, self.assessors.answer))
 
