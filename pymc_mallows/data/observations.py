@@ -38,9 +38,10 @@ class Observations:
     kinds: np.ndarray  # (answer,): a ``Kind``
     pattern_start: np.ndarray  # (pattern + 1,): where each pattern starts in ``pattern_answers``
     pattern_answers: np.ndarray
-    pattern_multiplicities: np.ndarray  # (pattern,) float: by default, its number of assessors
+    pattern_multiplicities: np.ndarray  # (pattern,) float: its assessors' number, or total weight
     assessors: pd.Index
     assessor_patterns: np.ndarray  # (assessor,), in the smallest integer type that holds them
+    assessor_weights: np.ndarray | None = None  # (assessor,): any ``effective_weights``
 
     @property
     def n_items(self) -> int:
@@ -63,6 +64,13 @@ class Observations:
         """What multiplies the log probability of each distinct answer."""
         weights = np.repeat(self.pattern_multiplicities, np.diff(self.pattern_start))
         return np.bincount(self.pattern_answers, weights, minlength=self.n_answers)
+
+    @functools.cached_property
+    def pattern_squares(self) -> np.ndarray:
+        """The sum of the squared weights of each pattern's assessors."""
+        if self.assessor_weights is None:
+            return self.pattern_multiplicities
+        return np.bincount(self.assessor_patterns, self.assessor_weights**2, self.n_patterns)
 
     @functools.cached_property
     def is_complete(self) -> bool:

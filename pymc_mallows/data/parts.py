@@ -23,6 +23,7 @@ class Parts(NamedTuple):
     assessors: pd.Index | None  # None to number them from 0
     covariates: pd.DataFrame | None  # a row for each assessor
     notes: Notes
+    weights: np.ndarray | None = None  # (assessor,): survey weights, on the user's scale
 
     def with_notes(self, *, before: Notes | None = None, after: Notes | None = None) -> "Parts":
         """The same parts with more notes, which are shown before or after the present ones."""

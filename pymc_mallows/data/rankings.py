@@ -20,6 +20,7 @@ from pymc_mallows.data.parts import Notes, Parts
 from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rows import NO_ROWS, name_row
 from pymc_mallows.data.types import Counts, ItemNames, TableLike
+from pymc_mallows.data.weights import effective_weights
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.distinct import distinct_values
 
@@ -58,6 +59,7 @@ class Rankings:
     answers: Answers
     answer_kinds: np.ndarray
     answer_codes: np.ndarray
+    _weights: np.ndarray | None
     _covariates: pd.DataFrame
     _notes: Notes
 
@@ -71,6 +73,7 @@ class Rankings:
         assessors: pd.Index | None = None,
         covariates: pd.DataFrame | None = None,
         notes: Notes | None = None,
+        weights: np.ndarray | None = None,
     ) -> None:
         check_storable(items)
         if assessors is None or assessors.nlevels > 1 or not assessors.is_unique:
@@ -84,6 +87,7 @@ class Rankings:
             answers=answers,
             answer_kinds=kinds,
             answer_codes=narrow(answer_index, len(kinds)),
+            _weights=weights,
             _covariates=covariates.set_axis(assessors),
             _notes={note: count for note, count in (notes or {}).items() if count},
         )
@@ -222,6 +226,13 @@ class Rankings:
         return self._covariates.copy()
 
     @property
+    def weights(self) -> pd.Series | None:
+        """Each assessor's survey weight, on the scale that was given. None without weights."""
+        if self._weights is None:
+            return None
+        return pd.Series(self._weights, self.assessors, name="weight", copy=True)
+
+    @property
     def notes(self) -> dict[str, int]:
         """What was left out or repaired in reading, and how often."""
         return dict(self._notes)
@@ -240,15 +251,21 @@ class Rankings:
     def observations(self) -> Observations:
         """These data as a model sees them."""
         n_answers = len(self.answer_kinds)
+        weights = None
+        multiplicities = self.answer_counts.astype(float)
+        if self._weights is not None:
+            weights = effective_weights(self._weights)
+            multiplicities = np.bincount(self.answer_codes, weights, n_answers)
         return Observations(
             items=self.items,
             answers=self.answers,
             kinds=self.answer_kinds,
             pattern_start=np.arange(n_answers + 1),
             pattern_answers=np.arange(n_answers),
-            pattern_multiplicities=self.answer_counts.astype(float),
+            pattern_multiplicities=multiplicities,
             assessors=self.assessors,
             assessor_patterns=self.answer_codes,
+            assessor_weights=weights,
         )
 
     @cached_property
@@ -385,6 +402,7 @@ class Rankings:
             assessors=self.assessors,
             covariates=self._covariates,
             notes=self._notes,
+            weights=self._weights,
         )
 
     def _labels(self, name: str) -> pd.Index:
