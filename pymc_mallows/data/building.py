@@ -9,23 +9,30 @@ from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.parts import Parts, merge_equal_answers
 from pymc_mallows.data.rank_answers import answers_from_ranks, check_unranked
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
-from pymc_mallows.data.rows import NO_ROWS, as_pandas, check_counts, name_row, take_counts
-from pymc_mallows.data.types import Counts, ItemNames, TableLike
+from pymc_mallows.data.rows import NO_ROWS, as_pandas, check_counts, name_row, take_column
+from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
+from pymc_mallows.data.weight_columns import check_weights, refuse_weights_as_items
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.distinct import Distinct, distinct_rows, distinct_values
 
 
 def from_ranks(
-    table: TableLike, items: ItemNames | None, counts: Counts | None, unranked: str | None
+    table: TableLike,
+    items: ItemNames | None,
+    counts: Counts | None,
+    weights: Weights | None,
+    unranked: str | None,
 ) -> Parts:
     """See ``Rankings.from_ranks``."""
-    frame, counts = take_counts(as_table(table), counts)
+    frame, counts = take_column(as_table(table), counts, "counts")
+    frame, weights = take_column(frame, weights, "weights")
     if frame.empty:
         raise RankingError(NO_ROWS)
     covariates = None
     if not is_labelled(frame):
         labels = check_items(items, frame.shape[1])
     elif items is None:
+        refuse_weights_as_items(frame.columns)
         labels = check_items(frame.columns)
     else:
         labels = check_items(items)
@@ -33,16 +40,25 @@ def from_ranks(
         covariates = frame.drop(columns=frame.columns[item_columns])
         frame = frame.iloc[:, item_columns]
     ranks = rank_matrix(frame, labels)
-    return from_matrix(ranks, labels, frame.index, counts, unranked, covariates=covariates)
+    return from_matrix(
+        ranks, labels, frame.index, counts, unranked, weights=weights, covariates=covariates
+    )
 
 
 def from_orderings(
-    orderings: TableLike, items: ItemNames | None, counts: Counts | None, unranked: str | None
+    orderings: TableLike,
+    items: ItemNames | None,
+    counts: Counts | None,
+    weights: Weights | None,
+    unranked: str | None,
 ) -> Parts:
     """See ``Rankings.from_orderings``."""
     frame = as_pandas(orderings)
     if frame is not None:
-        orderings, counts = take_counts(frame, counts)
+        frame, counts = take_column(frame, counts, "counts")
+        orderings, weights = take_column(frame, weights, "weights")
+        if items is None:
+            refuse_weights_as_items(orderings.columns)
     cells = ordering_cells(orderings)
     if len(cells.label) == 0:
         raise RankingError(NO_ROWS)
@@ -50,7 +66,7 @@ def from_orderings(
     is_stated = item != BLANK_CODE
     placings = Placings(row=cells.row[is_stated], item=item[is_stated], rank=cells.rank[is_stated])
     ranks = placings.to_ranks(cells.row_names, labels)
-    return from_matrix(ranks, labels, cells.row_names, counts, unranked)
+    return from_matrix(ranks, labels, cells.row_names, counts, unranked, weights=weights)
 
 
 def from_matrix(
@@ -60,6 +76,7 @@ def from_matrix(
     counts: Counts | None,
     unranked: str | None,
     *,
+    weights: Weights | None = None,
     covariates: pd.DataFrame | None = None,
     noted_rows: dict[str, np.ndarray] | None = None,
     skipped_last: np.ndarray | None = None,
@@ -72,8 +89,8 @@ def from_matrix(
         From 1 to n, with 0 for a blank.
     rows
         The rows' labels, which name them in messages and become the assessors' labels.
-    counts, unranked
-        As in ``Rankings.from_ranks``, but ``counts`` cannot name a column.
+    counts, unranked, weights
+        As in ``Rankings.from_ranks``, but they cannot name a column.
     covariates
         With the same rows.
     noted_rows
@@ -88,7 +105,8 @@ def from_matrix(
     noted_rows = {"blank answers left out": is_blank} | (noted_rows or {})
     notes = {note: int(row_counts[mask].sum()) for note, mask in noted_rows.items()}
 
-    kept = np.flatnonzero(~is_blank & (row_counts > 0))
+    is_kept = ~is_blank & (row_counts > 0)
+    kept = np.flatnonzero(is_kept)
     if not kept.size:
         raise RankingError(
             "There are no answers: every row is blank or has a count of 0. "
@@ -126,6 +144,7 @@ def from_matrix(
         assessors=assessors,
         covariates=None if covariates is None else covariates.take(kept),
         notes=notes,
+        weights=None if weights is None else check_weights(weights, rows, is_kept)[kept],
     )
     return _repeat_assessors(parts, row_counts) if row_counts.max() > 1 else parts
 
@@ -145,6 +164,7 @@ def _repeat_assessors(parts: Parts, counts: np.ndarray) -> Parts:
         answer_index=np.repeat(narrow(parts.answer_index, len(parts.kinds)), counts),
         assessors=None,  # a row's label would stand for several of them
         covariates=covariates,
+        weights=None if parts.weights is None else np.repeat(parts.weights, counts),
     )
 
 

@@ -122,7 +122,7 @@ def _find_items_below(pairs: np.ndarray, scratch: _ClosureScratch) -> int:
 
 
 @jitable
-def _add_wins(n_compared: int, weight: int, wins: np.ndarray, scratch: _ClosureScratch) -> None:
+def _add_wins(n_compared: int, weight: float, wins: np.ndarray, scratch: _ClosureScratch) -> None:
     """Add the weight for each item over each one below it, and count both sides."""
     for position in range(n_compared):
         item = scratch.queue[position]

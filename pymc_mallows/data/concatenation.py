@@ -11,6 +11,9 @@ from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.parts import Parts, merge_equal_answers
 from pymc_mallows.data.rows import is_numbered
+from pymc_mallows.data.weights import effective_weights
+
+_RESCALED = "weighted data sets, each rescaled to its effective size when joined"
 
 
 def concatenate(sets: Sequence[Parts]) -> Parts:
@@ -35,6 +38,10 @@ def concatenate(sets: Sequence[Parts]) -> Parts:
     notes: Counter[str] = Counter()
     for each in sets:
         notes.update(each.notes)
+    if len(sets) > 1:
+        notes[_RESCALED] += sum(
+            each.weights is not None and _RESCALED not in each.notes for each in sets
+        )
     return Parts(
         items=sets[0].items,
         answers=merged.answers,
@@ -43,6 +50,25 @@ def concatenate(sets: Sequence[Parts]) -> Parts:
         assessors=None if has_mixed_labels else covariates.index,
         covariates=covariates,
         notes=dict(notes),
+        weights=_concatenate_weights(sets),
+    )
+
+
+def _concatenate_weights(sets: Sequence[Parts]) -> np.ndarray | None:
+    """Each set counts for its effective size, whatever the scale of its weights.
+
+    Effective weights stay as they are when they are joined, so the likelihood of the whole is the
+    product of those of the sets, in whichever order they arrive.
+    """
+    if len(sets) == 1 or all(each.weights is None for each in sets):
+        return sets[0].weights
+    return np.concatenate(
+        [
+            np.ones(len(each.answer_index))
+            if each.weights is None
+            else effective_weights(each.weights)
+            for each in sets
+        ]
     )
 
 

@@ -18,9 +18,10 @@ from pymc_mallows.data.rows import (
     group_assessors,
     name_row,
     per_assessor,
-    take_counts,
+    take_column,
 )
-from pymc_mallows.data.types import Counts, ItemNames, TableLike
+from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
+from pymc_mallows.data.weight_columns import check_weights, weight_of_each_assessor
 from pymc_mallows.errors import RankingError
 
 _ROLES = ["assessor", "winner", "loser"]
@@ -28,12 +29,22 @@ _EXPECTED = "Pairs need the three columns assessor, winner and loser"
 
 
 def from_pairs(
-    table: TableLike, items: ItemNames | None, counts: Counts | None, allow_cycles: bool
+    table: TableLike,
+    items: ItemNames | None,
+    counts: Counts | None,
+    weights: Weights | None,
+    allow_cycles: bool,
 ) -> Parts:
     """See ``Rankings.from_pairs``."""
-    frame, counts = take_counts(_with_role_columns(_as_frame(table)), counts)
+    frame, counts = take_column(_with_role_columns(_as_frame(table)), counts, "counts")
+    frame, weights = take_column(frame, weights, "weights")
+    row_counts = np.ones(len(frame), int) if counts is None else check_counts(counts, frame.index)
+    row_weights = None
+    if weights is not None:
+        row_weights = check_weights(_by_row(weights, frame), frame.index, row_counts > 0)
+        row_weights = np.repeat(row_weights, row_counts)
     if counts is not None:
-        frame = frame.iloc[np.repeat(np.arange(len(frame)), check_counts(counts, frame.index))]
+        frame = frame.iloc[np.repeat(np.arange(len(frame)), row_counts)]
     if frame.empty:
         raise RankingError(NO_ROWS)
 
@@ -53,7 +64,20 @@ def from_pairs(
         assessors=assessors,
         covariates=covariates,
         notes=notes,
+        weights=None
+        if row_weights is None
+        else weight_of_each_assessor(row_weights, owner, frame.index),
     )
+
+
+def _by_row(weights: Weights, frame: pd.DataFrame) -> Weights:
+    """Weights that are labelled by assessor, as ``Rankings.weights`` are, for each of the rows."""
+    is_labelled_by_assessor = (
+        isinstance(weights, pd.Series)
+        and weights.index.name == "assessor"
+        and weights.index.is_unique
+    )
+    return frame["assessor"].map(weights) if is_labelled_by_assessor else weights
 
 
 def _check_pairs(pairs: np.ndarray, items: tuple[Label, ...], rows: pd.Index) -> None:

@@ -86,7 +86,7 @@ def transitive_closure(answers: Answers, weights: np.ndarray) -> TransitiveClosu
     from pymc_mallows.data.closure import close_pairs  # Numba is slow to import
 
     n_answers, n_items = answers.low.shape
-    wins = np.zeros((n_items, n_items), np.int64)
+    wins = np.zeros((n_items, n_items), np.result_type(weights, np.int64))
     ranks = np.zeros((n_answers, n_items), np.int16)
     for block in blocks(n_answers, n_items**2, cells=_CLOSURE_STEPS_PER_CALL):
         pair_start = answers.pair_start[block.start : block.stop + 1]

@@ -19,7 +19,7 @@ from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.parts import Notes, Parts
 from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rows import NO_ROWS, name_row
-from pymc_mallows.data.types import Counts, ItemNames, TableLike
+from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
 from pymc_mallows.data.weights import effective_weights
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.distinct import distinct_values
@@ -76,6 +76,10 @@ class Rankings:
         weights: np.ndarray | None = None,
     ) -> None:
         check_storable(items)
+        if weights is not None and not weights.any():
+            raise RankingError(
+                "All of these assessors have the weight 0. Include one with a positive weight."
+            )
         if assessors is None or assessors.nlevels > 1 or not assessors.is_unique:
             assessors = pd.RangeIndex(len(answer_index))
         assessors = assessors.rename("assessor")
@@ -99,6 +103,7 @@ class Rankings:
         *,
         items: ItemNames | None = None,
         counts: Counts | None = None,
+        weights: Weights | None = None,
         unranked: str | None = None,
     ) -> "Rankings":
         """From a table with a row for each assessor and a column for each item.
@@ -112,6 +117,9 @@ class Rankings:
             name, and the other columns become covariates.
         counts : array_like or str, optional
             How many assessors gave each row, or the column that says so.
+        weights : array_like or str, optional
+            Each row's survey weight, or the column that holds them. Their scale does not matter.
+            A row with a count stands for that many assessors, each with the row's weight.
         unranked : {"below", "unseen"}, optional
             What a row means that ranks only k items, as 1..k: a top-k list, or that only those
             items were compared.
@@ -120,8 +128,10 @@ class Rankings:
         --------
         >>> len(Rankings.from_ranks([[1, 2, 3], [None, 1, None]], counts=[5, 2], unranked="below"))
         7
+        >>> Rankings.from_ranks([[1, 2], [2, 1]], weights=[300, 100]).mean_ranks.tolist()
+        [1.25, 1.75]
         """
-        return cls(**building.from_ranks(table, items, counts, unranked)._asdict())
+        return cls(**building.from_ranks(table, items, counts, weights, unranked)._asdict())
 
     @classmethod
     def from_orderings(
@@ -130,6 +140,7 @@ class Rankings:
         *,
         items: ItemNames | None = None,
         counts: Counts | None = None,
+        weights: Weights | None = None,
         unranked: str | None = None,
     ) -> "Rankings":
         """From lists of items, best first.
@@ -140,7 +151,7 @@ class Rankings:
             A list of item labels for each assessor. A set in a list is a tie.
         items : sequence of str or int, optional
             All the items. By default those that occur.
-        counts, unranked
+        counts, weights, unranked
             As in :meth:`from_ranks`.
 
         Examples
@@ -148,7 +159,7 @@ class Rankings:
         >>> Rankings.from_orderings([["c", "a", "b"]], items=["a", "b", "c"]).to_numpy()
         array([[2, 3, 1]])
         """
-        return cls(**building.from_orderings(orderings, items, counts, unranked)._asdict())
+        return cls(**building.from_orderings(orderings, items, counts, weights, unranked)._asdict())
 
     @classmethod
     def from_pairs(
@@ -157,6 +168,7 @@ class Rankings:
         *,
         items: ItemNames | None = None,
         counts: Counts | None = None,
+        weights: Weights | None = None,
         allow_cycles: bool = False,
     ) -> "Rankings":
         """From pairwise comparisons.
@@ -169,6 +181,9 @@ class Rankings:
             All the items. By default those that occur.
         counts : array_like or str, optional
             How many times the assessor stated each pair.
+        weights : array_like or str, optional
+            The assessor's survey weight in each row, or the column that holds them; or a Series
+            whose index is named ``assessor``.
         allow_cycles : bool, default False
             Keep answers that contradict themselves, for ``fit(data, mistakes=True)``.
 
@@ -177,11 +192,14 @@ class Rankings:
         >>> Rankings.from_pairs([(1, "a", "b"), (1, "b", "c")]).to_numpy()
         array([[1, 2, 3]])
         """
-        return cls(**pair_tables.from_pairs(pairs, items, counts, allow_cycles)._asdict())
+        return cls(**pair_tables.from_pairs(pairs, items, counts, weights, allow_cycles)._asdict())
 
     @classmethod
     def concat(cls, parts: Iterable["Rankings | TableLike"]) -> "Rankings":
         """The assessors of several data sets about the same items, one set after another.
+
+        Survey weights are compared only within a set. Each set counts for its
+        :attr:`effective_size`, and the result's weights are on that scale.
 
         Examples
         --------
@@ -232,6 +250,19 @@ class Rankings:
             return None
         return pd.Series(self._weights, self.assessors, name="weight", copy=True)
 
+    @cached_property
+    def is_weighted(self) -> bool:
+        """Whether the assessors' survey weights differ. Equal weights are the same as none."""
+        return self._weights is not None and bool(self._weights.min() < self._weights.max())
+
+    @property
+    def effective_size(self) -> float:
+        """Kish's effective sample size: sum(w)**2 / sum(w**2), or else the number of assessors.
+
+        That many assessors without weights would give a mean about as precisely.
+        """
+        return self.answer_weights.sum().item()
+
     @property
     def notes(self) -> dict[str, int]:
         """What was left out or repaired in reading, and how often."""
@@ -246,6 +277,11 @@ class Rankings:
     def answer_counts(self) -> np.ndarray:
         """How many assessors gave each distinct answer."""
         return count_codes(self.answer_codes, len(self.answer_kinds))
+
+    @property
+    def answer_weights(self) -> np.ndarray:
+        """``answer_counts`` with survey weights. They add up to the :attr:`effective_size`."""
+        return self.observations.pattern_multiplicities if self.is_weighted else self.answer_counts
 
     @cached_property
     def observations(self) -> Observations:
@@ -280,10 +316,10 @@ class Rankings:
 
     @property
     def mean_ranks(self) -> pd.Series:
-        """Each item's mean rank. The answers must be complete."""
+        """Each item's mean rank, under any survey weights. The answers must be complete."""
         self._require_complete("mean_ranks", "See .describe() for what the answers do say.")
-        sums = np.einsum("a,ai->i", self.answer_counts, self.distinct_ranks())
-        return pd.Series(sums / len(self), self._labels("item"), name="mean_rank")
+        sums = np.einsum("a,ai->i", self.answer_weights, self.distinct_ranks())
+        return pd.Series(sums / self.effective_size, self._labels("item"), name="mean_rank")
 
     def distinct_ranks(self) -> np.ndarray:
         """(distinct answer, item) ranks where the answer fixes them, and 0 elsewhere."""
@@ -304,7 +340,8 @@ class Rankings:
     def to_frame(self) -> pd.DataFrame:
         """A row for each assessor and a column for each item, as :meth:`from_ranks` takes.
 
-        Unranked items are NaN, and tied items share a rank.
+        Unranked items are NaN, and tied items share a rank. Survey weights are in
+        :attr:`weights`, and not in this table.
         """
         if np.isin(self.answer_kinds, PAIRWISE_KINDS).any():
             raise RankingError("Pairwise answers do not fit in a table of ranks. Use .to_pairs().")
@@ -334,8 +371,11 @@ class Rankings:
         return storage.to_dataset(self._parts())
 
     def rank_frequencies(self) -> pd.DataFrame:
-        """How many assessors' answers fix each item (row) at each rank (column)."""
-        counts = tallies.count_ranks(self.distinct_ranks(), self.answer_counts)
+        """How many assessors' answers fix each item (row) at each rank (column).
+
+        With survey weights these are totals of weights that add up to the :attr:`effective_size`.
+        """
+        counts = tallies.count_ranks(self.distinct_ranks(), self.answer_weights)
         places = pd.RangeIndex(1, self.n_items + 1, name="rank")
         return pd.DataFrame(counts, self._labels("item"), places)
 
@@ -344,8 +384,9 @@ class Rankings:
 
         What follows from an answer counts too: a > b and b > c put a above c. An answer with a
         cycle counts only for the pairs that it states more often than their reverse.
+        Survey weights count as in :meth:`rank_frequencies`.
         """
-        wins = tallies.count_wins(self.answers, self.answer_kinds, self.answer_counts)
+        wins = tallies.count_wins(self.answers, self.answer_kinds, self.answer_weights)
         return pd.DataFrame(wins, self._labels("winner"), self._labels("loser"))
 
     def describe(self) -> pd.DataFrame:
@@ -354,8 +395,13 @@ class Rankings:
         ``n_ranked`` counts the answers that fix the item's rank, and ``mean_rank``, ``sd_rank``,
         ``first`` and ``last`` describe those. ``win_share`` is the share of the item's pairwise
         comparisons that it wins, which is the fairer guide when answers are incomplete.
+        Survey weights count as in :meth:`rank_frequencies`.
         """
-        return tallies.describe(self.rank_frequencies(), self.pairwise_wins().to_numpy())
+        frequencies = self.rank_frequencies()
+        squares = frequencies.to_numpy()
+        if self.is_weighted:
+            squares = tallies.count_ranks(self.distinct_ranks(), self.observations.pattern_squares)
+        return tallies.describe(frequencies, self.pairwise_wins().to_numpy(), squares.sum(axis=1))
 
     def reorder(self, items: ItemNames) -> "Rankings":
         """The same answers with the items in another order, matched by name."""
@@ -391,6 +437,7 @@ class Rankings:
             answer_index=distinct.inverse,
             assessors=self.assessors[chosen],
             covariates=self._covariates.iloc[chosen],
+            weights=None if self._weights is None else self._weights[chosen],
         )
 
     def _parts(self) -> Parts:
@@ -436,6 +483,8 @@ class Rankings:
         totals = np.bincount(self.answer_kinds, self.answer_counts).astype(int)
         kinds = ", ".join(f"{total:,} {Kind(kind)}" for kind, total in enumerate(totals) if total)
         lines = {"items": listed(self.items), "answers": kinds}
+        if self._weights is not None:
+            lines["weights"] = f"effective sample size {self.effective_size:,.1f}"
         if not self._covariates.columns.empty:
             lines["covariates"] = listed(self._covariates.columns, most=6)
         lines |= {note: f"{count:,}" for note, count in self._notes.items()}

@@ -75,7 +75,10 @@ def _advice(value: float, n: int) -> str:
             "if 0 means unranked, as read_rankings(na_values=0) does."
         )
     if value != np.floor(value):
-        return "Ranks are whole numbers: write a tie as 1, 1, 3, as rank(method='min') does."
+        return (
+            "Ranks are whole numbers: write a tie as 1, 1, 3, as rank(method='min') does. "
+            "If the column holds survey weights, name it with weights=."
+        )
     return (
         f"With {n} items, ranks run from 1 to {n}: correct it, add the items that are missing, "
         "or leave the cell blank (NaN) if it means unranked."

@@ -37,15 +37,15 @@ def name_row(rows: pd.Index, position: SupportsIndex) -> str:
     return f"{rows.name or 'row'} {label!r}"
 
 
-def take_counts(frame: pd.DataFrame, counts: Counts | None) -> tuple[pd.DataFrame, Counts | None]:
-    """If ``counts`` names a column, the frame without it and that column. Else both unchanged."""
-    if not isinstance(counts, str):
-        return frame, counts
-    if counts not in frame.columns:
+def take_column[T](frame: pd.DataFrame, given: T, what: str) -> tuple[pd.DataFrame, T | pd.Series]:
+    """If ``given`` names a column, the frame without it and that column. Else both unchanged."""
+    if not isinstance(given, str):
+        return frame, given
+    if given not in frame.columns:
         raise RankingError(
-            f"There is no column {counts!r} of counts. The columns are {listed(frame.columns)}."
+            f"There is no column {given!r} of {what}. The columns are {listed(frame.columns)}."
         )
-    return frame.drop(columns=counts), frame[counts]
+    return frame.drop(columns=given), frame[given]
 
 
 def check_counts(counts: Counts, rows: pd.Index) -> np.ndarray:
@@ -59,8 +59,8 @@ def check_counts(counts: Counts, rows: pd.Index) -> np.ndarray:
         row = is_valid.argmin()
         raise RankingError(
             f"The count in {name_row(rows, row)} is {given.iloc[[row]].tolist()[0]!r}. Counts "
-            "repeat a row, so they must be whole numbers from 0. Fractional survey weights are "
-            "not supported: leave them out, or resample the rows in proportion to them."
+            "repeat a row, so they must be whole numbers from 0. If these are survey weights, "
+            "pass them as weights=."
         )
     if values.max(initial=0) > MAX_ASSESSORS or values.sum() > MAX_ASSESSORS:
         raise RankingError(

@@ -15,7 +15,7 @@ from pymc_mallows.errors import RankingError
 if TYPE_CHECKING:
     import xarray as xr  # slow to import, so it is put off until something is stored
 
-FORMAT_VERSION = 2  # 1 lacks the kinds that have both ties and blanks
+FORMAT_VERSION = 2  # 1 lacks survey weights, and the kinds that have both ties and blanks
 
 COMPRESSED = {"zlib": True, "complevel": 1}
 
@@ -50,6 +50,8 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
         "pairs": xr.Variable(("pair", "side"), answers.pairs),
         "answer_index": xr.Variable("assessor", parts.answer_index),
     }
+    if parts.weights is not None:
+        variables["survey_weight"] = xr.Variable("assessor", parts.weights.copy())
     if parts.covariates is not None:
         for number, (_, cells) in enumerate(parts.covariates.items()):
             variables |= encode_column(f"covariate_{number}", cells)
@@ -95,6 +97,7 @@ def _read_parts(dataset: "xr.Dataset | xr.DataTree") -> Parts:
         assessors=assessors,
         covariates=covariates,
         notes=json.loads(dataset.attrs["notes"]),
+        weights=np.array(dataset["survey_weight"], float) if "survey_weight" in dataset else None,
     )
 
 

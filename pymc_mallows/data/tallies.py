@@ -8,6 +8,7 @@ from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.pairs import ranks_fixed_by_pairs, transitive_closure
 from pymc_mallows.numerics.blocks import IN_CACHE, blocks
 
+_ROUNDING = 1e-12
 _WORD_BITS = 64
 _LEAST_ANSWERS_PER_BLOCK = 8 * _WORD_BITS  # or the rows of packed words are too short to pay
 
@@ -32,14 +33,15 @@ def count_ranks(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
     for block in blocks(len(ranks), n_items, cells=max(IN_CACHE, len(totals))):
         cells = ranks[block] + width * np.arange(n_items)
         totals += np.bincount(cells.ravel(), np.repeat(weights[block], n_items), len(totals))
-    return totals.reshape(n_items, width)[:, 1:].astype(np.int64)
+    return totals.reshape(n_items, width)[:, 1:].astype(weights.dtype)
 
 
 def count_wins(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(a, b): the total weight of the answers that put a above b. Weights are whole numbers."""
+    """(a, b): the total weight of the answers that put a above b, in the weights' type."""
     has_pairs = answers.pair_counts > 0
     is_cyclic = kinds == Kind.PAIRWISE_WITH_A_CYCLE
-    wins = _wins_by_bounds(answers, np.flatnonzero(~has_pairs), weights)
+    by_bounds = _weighted_wins_by_bounds if weights.dtype.kind == "f" else _wins_by_bounds
+    wins = by_bounds(answers, np.flatnonzero(~has_pairs), weights)
     acyclic = np.flatnonzero(has_pairs & ~is_cyclic)
     if acyclic.size:
         wins += transitive_closure(answers.select(acyclic), weights[acyclic]).wins
@@ -49,17 +51,22 @@ def count_wins(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.n
     return wins
 
 
-def describe(frequencies: pd.DataFrame, wins: np.ndarray) -> pd.DataFrame:
-    """A row of statistics for each item, from the (item, rank) and (winner, loser) counts."""
+def describe(frequencies: pd.DataFrame, wins: np.ndarray, squares: np.ndarray) -> pd.DataFrame:
+    """A row of statistics for each item, from the (item, rank) and (winner, loser) totals.
+
+    ``squares`` holds the sum of the squared weights of the assessors who fix each item's rank.
+    """
     ranks = frequencies.columns.to_numpy()
     n_ranked = frequencies.sum(axis=1)
     mean = frequencies @ ranks / n_ranked
     sum_of_squares = (frequencies * (ranks - mean.to_numpy()[:, None]) ** 2).sum(axis=1)
+    degrees = n_ranked - squares / n_ranked  # n - 1 without weights
+    has_spread = degrees > _ROUNDING * n_ranked
     n_won = pd.Series(wins.sum(axis=1), n_ranked.index)
     n_lost = wins.sum(axis=0)
     columns = {
         "mean_rank": mean,
-        "sd_rank": (sum_of_squares / (n_ranked - 1).where(n_ranked > 1)) ** 0.5,
+        "sd_rank": (sum_of_squares / degrees.where(has_spread)) ** 0.5,
         "n_ranked": n_ranked,
         "first": frequencies.iloc[:, 0],
         "last": frequencies.iloc[:, -1],
@@ -96,6 +103,19 @@ def _wins_by_bounds(answers: Answers, rows: np.ndarray, weights: np.ndarray) -> 
     return wins
 
 
+def _weighted_wins_by_bounds(answers: Answers, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """``_wins_by_bounds`` for fractional weights, which have too many binary digits for it."""
+    n_items = answers.low.shape[1]
+    wins = np.zeros((n_items, n_items))
+    for block in blocks(len(rows), n_items):
+        low = answers.low[rows[block]]
+        high = answers.high[rows[block]]
+        own_weights = weights[rows[block]]
+        for item in range(n_items):
+            wins[item] += own_weights @ (high[:, item, None] < low)
+    return wins
+
+
 def _pack(bits: np.ndarray) -> np.ndarray:
     return np.packbits(bits, axis=-1).view(np.uint64)
 
@@ -110,7 +130,7 @@ def _wins_by_majority(answers: Answers, weights: np.ndarray) -> np.ndarray:
     keys, key_of_pair = np.unique(np.ravel_multi_index(unordered, shape), return_inverse=True)
     lead_of_first = np.bincount(key_of_pair, np.sign(loser - winner))
     owner, first, second = np.unravel_index(keys, shape)
-    wins = np.zeros((n_items, n_items), np.int64)
+    wins = np.zeros((n_items, n_items), weights.dtype)
     np.add.at(wins, (first, second), np.where(lead_of_first > 0, weights[owner], 0))
     np.add.at(wins, (second, first), np.where(lead_of_first < 0, weights[owner], 0))
     return wins

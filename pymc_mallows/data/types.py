@@ -13,3 +13,6 @@ type ItemNames = Iterable[object]
 
 type Counts = ArrayLike | pd.Series | str
 """How many assessors gave each row, or the name of the column that says so."""
+
+type Weights = ArrayLike | pd.Series | str
+"""The survey weight of each row, or the name of the column that holds them."""

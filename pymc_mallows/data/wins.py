@@ -60,6 +60,11 @@ def as_wins(table: Rankings | TableLike) -> pd.DataFrame:
                 "comparison is independent. Use the Kendall model. If the comparisons really were "
                 "made independently, pass the table data.pairwise_wins()."
             )
+        if table.is_weighted:
+            raise RankingError(
+                "Condorcet's model counts whole comparisons, so it cannot take survey weights. "
+                "Use the Kendall model, which is the same for two items."
+            )
         table = table.pairwise_wins()
     wins = as_square_table(
         table, "A table of pairwise wins for Condorcet's model, unlike rankings,"

@@ -34,7 +34,7 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
 
     Items are ordered by the share of their comparisons that they win. With incomplete answers the
     first two panels count only the ranks that an answer fixes. If few do, as with pairwise
-    comparisons, that share is shown in their place.
+    comparisons, that share is shown in their place. Survey weights count in every panel.
 
     Parameters
     ----------
@@ -56,7 +56,8 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
     order = np.argsort(-described["win_share"].to_numpy(), kind="stable")
     described = described.iloc[order]
     items = list(described.index)
-    has_ranks = described["n_ranked"].sum() >= rankings.n_assessors / 2
+    has_ranks = described["n_ranked"].sum() >= rankings.effective_size / 2
+    share = "Weighted share" if rankings.is_weighted else "Share"
 
     if has_ranks:
         widths = {"Mean ranks": _NARROW_WIDTH, "Rank frequencies": DATA_WIDTH}
@@ -76,15 +77,15 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
         means_axis, frequencies_axis, wins_axis = axes
         rank_title = "Rank" if rankings.is_complete else "Rank where stated"
         _draw_mean_ranks(means_axis, described, rank_title)
-        shares = rankings.rank_frequencies().to_numpy()[order] / rankings.n_assessors
-        heat_map(frequencies_axis, shares, "Share of assessors")
+        shares = rankings.rank_frequencies().to_numpy()[order] / rankings.effective_size
+        heat_map(frequencies_axis, shares, f"{share} of assessors")
         rank_axis(frequencies_axis, len(items), rank_title)
     else:
         shares_axis, wins_axis = axes
-        _draw_win_shares(shares_axis, described)
+        _draw_win_shares(shares_axis, described, share)
     wins = rankings.pairwise_wins().to_numpy(float)[np.ix_(order, order)]
     with np.errstate(invalid="ignore"):  # for pairs that were never compared
-        pair_map(wins_axis, wins / (wins + wins.T), items, "Share that put the row first")
+        pair_map(wins_axis, wins / (wins + wins.T), items, f"{share} that put the row first")
     for axis in axes:
         name_items(axis, items)
         place = axis.get_subplotspec()
@@ -106,7 +107,7 @@ def _draw_mean_ranks(axis: Axes, described: pd.DataFrame, rank_title: str) -> No
     rank_axis(axis, n_items, f"{rank_title}, ± 1 sd", most_ticks=6)
 
 
-def _draw_win_shares(axis: Axes, described: pd.DataFrame) -> None:
+def _draw_win_shares(axis: Axes, described: pd.DataFrame, title: str) -> None:
     axis.barh(np.arange(len(described)), described["win_share"].fillna(0))
     axis.set_xlim(0, 1)
-    axis.set_xlabel("Share", fontsize="medium")
+    axis.set_xlabel(title, fontsize="medium")

@@ -210,7 +210,7 @@ def test_a_column_that_could_be_either_needs_a_choice():
         ("assessor,item,rank\nx,a,1\nx,b,2\nx,a,2", ["'x'", "'a'", "more than once"]),
         ("who,when,winner,loser\nx,1,a,b", ["'assessor'"]),
         ("a,b,count\n1,2,2.5\n2,1,1", ["row 2", "2.5", "weights"]),
-        ("a,b,weight\n1,2,0.8\n2,1,1.2", ["counts=False", "fractional"]),
+        ("a,b,weight\n1,2,0.8\n2,1,1.2", ["counts=False", "weights='weight'"]),
         ("a,b,count\n1,2,99999999999", ["limit"]),
         (b"PK\3\4 and no more", ["workbook"]),
     ],

@@ -1,4 +1,4 @@
-"""Tidying a sheet, and its columns that are not the ranking: covariates and counts."""
+"""Tidying a sheet, and its columns that are not the ranking: covariates, counts and weights."""
 
 import re
 from collections import Counter
@@ -9,10 +9,13 @@ import pandas as pd
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.headings import Sheet
 from pymc_mallows.data.items import listed
+from pymc_mallows.data.parts import Notes
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
 
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.[0-9]+)?")
+_DECIMAL_COMMA = r"\d+,\d+"
+_THOUSANDS_COMMA = r"[1-9]\d{0,2},\d{3}"
 _BLANK = {"", "NA", "N/A", "n/a", "NaN", "nan"}
 
 
@@ -105,11 +108,13 @@ def typed(cells: pd.Series) -> pd.Series:
     return pd.Series(values.array.take(codes, allow_fill=True), cells.index)
 
 
-def counts_column(others: pd.DataFrame, counts: str | bool | None) -> str | None:
+def counts_column(
+    others: pd.DataFrame, counts: str | bool | None, weights: str | None
+) -> str | None:
     """The column that says how many assessors gave each row: as named, or by its heading."""
     if counts is False or isinstance(counts, str):
         return counts or None
-    roles = {name: words.role_of(name) for name in others.columns}
+    roles = {name: words.role_of(name) for name in others.columns if name != weights}
     candidates = [name for name, role in roles.items() if role in ("count", "weight")]
     if not candidates:
         return None
@@ -118,8 +123,27 @@ def counts_column(others: pd.DataFrame, counts: str | bool | None) -> str | None
         return candidates[0] if roles[candidates[0]] == "count" else None
     if len(names) > 1 or roles[names[0]] == "weight":
         raise RankingError(
-            f"The column {listed(names)} could say how many assessors gave each row. Pass "
-            f"counts={names[0]!r} to repeat the rows, or counts=False to keep it as a covariate. "
-            "Counts must be whole numbers: fractional survey weights are not supported."
+            f"The column {listed(names)} could hold survey weights, or say how many assessors "
+            f"gave each row. Pass weights={names[0]!r} to weight the rows, counts={names[0]!r} to "
+            "repeat them, or counts=False to keep it as a covariate."
         )
     return names[0]
+
+
+def with_decimal_points(cells: pd.Series) -> pd.Series:
+    """Weights such as "0,84" as "0.84". They stay as they are if the commas may mark thousands."""
+    if cells.dtype.kind != "O":
+        return cells
+    text = cells.astype("string")
+    is_decimal = text.str.fullmatch(_DECIMAL_COMMA) & ~text.str.fullmatch(_THOUSANDS_COMMA)
+    if not is_decimal.any() or text.str.contains(".", regex=False).any():
+        return cells
+    return text.str.replace(",", ".")
+
+
+def unused_weights(covariates: pd.DataFrame) -> Notes:
+    """A note on the columns that are named like survey weights."""
+    names = [name for name in covariates.columns if words.role_of(name) == "survey weight"]
+    if not names:
+        return {}
+    return {f"weight columns not used (to use one, pass weights={names[0]!r})": len(names)}

@@ -34,6 +34,7 @@ _ROLES_OF_LAYOUT: dict[Layout, tuple[words.Role, words.Role]] = {
     "pairs": ("winner", "loser"),
     "long": ("item", "rank"),
 }
+_AMOUNTS = ("count", "weight", "survey weight")  # roles of columns that cannot name the assessors
 
 
 class StackedRows(NamedTuple):
@@ -73,7 +74,7 @@ def long_or_pair_questions(sheet: Sheet, sample: SheetSample) -> list[SheetQuest
         others = [
             i
             for i in sample.free_columns
-            if sheet.columns[i].name and i not in columns and roles[i] != "count"
+            if sheet.columns[i].name and i not in columns and roles[i] not in _AMOUNTS
         ]
         assessor = _assessor_column(sheet, layout, roles, others)
         if assessor is not None:

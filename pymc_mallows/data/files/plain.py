@@ -81,7 +81,7 @@ def item_columns(names: list[str], values: np.ndarray, is_text: np.ndarray) -> I
 def _numeric_columns(
     names: list[str], roles: list[Role | None], values: np.ndarray, is_text: np.ndarray
 ) -> list[int]:
-    """The columns that are left without those of text, of nothing, and of assessors."""
+    """The columns that are left without those of text, of nothing, of assessors and of weights."""
     n_numbers = (~np.isnan(values)).sum(axis=0)
     n_texts = is_text.sum(axis=0)
     kept: list[int] = []
@@ -90,7 +90,7 @@ def _numeric_columns(
         may_be_a_slip = len(values) < FEW_ROWS and not has_role and len(kept) > 0
         holds_text = n_texts[i] > n_numbers[i] and not may_be_a_slip
         is_empty = n_numbers[i] == 0 and (has_role or not names[i])
-        if not (holds_text or is_empty or role == "assessor"):
+        if not (holds_text or is_empty or role in ("assessor", "survey weight")):
             kept.append(i)
     return kept
 

@@ -144,6 +144,8 @@ def _names(metadata: dict[str, str], numbers: np.ndarray) -> dict[int, str]:
 
 def write_preflib(data: Rankings, path: Path) -> None:
     """Write each distinct order with its count, the commonest first."""
+    if data.is_weighted:
+        raise RankingError("PrefLib's formats hold no survey weights. Write a .csv file.")
     data_type = path.suffix.lower().removeprefix(".")
     ranks = rank_table(data.answers, data.answer_kinds, tie_the_rest=data_type == "toc")
     _check_data_type(data_type, ranks, data.answer_kinds)

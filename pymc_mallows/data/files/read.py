@@ -26,6 +26,7 @@ def read_rankings(
     unranked: str | None = None,
     items: ItemNames | None = None,
     counts: str | bool | None = None,
+    weights: str | None = None,
     layout: str | None = None,
     header: bool | None = None,
     na_values: object = None,
@@ -53,6 +54,8 @@ def read_rankings(
         items that nobody ranked.
     counts : str or False, optional
         The column that says how many assessors gave each row. By default one named ``count``.
+    weights : str, optional
+        The column of survey weights, on any scale. All of an assessor's rows must agree.
     layout : {"ranks", "orderings"}, optional
         Whether each column is an item and holds ranks, or is a place and holds items.
     header : bool, optional
@@ -92,6 +95,12 @@ def read_rankings(
         raise RankingError(f"question must be text, not {question!r}. Pick columns with items=.")
     if not (isinstance(counts, str | None) or counts is False):
         raise RankingError("counts must be the name of a column, or False for none.")
+    if not isinstance(weights, str | None):
+        raise RankingError(
+            "weights must be the name of a column. Rankings.from_ranks takes an array of them."
+        )
+    if weights is not None and weights == counts:
+        raise RankingError(f"The column {weights!r} cannot be both counts and weights. Pass one.")
     if not isinstance(header, bool | None):
         raise RankingError(f"header must be True or False, not {header!r}.")
     options = ReadOptions(
@@ -99,6 +108,7 @@ def read_rankings(
         unranked=unranked,
         items=None if items is None else check_items(items),
         counts=counts,
+        weights=weights,
         layout=layout,
         na_values=na_values,
         allow_cycles=allow_cycles,
@@ -126,6 +136,11 @@ def _read_text(
 ) -> Parts:
     """Read text. A guessed encoding is refused where it matters to the items, and else noted."""
     if preflib.is_preflib(file_name, decoded.text):
+        if options.weights is not None:
+            raise RankingError(
+                "A PrefLib file holds counts, and no survey weights. Leave out weights=, or read "
+                "a table that has a column of them."
+            )
         parts = preflib.read_preflib(decoded.text, options.items, options.unranked)
     else:
         parts = read_sheet(text_sheet(decoded.text, sep, header), options)

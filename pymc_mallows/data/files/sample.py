@@ -22,10 +22,10 @@ class SheetSample:
     is_text : (row, column) bool
         The cells that hold such text.
     free_columns : list of int
-        The columns other than the one that the user named for the counts.
+        The columns other than those that the user named for the counts and the weights.
     """
 
-    def __init__(self, sheet: Sheet, counts: str | bool | None) -> None:
+    def __init__(self, sheet: Sheet, counts: str | bool | None, weights: str | None) -> None:
         n_rows = max(min(_CELLS // len(sheet.columns), _MOST_ROWS), _LEAST_ROWS)
         stride = max(len(sheet.body) // n_rows, 1)
         self.cells = sheet.body.iloc[::stride].dropna(how="all")
@@ -33,7 +33,9 @@ class SheetSample:
         values = np.column_stack([column.values for column in columns]).astype(float)
         self.values = np.clip(values, -_LARGEST_VALUE, _LARGEST_VALUE)
         self.is_text = np.column_stack([column.is_text for column in columns])
-        self.free_columns = [i for i, column in enumerate(sheet.columns) if column.name != counts]
+        self.free_columns = [
+            i for i, column in enumerate(sheet.columns) if column.name not in (counts, weights)
+        ]
 
     def holds_text(self, columns: list[int]) -> bool:
         """Whether the columns hold more text than numbers."""

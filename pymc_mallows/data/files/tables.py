@@ -8,7 +8,14 @@ import pandas as pd
 from pymc_mallows.data.building import from_matrix
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files.ballots import Ballots
-from pymc_mallows.data.files.columns import counts_column, other_columns, tidy, typed
+from pymc_mallows.data.files.columns import (
+    counts_column,
+    other_columns,
+    tidy,
+    typed,
+    unused_weights,
+    with_decimal_points,
+)
 from pymc_mallows.data.files.headings import Sheet
 from pymc_mallows.data.files.questions import find_question
 from pymc_mallows.data.files.sample import SheetSample
@@ -25,8 +32,9 @@ from pymc_mallows.data.rows import (
     group_assessors,
     name_row,
     per_assessor,
-    take_counts,
+    take_column,
 )
+from pymc_mallows.data.weight_columns import check_weights, weight_of_each_assessor
 from pymc_mallows.errors import RankingError
 
 
@@ -37,6 +45,7 @@ class ReadOptions(NamedTuple):
     unranked: str | None
     items: tuple[Label, ...] | None
     counts: str | bool | None
+    weights: str | None
     layout: str | None
     na_values: object
     allow_cycles: bool
@@ -53,12 +62,15 @@ class _Entries(NamedTuple):
 def read_sheet(sheet: Sheet, options: ReadOptions) -> Parts:
     """Find the sheet's ranking question, and read its answers with the other columns."""
     sheet = tidy(sheet, options.na_values)
-    sample = SheetSample(sheet, options.counts)
+    sample = SheetSample(sheet, options.counts, options.weights)
     question = find_question(sheet, sample, options.question, options.items, options.layout)
     if question.rows is not None:
         sheet = sheet._replace(body=sheet.body[question.rows.mask()])
     others = other_columns(sheet, question.columns)
-    counts = counts_column(others, options.counts)
+    if options.weights is not None:
+        _, weights = take_column(others, options.weights, "weights")
+        others[options.weights] = with_decimal_points(weights)
+    counts = counts_column(others, options.counts, options.weights)
     cells = sheet.body[question.columns]
     if question.layout == "pairs":
         parts = _read_pairs(cells, others, counts, options)
@@ -67,19 +79,22 @@ def read_sheet(sheet: Sheet, options: ReadOptions) -> Parts:
     elif question.layout == "list":
         assert question.separator is not None
         ballots = read_lists(cells.iloc[:, 0], question.separator, options.items)
-        parts = _assemble(ballots, others, counts, options.unranked)
+        parts = _assemble(ballots, others, counts, options)
     else:
         holds_text = sample.holds_text(question.columns)
         ballots = read_grid(cells, question, options.items, options.layout, holds_text)
-        parts = _assemble(ballots, others, counts, options.unranked)
-    return parts.with_notes(before=sheet.notes)
+        parts = _assemble(ballots, others, counts, options)
+    return parts.with_notes(
+        before=sheet.notes, after=unused_weights(others) if options.weights is None else None
+    )
 
 
 def _assemble(
-    ballots: Ballots, others: pd.DataFrame, counts: str | None, unranked: str | None
+    ballots: Ballots, others: pd.DataFrame, counts: str | None, options: ReadOptions
 ) -> Parts:
-    """Join the ranks to the other columns, which hold covariates, counts and labels."""
-    covariates, row_counts = take_counts(others, counts)
+    """Join the ranks to the other columns, which hold covariates, counts, weights and labels."""
+    covariates, row_counts = take_column(others, counts, "counts")
+    covariates, weights = take_column(covariates, options.weights, "weights")
     if isinstance(row_counts, pd.Series):
         is_empty = ~ballots.ranks.any(axis=1) & row_counts.isna().to_numpy()
         if is_empty.any():  # such a row is one blank answer, and not a missing count
@@ -89,7 +104,8 @@ def _assemble(
         ballots.items,
         covariates.index,
         row_counts,
-        unranked,
+        options.unranked,
+        weights=weights,
         covariates=covariates,
         noted_rows=ballots.noted_rows,
         skipped_last=ballots.skipped_last,
@@ -128,8 +144,7 @@ def _read_pairs(
     cells, assessors, others = _filled_entries(columns, others)
     if assessors is None:  # each comparison is then made by an assessor of its own
         if counts is not None:
-            others, totals = take_counts(others, counts)
-            assert totals is not None
+            others, totals = take_column(others, counts, "counts")
             rows = np.repeat(np.arange(len(cells)), check_counts(totals, cells.index))
             if not rows.size:
                 raise RankingError(NO_ROWS)
@@ -142,7 +157,7 @@ def _read_pairs(
     table = others.rename(columns={"assessor": "assessor (2)"}).assign(
         assessor=assessors.array, winner=spelled.labels[winner], loser=spelled.labels[loser]
     )
-    parts = from_pairs(table, options.items, counts, options.allow_cycles)
+    parts = from_pairs(table, options.items, counts, options.weights, options.allow_cycles)
     return parts.with_notes(after={RESPELLED: assessors[spelled.respelled_rows()].nunique()})
 
 
@@ -155,13 +170,18 @@ def _read_long(
     entries = _filled_entries(columns, others)
     owner, assessors = group_assessors(entries.assessors)
     ballots = _pivot(entries.cells, owner, assessors, options.items)
-    covariates, notes = per_assessor(entries.others, owner)
+    others, row_weights = take_column(entries.others, options.weights, "weights")
+    covariates, notes = per_assessor(others, owner)
+    if row_weights is not None:
+        has_answer = ballots.ranks.any(axis=1)
+        checked = check_weights(row_weights, others.index, has_answer[owner])
+        covariates[options.weights] = weight_of_each_assessor(checked, owner, others.index)
     if counts in entries.others and counts not in covariates:
         raise RankingError(
             f"The column {counts!r} varies within an assessor, so it cannot count them. "
             "Correct it, or pass counts=False."
         )
-    parts = _assemble(ballots, covariates.set_axis(assessors), counts, options.unranked)
+    parts = _assemble(ballots, covariates.set_axis(assessors), counts, options)
     return parts.with_notes(before=notes)
 
 

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.items import Label, as_label
+from pymc_mallows.data.weight_columns import WEIGHT_HEADINGS
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "."}
 UNRANKED = {"none", "unranked", "not ranked", "no answer"}  # in place of a rank
@@ -17,7 +18,16 @@ OVERVOTE = {"overvote", "over vote"}
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names
 
 type Role = Literal[
-    "assessor", "item", "rank", "question", "winner", "loser", "count", "weight", "background"
+    "assessor",
+    "item",
+    "rank",
+    "question",
+    "winner",
+    "loser",
+    "count",
+    "weight",
+    "survey weight",
+    "background",
 ]
 
 _PEOPLE = "assessor|respondent|response|voter|ballot|judge|rater|participant|subject|person|user"
@@ -30,6 +40,7 @@ ROLES: dict[Role, str] = {
     "loser": r"loser|bottom item",
     "count": r"counts?|freq|frequency|voters|votes",
     "weight": r"(survey |sample |sampling )?(weights?|wt)|n",
+    "survey weight": WEIGHT_HEADINGS,
     "background": r"name|age|sex|gender|group|wave|year|date|time|timestamp|e ?mail|precinct|ward"
     r"|comments?|notes?|index|row|no|#|.* id",
 }

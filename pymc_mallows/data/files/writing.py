@@ -28,7 +28,8 @@ def write_rankings(data: Rankings | TableLike, path: str | os.PathLike[str]) -> 
     path : path
         ``.csv``, ``.tsv`` and ``.xlsx`` get a rank table with the covariates, or a table of pairs
         if the answers are pairwise. ``.soc``, ``.soi``, ``.toc`` and ``.toi`` get PrefLib's
-        format, which holds each distinct answer with its count, and no covariates.
+        format, which holds each distinct answer with its count, and no covariates. Survey weights
+        need a table, where they are the column ``survey_weight``.
 
     Examples
     --------
@@ -69,8 +70,11 @@ def _guarded(cell: object) -> object:
 
 
 def _table(data: Rankings) -> pd.DataFrame:
-    """A table of pairs or of ranks, with the covariates."""
+    """A table of pairs or of ranks, with the weights and the covariates."""
     covariates = data.covariates
+    if data.weights is not None:
+        # The reader asks what a column of this name means, so it is never passed over.
+        covariates.insert(0, "survey_weight", data.weights, allow_duplicates=True)
     is_stated_as_pairs = (data.answers.pair_counts > 0) & (data.answer_kinds != Kind.RANKED_SUBSET)
     if is_stated_as_pairs.any():
         pairs = data.to_pairs()
