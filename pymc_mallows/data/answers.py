@@ -1,17 +1,22 @@
 """An answer is the set of complete rankings that agree with it."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
+from pymc_mallows.data.item_blocks import Blocks
+from pymc_mallows.data.limits import check_pairs
+from pymc_mallows.data.ragged import owners, ranges, starts_of, take_lists
 from pymc_mallows.numerics.distinct import Distinct, distinct_lists, distinct_rows
 
 
-class Answers(NamedTuple):
+class Answers:
     """m answers about n items.
 
     A ranking agrees with answer ``a`` when ``low[a] <= ranks <= high[a]`` and it puts the winner
-    of each of ``pairs[pair_start[a]:pair_start[a + 1]]`` above the loser.
+    of each of ``pairs[pair_start[a]:pair_start[a + 1]]`` above the loser. Those are the pairs that
+    were stated, and then the pairs that the answer's blocks imply.
 
     ===================  =======================================================================
     Kind                 Coded as
@@ -19,26 +24,84 @@ class Answers(NamedTuple):
     complete             ``low == high``
     top-k, ties          each group of items shares an interval of ranks
     blank cells          ``low == high`` for the stated items; the rest span the unused ranks
-    ranked subset        1 to n for every item, and pairs between neighbouring places
-    pairwise comparison  1 to n for every item, and every pair as stated, repeats included
+    ranked subset        1 to n for every item, and one block
+    best-worst           1 to n for every item, and a block for each set of items shown
+    pairwise comparison  1 to n for every item, every pair as stated, and a block for each draw
     ===================  =======================================================================
+
+    Parameters
+    ----------
+    low, high : (m, n) int16
+    pairs : (pair, 2) int16
+        The indices of the winner and the loser of each stated pair.
+    pair_start : (m + 1,) int64
+    blocks : Blocks, optional
     """
 
-    low: np.ndarray  # (m, n) int16
-    high: np.ndarray  # (m, n) int16
-    pairs: np.ndarray  # (pairs, 2) int16: the indices of the winner and the loser
-    pair_start: np.ndarray  # (m + 1,) int64
+    def __init__(
+        self,
+        low: np.ndarray,
+        high: np.ndarray,
+        pairs: np.ndarray,
+        pair_start: np.ndarray,
+        blocks: Blocks | None = None,
+    ) -> None:
+        self.low = low
+        self.high = high
+        self.stated_pairs = pairs
+        self.stated_start = pair_start
+        self.blocks = Blocks.none(len(low)) if blocks is None else blocks
+
+    @classmethod
+    def bounded(cls, low: np.ndarray, high: np.ndarray, blocks: Blocks | None = None) -> "Answers":
+        """Answers that state no pair."""
+        return cls(low, high, np.empty((0, 2), np.int16), np.zeros(len(low) + 1, np.int64), blocks)
 
     @classmethod
     def complete(cls, ranks: np.ndarray) -> "Answers":
         """One answer for each complete ranking."""
         ranks = np.ascontiguousarray(ranks, dtype=np.int16)
+        return cls.bounded(ranks, ranks)
+
+    @classmethod
+    def unbounded(
+        cls, n_items: int, pairs: np.ndarray, pair_start: np.ndarray, blocks: Blocks
+    ) -> "Answers":
+        """Answers that allow every item every rank. The bounds take no memory until ``select``."""
+        shape = (len(pair_start) - 1, n_items)
+        low = np.broadcast_to(np.int16(1), shape)
+        high = np.broadcast_to(np.int16(n_items), shape)
+        return cls(low, high, pairs, pair_start, blocks)
+
+    @classmethod
+    def concat(cls, sets: Sequence["Answers"]) -> "Answers":
         return cls(
-            low=ranks,
-            high=ranks,
-            pairs=np.empty((0, 2), np.int16),
-            pair_start=np.zeros(len(ranks) + 1, np.int64),
+            low=np.concatenate([each.low for each in sets]),
+            high=np.concatenate([each.high for each in sets]),
+            pairs=np.concatenate([each.stated_pairs for each in sets]),
+            pair_start=starts_of(np.concatenate([each.stated_counts for each in sets])),
+            blocks=Blocks.concat([each.blocks for each in sets]),
         )
+
+    @cached_property
+    def pairs(self) -> np.ndarray:
+        """(pair, 2) int16. They are listed only on demand, since large ties make very many."""
+        if not self.blocks.item.size:
+            return self.stated_pairs
+        check_pairs(self.pair_start[-1])
+        is_stated = np.zeros(self.pair_start[-1], bool)
+        is_stated[ranges(self.pair_start[:-1], self.stated_counts).positions] = True
+        pairs = np.empty((len(is_stated), 2), np.int16)
+        pairs[is_stated] = self.stated_pairs
+        pairs[~is_stated] = self.blocks.pairs()
+        return pairs
+
+    @cached_property
+    def pair_start(self) -> np.ndarray:
+        """(m + 1,): where the ``pairs`` of each answer start."""
+        if not self.blocks.item.size:
+            return self.stated_start
+        return self.stated_start + starts_of(self.blocks.pair_counts())
 
     @property
     def is_from_complete_ranks(self) -> bool:
@@ -47,27 +110,61 @@ class Answers(NamedTuple):
 
     @property
     def pair_counts(self) -> np.ndarray:
-        """How many pairs each answer states."""
+        """How many pairs each answer states or implies."""
         return np.diff(self.pair_start)
+
+    @property
+    def stated_counts(self) -> np.ndarray:
+        """How many pairs each answer states."""
+        return np.diff(self.stated_start)
+
+    @property
+    def is_one_block(self) -> np.ndarray:
+        """Whether each answer is one block and nothing else, so that its places say it all."""
+        return (self.blocks.counts == 1) & (self.stated_counts == 0)
+
+    @property
+    def is_bounds_only(self) -> np.ndarray:
+        """Whether each answer has neither pairs nor blocks."""
+        return (self.blocks.counts == 0) & (self.stated_counts == 0)
 
     def pair_owners(self) -> np.ndarray:
         """The answer that each pair belongs to."""
-        return np.repeat(np.arange(len(self.low)), self.pair_counts)
+        return owners(self.pair_start)
+
+    def is_compared(self) -> np.ndarray:
+        """(answer, item): whether the item is in one of the answer's pairs or blocks."""
+        is_compared = np.zeros(self.low.shape, bool)
+        is_compared[owners(self.stated_start)[:, None], self.stated_pairs] = True
+        is_compared[self.blocks.entry_answers(), self.blocks.item] = True
+        return is_compared
+
+    def equals(self, other: "Answers") -> bool:
+        """Whether both hold the same bounds and pairs, in the same order."""
+        names = ("low", "high", "pair_start", "pairs")
+        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in names)
 
     def select(self, rows: np.ndarray) -> "Answers":
         """The answers with these indices."""
-        pair_counts = self.pair_counts[rows]
-        pair_start = starts_of(pair_counts)
-        shift = self.pair_start[rows] - pair_start[:-1]  # from a pair's new position to its old
-        kept = np.repeat(shift, pair_counts) + np.arange(pair_start[-1])
+        stated = take_lists(self.stated_start, rows)
         return Answers(
-            low=self.low[rows], high=self.high[rows], pairs=self.pairs[kept], pair_start=pair_start
+            low=self.low[rows],
+            high=self.high[rows],
+            pairs=self.stated_pairs[stated.positions],
+            pair_start=stated.start,
+            blocks=self.blocks.select(rows),
         )
 
-
-def starts_of(sizes: np.ndarray) -> np.ndarray:
-    """Where lists of these sizes start when they are laid end to end, and where the last ends."""
-    return np.append(0, np.cumsum(sizes))
+    def reorder(self, order: np.ndarray) -> "Answers":
+        """The same answers, with the item that had the index ``order[i]`` at index i."""
+        new_index = np.argsort(order).astype(np.int16)
+        return Answers(
+            low=self.low.take(order, axis=1),
+            high=self.high.take(order, axis=1),
+            pairs=new_index[self.stated_pairs],
+            pair_start=self.stated_start,
+            blocks=self.blocks._replace(item=new_index[self.blocks.item]),
+        )
 
 
 def is_complete(answers: Answers) -> np.ndarray:
@@ -84,11 +181,14 @@ def is_top_list(answers: Answers) -> np.ndarray:
     return (is_fixed | is_in_the_rest).all(axis=1) & (answers.pair_counts == 0)
 
 
-def distinct_pair_lists(pairs: np.ndarray, pair_start: np.ndarray) -> Distinct:
-    """Lists that hold the same pairs in any order are the same."""
-    winner, loser = pairs.T
+def distinct_comparisons(answers: Answers) -> Distinct:
+    """Answers with the same stated pairs and blocks, in any order, are the same."""
+    winner, loser = answers.stated_pairs.T
     codes = (winner.astype(np.int32) << 16) | loser  # two int16 side by side
-    return distinct_lists(codes, pair_start)
+    by_pairs = distinct_lists(codes, answers.stated_start)
+    if not answers.blocks.item.size:
+        return by_pairs
+    return distinct_rows(np.column_stack([by_pairs.inverse, answers.blocks.distinct().inverse]))
 
 
 def distinct_answers(answers: Answers, groups: np.ndarray) -> Distinct:
@@ -97,6 +197,6 @@ def distinct_answers(answers: Answers, groups: np.ndarray) -> Distinct:
         groups,
         distinct_rows(answers.low).inverse,
         distinct_rows(answers.high).inverse,
-        distinct_pair_lists(answers.pairs, answers.pair_start).inverse,
+        distinct_comparisons(answers).inverse,
     ]
     return distinct_rows(np.column_stack(keys))

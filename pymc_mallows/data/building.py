@@ -1,5 +1,7 @@
 """From a table of ranks or of orderings to the parts of a ``Rankings``."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
@@ -16,6 +18,14 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.distinct import Distinct, distinct_rows, distinct_values
 
 
+class ItemColumns(NamedTuple):
+    """A table with a column for each item."""
+
+    items: tuple[Label, ...]
+    cells: pd.DataFrame
+    covariates: pd.DataFrame | None  # its other columns
+
+
 def from_ranks(
     table: TableLike,
     items: ItemNames | None,
@@ -26,23 +36,30 @@ def from_ranks(
     """See ``Rankings.from_ranks``."""
     frame, counts = take_column(as_table(table), counts, "counts")
     frame, weights = take_column(frame, weights, "weights")
+    columns = split_columns(frame, items)
+    return from_matrix(
+        rank_matrix(columns.cells, columns.items),
+        columns.items,
+        frame.index,
+        counts,
+        unranked,
+        weights=weights,
+        covariates=columns.covariates,
+    )
+
+
+def split_columns(frame: pd.DataFrame, items: ItemNames | None) -> ItemColumns:
+    """``items`` names the columns of an array, and picks those of a labelled frame."""
     if frame.empty:
         raise RankingError(NO_ROWS)
-    covariates = None
     if not is_labelled(frame):
-        labels = check_items(items, frame.shape[1])
-    elif items is None:
+        return ItemColumns(check_items(items, frame.shape[1]), frame, None)
+    if items is None:
         refuse_weights_as_items(frame.columns)
-        labels = check_items(frame.columns)
-    else:
-        labels = check_items(items)
-        item_columns = item_indices(check_items(frame.columns), labels)
-        covariates = frame.drop(columns=frame.columns[item_columns])
-        frame = frame.iloc[:, item_columns]
-    ranks = rank_matrix(frame, labels)
-    return from_matrix(
-        ranks, labels, frame.index, counts, unranked, weights=weights, covariates=covariates
-    )
+        return ItemColumns(check_items(frame.columns), frame, None)
+    labels = check_items(items)
+    picked = item_indices(check_items(frame.columns), labels)
+    return ItemColumns(labels, frame.iloc[:, picked], frame.drop(columns=frame.columns[picked]))
 
 
 def from_orderings(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.answers import Answers, starts_of
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.parts import Parts, merge_equal_answers
@@ -20,7 +20,7 @@ def concatenate(sets: Sequence[Parts]) -> Parts:
     """Join the parts of some ``Rankings`` that have the same items in the same order."""
     check_size(n_rows=sum(len(each.answer_index) for each in sets))
     merged = merge_equal_answers(
-        _concatenate_answers([each.answers for each in sets]),
+        Answers.concat([each.answers for each in sets]),
         np.concatenate([each.kinds for each in sets]),
     )
     # For each set, the new number of each of its answers.
@@ -69,13 +69,4 @@ def _concatenate_weights(sets: Sequence[Parts]) -> np.ndarray | None:
             else effective_weights(each.weights)
             for each in sets
         ]
-    )
-
-
-def _concatenate_answers(sets: Sequence[Answers]) -> Answers:
-    return Answers(
-        low=np.concatenate([each.low for each in sets]),
-        high=np.concatenate([each.high for each in sets]),
-        pairs=np.concatenate([each.pairs for each in sets]),
-        pair_start=starts_of(np.concatenate([each.pair_counts for each in sets])),
     )

@@ -15,12 +15,17 @@ class Kind(IntEnum):
     PAIRWISE_WITH_A_CYCLE = 6
     TOP_K_WITH_TIES = 7
     BLANK_CELLS_WITH_TIES = 8
+    BEST_WORST = 9
+    BEST_WORST_WITH_A_CYCLE = 10
 
     def __str__(self) -> str:
-        return self.name.lower().replace("top_k", "top-k").replace("_", " ")
+        words = self.name.lower().replace("_", " ")
+        return words.replace("top k", "top-k").replace("best worst", "best-worst")
 
 
 TOP_K_KINDS = (Kind.TOP_K, Kind.TOP_K_WITH_TIES)
 KINDS_WITH_BLANKS = (*TOP_K_KINDS, Kind.BLANK_CELLS, Kind.BLANK_CELLS_WITH_TIES)
 KINDS_WITH_TIES = (Kind.TIES, Kind.TOP_K_WITH_TIES, Kind.BLANK_CELLS_WITH_TIES)
+BEST_WORST_KINDS = (Kind.BEST_WORST, Kind.BEST_WORST_WITH_A_CYCLE)
+KINDS_WITH_CYCLES = (Kind.PAIRWISE_WITH_A_CYCLE, Kind.BEST_WORST_WITH_A_CYCLE)
 PAIRWISE_KINDS = (Kind.PAIRWISE, Kind.PAIRWISE_WITH_A_CYCLE)

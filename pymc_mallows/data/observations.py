@@ -10,7 +10,7 @@ import pandas as pd
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.items import Label
-from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.kinds import KINDS_WITH_CYCLES
 from pymc_mallows.data.tallies import fixed_ranks
 from pymc_mallows.numerics.distinct import distinct_lists, distinct_values
 
@@ -80,7 +80,7 @@ class Observations:
     @property
     def has_cycles(self) -> bool:
         """Whether the pairs of some answer contradict each other."""
-        return bool((self.kinds == Kind.PAIRWISE_WITH_A_CYCLE).any())
+        return bool(np.isin(self.kinds, KINDS_WITH_CYCLES).any())
 
     @property
     def has_one_answer_each(self) -> bool:

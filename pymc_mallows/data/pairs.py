@@ -6,12 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.answers import Answers, distinct_pair_lists, starts_of
+from pymc_mallows.data.answers import Answers, distinct_comparisons
 from pymc_mallows.data.cycles import has_cycle, shortest_cycle
+from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label
-from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.kinds import KINDS_WITH_CYCLES, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.parts import CodedAnswers
+from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.blocks import blocks
@@ -27,53 +29,65 @@ class TransitiveClosure(NamedTuple):
     ranks: np.ndarray  # (answer, item): the rank where the pairs fix it, and 0 elsewhere
 
 
-def answers_from_pairs(
-    owner: np.ndarray,
-    pairs: np.ndarray,
-    items: Sequence[Label],
-    assessors: pd.Index,
-    allow_cycles: bool,
-) -> CodedAnswers:
-    """Gather each assessor's pairs into one answer.
+def gather_pairs(
+    owner: np.ndarray, pairs: np.ndarray, is_draw: np.ndarray, n_assessors: int, n_items: int
+) -> Answers:
+    """An answer for each assessor, from the pairs of item indices that ``owner`` gives to them."""
+    wins = np.flatnonzero(~is_draw)
+    wins = wins[np.argsort(owner[wins], kind="stable")]
+    draws = np.flatnonzero(is_draw)
+    drawn = Blocks.from_entries(
+        answer=np.repeat(owner[draws], 2),
+        block=np.repeat(draws, 2),
+        item=pairs[draws].ravel(),
+        key=np.zeros(2 * len(draws)),
+        n_answers=n_assessors,
+    )
+    pair_start = starts_of(np.bincount(owner[wins], minlength=n_assessors))
+    return Answers.unbounded(n_items, pairs.astype(np.int16)[wins], pair_start, drawn)
 
-    ``pairs`` holds the indices of each winner and loser in ``items``, and ``owner`` the position
-    in ``assessors`` of whoever stated the pair.
-    """
-    n_items = len(items)
-    pairs = pairs.astype(np.int16)[np.argsort(owner, kind="stable")]
-    pair_start = starts_of(np.bincount(owner))
-    distinct = distinct_pair_lists(pairs, pair_start)
-    check_size(len(distinct.first), n_items)
-    shape = (len(assessors), n_items)
-    answers = Answers(
-        low=np.broadcast_to(np.int16(1), shape),
-        high=np.broadcast_to(np.int16(n_items), shape),
-        pairs=pairs,
-        pair_start=pair_start,
-    ).select(distinct.first)
 
+def code_comparisons(given: Answers) -> CodedAnswers:
+    """The distinct ones among answers that are made of pairs and draws, or of best-worst blocks."""
+    distinct = distinct_comparisons(given)
+    check_size(len(distinct.first), given.low.shape[1])
+    answers = given.select(distinct.first)
     is_cyclic = has_cycle(answers)
-    if is_cyclic.any() and not allow_cycles:
-        answer = is_cyclic.argmax()
-        cycle = shortest_cycle(answers.select(np.array([answer])).pairs, n_items)
-        raise RankingError(
-            f"The pairs of {name_row(assessors, distinct.first[answer])} form a cycle: "
-            f"{' > '.join(repr(items[item]) for item in cycle)}. No ranking agrees with them "
-            f"({distinct.counts[is_cyclic].sum():,} of {len(assessors):,} assessors have a cycle). "
-            "Correct the pairs, or keep them with allow_cycles=True and use "
-            "fit(data, mistakes=True)."
-        )
-    kinds = np.where(is_cyclic, Kind.PAIRWISE_WITH_A_CYCLE, Kind.PAIRWISE).astype(np.int8)
+    pairwise = np.where(is_cyclic, Kind.PAIRWISE_WITH_A_CYCLE, Kind.PAIRWISE)
+    best_worst = np.where(is_cyclic, Kind.BEST_WORST_WITH_A_CYCLE, Kind.BEST_WORST)
+    kinds = np.where(is_best_worst(answers, pairwise), best_worst, pairwise).astype(np.int8)
     # Their bounds stay 1 to n even so, because under the model with mistakes any pair can be wrong.
     kinds[ranks_fixed_by_pairs(answers, kinds).all(axis=1)] = Kind.COMPLETE
     return CodedAnswers(answers=answers, kinds=kinds, answer_index=distinct.inverse)
 
 
+def is_best_worst(answers: Answers, kinds: np.ndarray) -> np.ndarray:
+    """Whether each answer is made of best-worst blocks, even if they make it complete."""
+    n_ordered = np.diff(starts_of(answers.blocks.is_ordered)[answers.blocks.block_start])
+    return (n_ordered > 0) & (kinds != Kind.RANKED_SUBSET)
+
+
+def refuse_cycles(
+    coded: CodedAnswers, items: Sequence[Label], assessors: pd.Index, what: str
+) -> None:
+    """Name the first assessor with a cycle. ``what`` is the message's word for what they gave."""
+    is_cyclic = np.isin(coded.kinds, KINDS_WITH_CYCLES)[coded.answer_index]
+    if is_cyclic.any():
+        row = is_cyclic.argmax()
+        cycle = shortest_cycle(coded.answers.select(coded.answer_index[[row]]).pairs, len(items))
+        raise RankingError(
+            f"The {what} of {name_row(assessors, row)} form a cycle: "
+            f"{' > '.join(repr(items[item]) for item in cycle)}. No ranking agrees with them "
+            f"({is_cyclic.sum():,} of {len(assessors):,} assessors have a cycle). "
+            f"Correct the {what}, or keep them with allow_cycles=True and use "
+            "fit(data, mistakes=True)."
+        )
+
+
 def ranks_fixed_by_pairs(answers: Answers, kinds: np.ndarray) -> np.ndarray:
     """(answer, item) ranks, 0 unless the item is known to be above or below every other."""
-    is_compared = np.zeros(answers.low.shape, bool)
-    is_compared[answers.pair_owners()[:, None], answers.pairs] = True
-    rows = np.flatnonzero(is_compared.all(axis=1) & (kinds != Kind.PAIRWISE_WITH_A_CYCLE))
+    compares_all = answers.is_compared().all(axis=1)
+    rows = np.flatnonzero(compares_all & ~np.isin(kinds, KINDS_WITH_CYCLES))
     ranks = np.zeros(answers.low.shape, np.int16)
     if rows.size:
         no_weights = np.zeros(len(rows), np.int64)

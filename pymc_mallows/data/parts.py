@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.answers import Answers, distinct_answers
+from pymc_mallows.data.codes import count_codes
 from pymc_mallows.data.items import Label
-from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, Kind
+from pymc_mallows.data.kinds import BEST_WORST_KINDS, KINDS_WITH_BLANKS, Kind
 
 type Notes = dict[str, int]
 """How often each thing was left out or repaired in reading, by its description."""
@@ -24,6 +25,20 @@ class Parts(NamedTuple):
     covariates: pd.DataFrame | None  # a row for each assessor
     notes: Notes
     weights: np.ndarray | None = None  # (assessor,): survey weights, on the user's scale
+    description: object | None = None  # of the table that was read; its ``str`` is one line
+
+    def answer_counts(self) -> np.ndarray:
+        """How many assessors gave each distinct answer."""
+        return count_codes(self.answer_index, len(self.kinds))
+
+    def take_rows(self, rows: np.ndarray) -> "Parts":
+        """Some of the assessors, with all the distinct answers."""
+        return self._replace(
+            answer_index=self.answer_index[rows],
+            assessors=pd.Index(rows) if self.assessors is None else self.assessors[rows],
+            covariates=None if self.covariates is None else self.covariates.iloc[rows],
+            weights=None if self.weights is None else self.weights[rows],
+        )
 
     def with_notes(self, *, before: Notes | None = None, after: Notes | None = None) -> "Parts":
         """The same parts with more notes, which are shown before or after the present ones."""
@@ -41,7 +56,8 @@ class CodedAnswers(NamedTuple):
 def merge_equal_answers(answers: Answers, kinds: np.ndarray) -> CodedAnswers:
     """Keep the first of any answers that say the same thing."""
     # Blanks allow the same rankings as a tie does, but the winner tests count them differently.
-    groups = np.where(np.isin(kinds, KINDS_WITH_BLANKS), kinds, Kind.COMPLETE)
+    is_apart = np.isin(kinds, [*KINDS_WITH_BLANKS, *BEST_WORST_KINDS, Kind.RANKED_SUBSET])
+    groups = np.where(is_apart, kinds, Kind.COMPLETE)
     distinct = distinct_answers(answers, groups)
     return CodedAnswers(
         answers=answers.select(distinct.first),

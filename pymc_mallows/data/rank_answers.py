@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.data.answers import Answers, starts_of
+from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.kinds import Kind
-from pymc_mallows.data.limits import MAX_CELLS
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.blocks import blocks
 
@@ -70,15 +70,13 @@ def answers_from_ranks(
         n_completed = int(counts[is_short].sum())
 
     kinds = _classify(ranks, low, high)
-    pairs = np.empty((0, 2), np.int16)
-    pair_counts = np.zeros(n_rows, np.int64)
+    subsets = None
     if unranked == "unseen" and is_short.any():
-        pairs, subset_pair_counts = _neighbour_pairs(ranks[is_short])
-        pair_counts[is_short] = subset_pair_counts
+        subsets = Blocks.from_places((low * (ranks > 0))[is_short], is_short)
         low[is_short] = 1
         high[is_short] = n_items
         kinds[is_short] = Kind.RANKED_SUBSET
-    answers = Answers(low=low, high=high, pairs=pairs, pair_start=starts_of(pair_counts))
+    answers = Answers.bounded(low, high, subsets)
     return RankAnswers(answers=answers, kinds=kinds, n_completed=n_completed)
 
 
@@ -202,34 +200,3 @@ def _classify(ranks: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarra
     blank_cells = np.where(has_ties, Kind.BLANK_CELLS_WITH_TIES, Kind.BLANK_CELLS)
     kinds = np.select([~has_blanks, blanks_come_last], [without_blanks, top_k], blank_cells)
     return kinds.astype(np.int8)
-
-
-def _neighbour_pairs(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each ranked item paired with those in the next place, and the number of pairs in each row."""
-    pairs = []
-    pair_counts = []
-    n_pairs = 0
-    for block in blocks(*ranks.shape):
-        # The ranked cells, sorted by row and then by rank. Those with the same key are tied.
-        row, item = np.nonzero(ranks[block])
-        key = row * (ranks.shape[1] + 1) + ranks[block][row, item]
-        order = np.argsort(key, kind="stable")
-        row = row[order]
-        item = item[order].astype(np.int16)
-        key = key[order]
-
-        # A cell beats the cells of the next key, if those are in the same row.
-        next_start = np.searchsorted(key, key, side="right")
-        next_cell = np.minimum(next_start, len(key) - 1)
-        n_losers = np.where(row[next_cell] == row, next_start[next_cell] - next_start, 0)
-        n_pairs += n_losers.sum()
-        if n_pairs > MAX_CELLS:
-            raise RankingError(
-                f"The ties in these ranked subsets make more than {MAX_CELLS:,} pairs, which is "
-                "the limit. Use a sample of the answers."
-            )
-        shift = next_start - (np.cumsum(n_losers) - n_losers)  # from a pair to its loser's cell
-        loser_cells = np.repeat(shift, n_losers) + np.arange(n_losers.sum())
-        pairs.append(np.column_stack([np.repeat(item, n_losers), item[loser_cells]]))
-        pair_counts.append(np.bincount(row, n_losers).astype(np.int64))
-    return np.concatenate(pairs), np.concatenate(pair_counts)

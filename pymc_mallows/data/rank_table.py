@@ -3,7 +3,7 @@
 import numpy as np
 
 from pymc_mallows.data.answers import Answers
-from pymc_mallows.data.kinds import KINDS_WITH_TIES, TOP_K_KINDS, Kind
+from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, KINDS_WITH_TIES, TOP_K_KINDS, Kind
 from pymc_mallows.data.rank_answers import tie_sizes
 from pymc_mallows.data.tallies import fixed_ranks
 from pymc_mallows.numerics.blocks import blocks
@@ -22,7 +22,7 @@ def rank_table(answers: Answers, kinds: np.ndarray, tie_the_rest: bool = False) 
     ranks = _ranks_from_bounds(answers, kinds, leave_rest_blank)
     fixed_by_pairs = np.flatnonzero((kinds == Kind.COMPLETE) & (answers.pair_counts > 0))
     ranks[fixed_by_pairs] = fixed_ranks(answers.select(fixed_by_pairs), kinds[fixed_by_pairs])
-    ranks[subsets] = _subset_ranks(answers.select(subsets))
+    ranks[subsets] = answers.blocks.select(subsets).place_table(ranks.shape[1])
     return ranks
 
 
@@ -35,24 +35,29 @@ def _ranks_from_bounds(answers: Answers, kinds: np.ndarray, leave_rest_blank: bo
     for block in blocks(*ranks.shape):
         low = answers.low[block]
         high = answers.high[block]
-        # Tied items fill their interval. Blanks around a stated rank do not.
-        fills_its_interval = np.take_along_axis(tie_sizes(low), low, axis=1) == high - low + 1
-        is_written_as_tie = may_have_ties[block, None] & fills_its_interval
+        is_written_as_tie = may_have_ties[block, None] & _fills_its_interval(low, high)
         if leave_rest_blank:
             is_written_as_tie &= ~(is_top_k[block, None] & (high == n_items))
         ranks[block] = np.where((low == high) | is_written_as_tie, low, 0)
     return ranks
 
 
-def _subset_ranks(answers: Answers) -> np.ndarray:
-    """The dense ranks of ranked subsets, whose pairs run from the best place to the worst."""
-    ranks = np.zeros_like(answers.low)
-    pair_counts = answers.pair_counts
-    ranks[pair_counts == 0] = 1  # it says nothing, as does a tie of all the items
-    rows = np.arange(len(pair_counts))
-    for pair in range(pair_counts.max(initial=0)):
-        rows = rows[pair_counts[rows] > pair]
-        winner, loser = answers.pairs[answers.pair_start[rows] + pair].T
-        ranks[rows, winner] = np.maximum(ranks[rows, winner], 1)
-        ranks[rows, loser] = ranks[rows, winner] + 1
-    return ranks
+def blank_cells(low: np.ndarray, high: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """(answer, item): which items the answers with these bounds left blank.
+
+    Beside ties, blanks that fill an interval look like one more tie. The first is taken for them.
+    """
+    is_open = low < high
+    surrounds_a_rank = is_open & ~_fills_its_interval(low, high)
+    first_open = np.where(is_open, low, low.shape[1]).min(axis=1, keepdims=True)
+    is_blank = np.select(
+        [np.isin(kinds, TOP_K_KINDS)[:, None], surrounds_a_rank.any(axis=1, keepdims=True)],
+        [high == low.shape[1], surrounds_a_rank],
+        is_open & (low == first_open),
+    )
+    return is_blank & np.isin(kinds, KINDS_WITH_BLANKS)[:, None]
+
+
+def _fills_its_interval(low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """Tied items do. Blanks around a stated rank do not."""
+    return np.take_along_axis(tie_sizes(low), low, axis=1) == high - low + 1

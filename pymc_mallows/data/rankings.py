@@ -1,6 +1,6 @@
 """A data set of rankings."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, NoReturn
 
@@ -8,16 +8,25 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, DTypeLike
 
-from pymc_mallows.data import building, pair_tables, storage, tallies
+from pymc_mallows.data import (
+    answer_tables,
+    best_worst,
+    building,
+    item_changes,
+    pair_tables,
+    scores,
+    storage,
+    tallies,
+)
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import count_codes, narrow
 from pymc_mallows.data.concatenation import concatenate
+from pymc_mallows.data.covariates import attach_covariates
 from pymc_mallows.data.items import Label, check_items, check_storable, listed, match_items
-from pymc_mallows.data.kinds import PAIRWISE_KINDS, Kind
+from pymc_mallows.data.kinds import KINDS_WITH_CYCLES, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.parts import Notes, Parts
-from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rows import NO_ROWS, name_row
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
 from pymc_mallows.data.weights import effective_weights
@@ -31,8 +40,9 @@ if TYPE_CHECKING:
 class Rankings:
     """Assessors' answers about the same items: complete, top-k, tied, partial or pairwise.
 
-    Make one with :func:`read_rankings`, :meth:`from_ranks`, :meth:`from_orderings` or
-    :meth:`from_pairs`. It cannot be changed afterwards.
+    Make one with :func:`read_rankings`, :meth:`from_ranks`, :meth:`from_orderings`,
+    :meth:`from_scores`, :meth:`from_pairs` or :meth:`from_best_worst`. It cannot be changed
+    afterwards.
 
     Attributes
     ----------
@@ -44,6 +54,8 @@ class Rankings:
         The distinct answers, in order of first appearance.
     answer_codes : numpy.ndarray
         Which of those each assessor gave, in the smallest integer type that holds them.
+    description : object or None
+        How :func:`read_rankings` took the table. After saving, it is text.
 
     Examples
     --------
@@ -59,6 +71,7 @@ class Rankings:
     answers: Answers
     answer_kinds: np.ndarray
     answer_codes: np.ndarray
+    description: object | None
     _weights: np.ndarray | None
     _covariates: pd.DataFrame
     _notes: Notes
@@ -74,6 +87,7 @@ class Rankings:
         covariates: pd.DataFrame | None = None,
         notes: Notes | None = None,
         weights: np.ndarray | None = None,
+        description: object | None = None,
     ) -> None:
         check_storable(items)
         if weights is not None and not weights.any():
@@ -91,6 +105,7 @@ class Rankings:
             answers=answers,
             answer_kinds=kinds,
             answer_codes=narrow(answer_index, len(kinds)),
+            description=description,
             _weights=weights,
             _covariates=covariates.set_axis(assessors),
             _notes={note: count for note, count in (notes or {}).items() if count},
@@ -162,6 +177,40 @@ class Rankings:
         return cls(**building.from_orderings(orderings, items, counts, weights, unranked)._asdict())
 
     @classmethod
+    def from_scores(
+        cls,
+        table: TableLike,
+        *,
+        higher_is_better: scores.Directions,
+        items: ItemNames | None = None,
+        counts: Counts | None = None,
+        weights: Weights | None = None,
+    ) -> "Rankings":
+        """From a table of scores, with a row for each assessor and a column for each item.
+
+        Only the order within a row is kept. Equal scores are a tie, and a missing score says
+        nothing about its item.
+
+        Parameters
+        ----------
+        table : array_like, or pandas or Polars DataFrame
+            Marks, times, accuracies or any other numbers, such as the ranks ``1, 2, 8, 8, 8`` or
+            ``1.5, 1.5, 3``. NaN or None is a missing score.
+        higher_is_better : bool, array_like of bool, or str
+            The direction of all the rows, of each row, or the column that holds it.
+        items, counts, weights
+            As in :meth:`from_ranks`.
+
+        Examples
+        --------
+        >>> marks = {"tea": [4.5, 2], "milk": [3, 2], "juice": [None, 5]}
+        >>> Rankings.from_scores(marks, higher_is_better=True).to_frame().to_numpy()
+        array([[ 1.,  2., nan],
+               [ 2.,  2.,  1.]])
+        """
+        return cls(**scores.from_scores(table, higher_is_better, items, counts, weights)._asdict())
+
+    @classmethod
     def from_pairs(
         cls,
         pairs: TableLike,
@@ -176,7 +225,8 @@ class Rankings:
         Parameters
         ----------
         pairs : DataFrame or sequence of triples
-            The columns ``assessor``, ``winner`` and ``loser``.
+            The columns ``assessor``, ``winner`` and ``loser``. Where a further column ``draw`` is
+            True, neither of the two won.
         items : sequence of str or int, optional
             All the items. By default those that occur.
         counts : array_like or str, optional
@@ -193,6 +243,35 @@ class Rankings:
         array([[1, 2, 3]])
         """
         return cls(**pair_tables.from_pairs(pairs, items, counts, weights, allow_cycles)._asdict())
+
+    @classmethod
+    def from_best_worst(
+        cls,
+        table: TableLike,
+        *,
+        items: ItemNames | None = None,
+        weights: Weights | None = None,
+        allow_cycles: bool = False,
+    ) -> "Rankings":
+        """From choices of the best and the worst among the items shown, as in MaxDiff.
+
+        Parameters
+        ----------
+        table : DataFrame or sequence of tuples
+            The columns ``assessor``, ``block``, ``item`` and ``value``, with a row for each item
+            shown. The value is 1 for the best, -1 for the worst and 0 for the others. A block may
+            lack its best or its worst. Without ``block``, each assessor saw one block.
+        items, weights, allow_cycles
+            As in :meth:`from_pairs`.
+
+        Examples
+        --------
+        >>> first = [("Ann", 1, "a", 1), ("Ann", 1, "b", 0), ("Ann", 1, "c", -1)]
+        >>> second = [("Ann", 2, "a", 0), ("Ann", 2, "c", -1), ("Ann", 2, "d", 1)]
+        >>> Rankings.from_best_worst(first + second).to_numpy()
+        array([[2, 3, 4, 1]])
+        """
+        return cls(**best_worst.from_best_worst(table, items, weights, allow_cycles)._asdict())
 
     @classmethod
     def concat(cls, parts: Iterable["Rankings | TableLike"]) -> "Rankings":
@@ -311,8 +390,8 @@ class Rankings:
 
     @property
     def has_cycles(self) -> bool:
-        """Whether some assessor's pairs contradict each other."""
-        return bool((self.answer_kinds == Kind.PAIRWISE_WITH_A_CYCLE).any())
+        """Whether some assessor's pairs or blocks contradict each other."""
+        return bool(np.isin(self.answer_kinds, KINDS_WITH_CYCLES).any())
 
     @property
     def mean_ranks(self) -> pd.Series:
@@ -343,28 +422,34 @@ class Rankings:
         Unranked items are NaN, and tied items share a rank. Survey weights are in
         :attr:`weights`, and not in this table.
         """
-        if np.isin(self.answer_kinds, PAIRWISE_KINDS).any():
-            raise RankingError("Pairwise answers do not fit in a table of ranks. Use .to_pairs().")
-        ranks = rank_table(self.answers, self.answer_kinds)[self.answer_codes]
-        cells = ranks.astype(np.int64) if ranks.all() else np.where(ranks > 0, ranks, np.nan)
+        check_size(len(self), self.n_items)
+        cells = answer_tables.table_of_ranks(self.answers, self.answer_kinds)[self.answer_codes]
         return pd.DataFrame(cells, self.assessors, self._labels("item"), copy=False)
 
     def to_pairs(self) -> pd.DataFrame:
-        """The columns ``assessor``, ``winner`` and ``loser``, as :meth:`from_pairs` takes."""
-        if (self.answers.pair_counts == 0).any():
-            raise RankingError(
-                "Some answers are not made of pairs. Use .to_frame() or .pairwise_wins(), or "
-                ".select() the assessors who compared pairs."
-            )
-        answers = self.answers.select(self.answer_index)
-        winner, loser = answers.pairs.T
-        items = self._labels("item")
-        columns = {
-            "assessor": self.assessors[answers.pair_owners()],
-            "winner": items[winner],
-            "loser": items[loser],
-        }
-        return pd.DataFrame(columns)
+        """The columns ``assessor``, ``winner``, ``loser`` and any ``draw``, for :meth:`from_pairs`.
+
+        Ranked subsets and best-worst blocks give the pairs that a Mallows model sees.
+        """
+        given = self.answers.select(self.answer_index)
+        kinds = self.answer_kinds[self.answer_codes]
+        return answer_tables.table_of_pairs(given, kinds, self.assessors, self._labels("item"))
+
+    def to_best_worst(self) -> pd.DataFrame:
+        """The table that :meth:`from_best_worst` takes. Each assessor's blocks count from 1.
+
+        Examples
+        --------
+        >>> shown = [("Ann", "a", 0), ("Ann", "b", 1), ("Ann", "c", 0)]
+        >>> Rankings.from_best_worst(shown, items=["a", "b", "c", "d"]).to_best_worst()
+          assessor  block item  value
+        0      Ann      1    b      1
+        1      Ann      1    a      0
+        2      Ann      1    c      0
+        """
+        given = self.answers.select(self.answer_index)
+        kinds = self.answer_kinds[self.answer_codes]
+        return answer_tables.table_of_best_worst(given, kinds, self.assessors, self._labels("item"))
 
     def to_dataset(self) -> "xr.Dataset":
         """Everything in this object, in a form that netCDF can hold."""
@@ -408,14 +493,84 @@ class Rankings:
         items = check_items(items)
         if items == self.items:
             return self
-        order = match_items(self.items, items)
-        new_index = np.argsort(order).astype(np.int16)
-        answers = self.answers._replace(
-            low=self.answers.low.take(order, axis=1),
-            high=self.answers.high.take(order, axis=1),
-            pairs=new_index[self.answers.pairs],
-        )
+        answers = self.answers.reorder(match_items(self.items, items))
         return Rankings(**self._parts()._replace(items=items, answers=answers)._asdict())
+
+    def keep_items(self, items: ItemNames) -> "Rankings":
+        """The answers about only these items, in the order given. The gaps close up.
+
+        An answer that then says nothing is left out with its assessor, as is a comparison with an
+        item that goes. Both are counted in :attr:`notes`.
+
+        Examples
+        --------
+        >>> Rankings.from_orderings([["a", "b", "c"]]).keep_items(["c", "a"]).to_numpy()
+        array([[2, 1]])
+        """
+        return self._with_items(item_changes.keeping(self.items, items))
+
+    def drop_items(self, items: ItemNames | Label) -> "Rankings":
+        """The answers without an item or several. The rules are those of :meth:`keep_items`.
+
+        Examples
+        --------
+        >>> ballots = Rankings.from_orderings([["x", "b", "a"], ["x"]], unranked="below")
+        >>> ballots.drop_items("x")
+        Rankings: 2 items, 1 assessor
+          items: 'b', 'a'
+          answers: 1 complete
+          answers left out with their items: 1
+        """
+        return self._with_items(item_changes.dropping(self.items, items))
+
+    def merge_items(self, groups: Mapping[Label, Iterable[Label]]) -> "Rankings":
+        """Make several items into one, which takes the best place that any of them was given.
+
+        Comparisons within a group are left out and counted. The others can then form a cycle.
+
+        Parameters
+        ----------
+        groups : dict
+            For each new name, the items that it stands for.
+
+        Examples
+        --------
+        >>> ballots = Rankings.from_orderings([["x", "a", "y", "b"]])
+        >>> ballots.merge_items({"write-in": ["x", "y"]}).mean_ranks.to_dict()
+        {'write-in': 1.0, 'a': 2.0, 'b': 3.0}
+        """
+        return self._with_items(item_changes.merging(self.items, groups))
+
+    def rename_items(self, names: Mapping[Label, Label]) -> "Rankings":
+        """The same answers, with a new name for each item that ``names`` has as a key.
+
+        Examples
+        --------
+        >>> Rankings.from_ranks([[1, 2]]).rename_items({1: "tea", 2: "milk"}).items
+        ('tea', 'milk')
+        """
+        items = item_changes.renamed(self.items, names)
+        return Rankings(**self._parts()._replace(items=items)._asdict())
+
+    def with_covariates(self, table: TableLike, *, on: Hashable = None) -> "Rankings":
+        """The same answers with more covariates. One with the name of a present one replaces it.
+
+        Parameters
+        ----------
+        table : DataFrame, Series or dict
+            A row for each assessor, matched by its label in the index or in a column ``assessor``.
+            A dict of lists is matched by position. Other rows are counted in :attr:`notes`.
+        on : str, optional
+            The column that holds the assessors' labels.
+
+        Examples
+        --------
+        >>> data = Rankings.from_pairs([("Ann", "a", "b"), ("Bob", "b", "a")])
+        >>> people = {"name": ["Bob", "Ann"], "age": [45, 31]}
+        >>> data.with_covariates(people, on="name").covariates["age"].to_dict()
+        {'Ann': 31, 'Bob': 45}
+        """
+        return Rankings(**attach_covariates(self._parts(), self.assessors, table, on)._asdict())
 
     def select(self, rows: ArrayLike | slice) -> "Rankings":
         """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""
@@ -450,7 +605,11 @@ class Rankings:
             covariates=self._covariates,
             notes=self._notes,
             weights=self._weights,
+            description=self.description,
         )
+
+    def _with_items(self, change: item_changes.ItemChange) -> "Rankings":
+        return Rankings(**item_changes.change_items(self._parts(), change)._asdict())
 
     def _labels(self, name: str) -> pd.Index:
         return pd.Index(self.items, name=name)
@@ -487,6 +646,8 @@ class Rankings:
             lines["weights"] = f"effective sample size {self.effective_size:,.1f}"
         if not self._covariates.columns.empty:
             lines["covariates"] = listed(self._covariates.columns, most=6)
+        if self.description is not None:
+            lines["read as"] = str(self.description)
         lines |= {note: f"{count:,}" for note, count in self._notes.items()}
         plural = "s" if len(self) > 1 else ""
         title = f"Rankings: {self.n_items:,} items, {len(self):,} assessor{plural}"

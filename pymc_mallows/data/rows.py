@@ -48,6 +48,15 @@ def take_column[T](frame: pd.DataFrame, given: T, what: str) -> tuple[pd.DataFra
     return frame.drop(columns=given), frame[given]
 
 
+def check_row_order(labels: pd.Index, rows: pd.Index, name: str) -> None:
+    """Position and label would match such a Series differently, and either could be meant."""
+    if not labels.equals(rows) and labels.isin(rows).all() and rows.isin(labels).all():
+        raise RankingError(
+            f"{name} has the labels of the table's rows, in another order. Pass "
+            f"{name}.loc[table.index] to match them by label, or {name}.to_numpy() by position."
+        )
+
+
 def check_counts(counts: Counts, rows: pd.Index) -> np.ndarray:
     """How many assessors gave each row."""
     if np.shape(counts) != (len(rows),):

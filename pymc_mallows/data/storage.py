@@ -6,16 +6,20 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.answers import Answers, starts_of
+from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.item_blocks import Blocks
+from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.parts import Parts
+from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.rows import is_numbered
+from pymc_mallows.data.scores import ranks_of_keys
 from pymc_mallows.data.stored_columns import decode_column, encode_column
 from pymc_mallows.errors import RankingError
 
 if TYPE_CHECKING:
     import xarray as xr  # slow to import, so it is put off until something is stored
 
-FORMAT_VERSION = 2  # 1 lacks survey weights, and the kinds that have both ties and blanks
+FORMAT_VERSION = 2  # 1 lacks survey weights, blocks, and the kinds that have both ties and blanks
 
 COMPRESSED = {"zlib": True, "complevel": 1}
 
@@ -46,10 +50,17 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
         "high": xr.Variable(("answer", "item"), answers.high),
         "item_number": xr.Variable("item", np.arange(n_items)),  # as the pairs name it
         "kind": xr.Variable("answer", parts.kinds),
-        "n_pairs": xr.Variable("answer", answers.pair_counts),
-        "pairs": xr.Variable(("pair", "side"), answers.pairs),
+        "n_pairs": xr.Variable("answer", answers.stated_counts),
+        "pairs": xr.Variable(("pair", "side"), answers.stated_pairs),
         "answer_index": xr.Variable("assessor", parts.answer_index),
     }
+    if answers.blocks.item.size:
+        variables |= {
+            "n_blocks": xr.Variable("answer", answers.blocks.counts),
+            "block_size": xr.Variable("block", answers.blocks.sizes.astype(np.int16)),
+            "entry_item": xr.Variable("entry", answers.blocks.item),
+            "entry_place": xr.Variable("entry", answers.blocks.place),
+        }
     if parts.weights is not None:
         variables["survey_weight"] = xr.Variable("assessor", parts.weights.copy())
     if parts.covariates is not None:
@@ -58,6 +69,8 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
     if parts.assessors is not None and not is_numbered(parts.assessors):
         variables |= encode_column("assessor_label", parts.assessors.to_series(name="assessor"))
     attrs = {"format_version": FORMAT_VERSION, "n_items": n_items, "notes": json.dumps(parts.notes)}
+    if parts.description is not None:
+        attrs["description"] = json.dumps(str(parts.description))
     return xr.Dataset(variables, coords={"item": list(parts.items)}, attrs=attrs)
 
 
@@ -98,6 +111,7 @@ def _read_parts(dataset: "xr.Dataset | xr.DataTree") -> Parts:
         covariates=covariates,
         notes=json.loads(dataset.attrs["notes"]),
         weights=np.array(dataset["survey_weight"], float) if "survey_weight" in dataset else None,
+        description=json.loads(dataset.attrs.get("description", "null")),
     )
 
 
@@ -107,11 +121,44 @@ def _read_answers(dataset: "xr.Dataset | xr.DataTree") -> Answers:
     position_of_number = np.argsort(item_numbers)
     if not np.array_equal(item_numbers[position_of_number], np.arange(dataset.attrs["n_items"])):
         raise KeyError("some of the items are missing")
-    return Answers(
+    position_of_number = position_of_number.astype(np.int16)
+    blocks = None
+    if "n_blocks" in dataset:
+        blocks = Blocks(
+            item=position_of_number[np.asarray(dataset["entry_item"])],
+            place=np.array(dataset["entry_place"], np.int16),
+            entry_start=starts_of(np.asarray(dataset["block_size"], np.int64)),
+            block_start=starts_of(np.asarray(dataset["n_blocks"])),
+        )
+    answers = Answers(
         low=np.array(dataset["low"], np.int16, order="C"),
         high=np.array(dataset["high"], np.int16, order="C"),
-        pairs=position_of_number.astype(np.int16)[np.asarray(dataset["pairs"])],
+        pairs=position_of_number[np.asarray(dataset["pairs"])],
         pair_start=starts_of(np.asarray(dataset["n_pairs"])),
+        blocks=blocks,
+    )
+    is_subset = np.asarray(dataset["kind"]) == Kind.RANKED_SUBSET
+    return _subsets_as_blocks(answers, is_subset) if blocks is None and is_subset.any() else answers
+
+
+def _subsets_as_blocks(answers: Answers, is_subset: np.ndarray) -> Answers:
+    """Format 1 held a subset as the pairs between neighbouring places, from the best down."""
+    subsets = answers.select(np.flatnonzero(is_subset))
+    levels = np.zeros_like(subsets.low)
+    pair_counts = subsets.pair_counts
+    levels[pair_counts == 0] = 1  # its items were not stored. It says as little as a tie of all
+    rows = np.arange(len(pair_counts))
+    for pair in range(pair_counts.max()):
+        rows = rows[pair_counts[rows] > pair]
+        winner, loser = subsets.pairs[subsets.pair_start[rows] + pair].T
+        levels[rows, winner] = np.maximum(levels[rows, winner], 1)
+        levels[rows, loser] = levels[rows, winner] + 1
+    return Answers(
+        low=answers.low,
+        high=answers.high,
+        pairs=answers.pairs[~is_subset[answers.pair_owners()]],
+        pair_start=starts_of(answers.pair_counts * ~is_subset),
+        blocks=Blocks.from_places(ranks_of_keys(np.where(levels > 0, levels, np.nan)), is_subset),
     )
 
 

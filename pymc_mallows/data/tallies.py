@@ -4,12 +4,15 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.answers import Answers
-from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.item_blocks import Blocks
+from pymc_mallows.data.kinds import KINDS_WITH_CYCLES
 from pymc_mallows.data.pairs import ranks_fixed_by_pairs, transitive_closure
+from pymc_mallows.data.ragged import ranges
 from pymc_mallows.numerics.blocks import IN_CACHE, blocks
 
 _ROUNDING = 1e-12
 _WORD_BITS = 64
+_PAIR_COST = 30  # about how many cells of bounds are compared in the time of one listed pair
 _LEAST_ANSWERS_PER_BLOCK = 8 * _WORD_BITS  # or the rows of packed words are too short to pay
 
 
@@ -19,7 +22,7 @@ def fixed_ranks(answers: Answers, kinds: np.ndarray) -> np.ndarray:
         ranks = answers.low
     else:
         ranks = answers.low * (answers.low == answers.high)  # several times quicker than np.where
-    if len(answers.pairs) == 0:
+    if answers.is_bounds_only.all():
         return ranks
     return np.maximum(ranks, ranks_fixed_by_pairs(answers, kinds))
 
@@ -38,11 +41,14 @@ def count_ranks(ranks: np.ndarray, weights: np.ndarray) -> np.ndarray:
 
 def count_wins(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """(a, b): the total weight of the answers that put a above b, in the weights' type."""
-    has_pairs = answers.pair_counts > 0
-    is_cyclic = kinds == Kind.PAIRWISE_WITH_A_CYCLE
+    is_cyclic = np.isin(kinds, KINDS_WITH_CYCLES) & ~answers.is_bounds_only
+    is_one_block = answers.is_one_block & ~is_cyclic
     by_bounds = _weighted_wins_by_bounds if weights.dtype.kind == "f" else _wins_by_bounds
-    wins = by_bounds(answers, np.flatnonzero(~has_pairs), weights)
-    acyclic = np.flatnonzero(has_pairs & ~is_cyclic)
+    wins = by_bounds(answers, np.flatnonzero(answers.is_bounds_only), weights)
+    single = np.flatnonzero(is_one_block)
+    if single.size:
+        wins += _wins_in_one_block(answers.blocks.select(single), len(wins), weights[single])
+    acyclic = np.flatnonzero(~answers.is_bounds_only & ~is_one_block & ~is_cyclic)
     if acyclic.size:
         wins += transitive_closure(answers.select(acyclic), weights[acyclic]).wins
     cyclic = np.flatnonzero(is_cyclic)
@@ -73,6 +79,24 @@ def describe(frequencies: pd.DataFrame, wins: np.ndarray, squares: np.ndarray) -
         "win_share": n_won / (n_won + n_lost),
     }
     return pd.DataFrame(columns)
+
+
+def _wins_in_one_block(subsets: Blocks, n_items: int, weights: np.ndarray) -> np.ndarray:
+    """For answers of one block each. Large blocks are compared as bounds, which lists no pairs."""
+    if np.square(subsets.sizes).mean() * _PAIR_COST < n_items**2:
+        entry_weights = weights[subsets.entry_answers()]
+        wins = np.zeros(n_items**2, weights.dtype)
+        below = subsets.below()
+        for some in blocks(len(entry_weights), subsets.sizes.max()):
+            counts = below.size[some]
+            losers = subsets.item[ranges(below.first[some], counts).positions]
+            cells = np.repeat(subsets.item[some].astype(np.int64) * n_items, counts) + losers
+            np.add.at(wins, cells, np.repeat(entry_weights[some], counts))
+        return wins.reshape(n_items, n_items)
+    places = subsets.place_table(n_items)
+    bounds = Answers.bounded(low=places, high=np.where(places > 0, places, n_items))
+    by_bounds = _weighted_wins_by_bounds if weights.dtype.kind == "f" else _wins_by_bounds
+    return by_bounds(bounds, np.arange(len(places)), weights)
 
 
 def _wins_by_bounds(answers: Answers, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.items import listed
-from pymc_mallows.data.rows import name_row
+from pymc_mallows.data.rows import check_row_order, name_row
 from pymc_mallows.data.types import Weights
 from pymc_mallows.errors import RankingError
 
@@ -39,7 +39,7 @@ def check_weights(weights: Weights, rows: pd.Index, is_needed: np.ndarray) -> np
             "of a data frame."
         )
     if isinstance(weights, pd.Series):
-        _check_order(weights.index, rows)
+        check_row_order(weights.index, rows, "weights")
     given = pd.Series(weights if np.ma.isMaskedArray(weights) else np.asarray(weights))
     numbers = given if given.dtype.kind in "iuf" else given.astype("string")
     values = pd.to_numeric(numbers, errors="coerce").to_numpy(float, na_value=np.nan)
@@ -58,15 +58,6 @@ def check_weights(weights: Weights, rows: pd.Index, is_needed: np.ndarray) -> np
             "Give at least one a positive weight."
         )
     return np.where(is_needed, values, np.nan)
-
-
-def _check_order(labels: pd.Index, rows: pd.Index) -> None:
-    """Position and label would match such weights differently, and either could be meant."""
-    if not labels.equals(rows) and labels.isin(rows).all() and rows.isin(labels).all():
-        raise RankingError(
-            "The weights have the labels of the table's rows, in another order. Pass "
-            "weights.loc[table.index] to match them by label, or weights.to_numpy() by position."
-        )
 
 
 def weight_of_each_assessor(weights: np.ndarray, owner: np.ndarray, rows: pd.Index) -> np.ndarray:

@@ -148,7 +148,7 @@ class ModelFit(Fit):
     def _was_fitted_to(self, data: Rankings) -> bool:
         fitted = self._fitted_observations
         own = fitted.answers.select(_each_answer_given(fitted))
-        return all(map(np.array_equal, own, data.answers.select(data.answer_index)))
+        return own.equals(data.answers.select(data.answer_index))
 
     @property
     def _stores_all_parameters(self) -> bool:

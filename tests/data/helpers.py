@@ -18,9 +18,10 @@ def refuses(*words):
 
 def agreeing(data, assessor=0):
     """Which of ``all_rankings(n)`` an assessor's answer allows."""
-    low, high, pairs, _ = data.answers.select(data.answer_index[[assessor]])
+    answer = data.answers.select(data.answer_index[[assessor]])
+    pairs = answer.pairs
     rankings = all_rankings(data.n_items)
-    inside = ((low <= rankings) & (rankings <= high)).all(axis=1)
+    inside = ((answer.low <= rankings) & (rankings <= answer.high)).all(axis=1)
     return inside & (rankings[:, pairs[:, 0]] < rankings[:, pairs[:, 1]]).all(axis=1)
 
 

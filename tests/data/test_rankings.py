@@ -170,7 +170,7 @@ def test_a_netcdf_file_keeps_everything(tmp_path):
         with xr.open_datatree(tmp_path / "fit.nc") as tree:
             back = Rankings.from_dataset(tree["rankings"])
         assert (back.items, repr(back)) == (data.items, repr(data))
-        assert all(map(np.array_equal, back.answers, data.answers))
+        assert back.answers.equals(data.answers)
         assert_same_answers(back, data)
         pd.testing.assert_frame_equal(back.covariates, data.covariates)
     with refuses("format_version is 3"):

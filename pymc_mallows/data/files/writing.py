@@ -8,6 +8,7 @@ import pandas as pd
 
 from pymc_mallows.data.files import preflib, words, workbooks
 from pymc_mallows.data.kinds import KINDS_WITH_TIES, Kind
+from pymc_mallows.data.pairs import is_best_worst
 from pymc_mallows.data.rankings import Rankings, as_rankings
 from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.data.types import TableLike
@@ -75,10 +76,11 @@ def _table(data: Rankings) -> pd.DataFrame:
     if data.weights is not None:
         # The reader asks what a column of this name means, so it is never passed over.
         covariates.insert(0, "survey_weight", data.weights, allow_duplicates=True)
-    is_stated_as_pairs = (data.answers.pair_counts > 0) & (data.answer_kinds != Kind.RANKED_SUBSET)
-    if is_stated_as_pairs.any():
-        pairs = data.to_pairs()
-        return pd.concat([pairs, covariates.loc[pairs["assessor"]].reset_index(drop=True)], axis=1)
+    answers = data.answers
+    if (~answers.is_bounds_only & (data.answer_kinds != Kind.RANKED_SUBSET)).any():
+        has_blocks = is_best_worst(answers, data.answer_kinds).any()
+        long = data.to_best_worst() if has_blocks else data.to_pairs()
+        return pd.concat([long, covariates.loc[long["assessor"]].reset_index(drop=True)], axis=1)
     if not is_numbered(data.assessors):
         covariates.insert(0, "assessor", data.assessors, allow_duplicates=True)
     ranks = data.to_frame()
