@@ -26,8 +26,9 @@ class MeanRanks:
     mean_ranks : array_like, dict or pandas.Series
         Each item's mean rank, 1 = best. Rounded figures are moved, by no more than their
         rounding, to means that rankings can have.
-    n_assessors : int
-        How many rankings were averaged.
+    n_assessors : int or float
+        How many rankings were averaged. For means with survey weights, their effective sample
+        size, ``sum(w)**2 / sum(w**2)``.
     items : sequence of str or int, optional
         Item names. By default the keys of ``mean_ranks``, or 1..n.
 
@@ -41,7 +42,7 @@ class MeanRanks:
     def __init__(
         self,
         mean_ranks: ArrayLike | Mapping[Any, float] | pd.Series,
-        n_assessors: int,
+        n_assessors: float,
         items: ItemNames | None = None,
     ) -> None:
         self._n_assessors = _check_n_assessors(n_assessors)
@@ -69,8 +70,13 @@ class MeanRanks:
         return len(self._items)
 
     @property
-    def n_assessors(self) -> int:
-        """The number of rankings that were averaged."""
+    def n_assessors(self) -> Any:
+        """The number of rankings that were averaged: an int, unless it is an effective size."""
+        return self._n_assessors
+
+    @property
+    def effective_size(self) -> float:
+        """The same as ``n_assessors``, under the name that ``Rankings`` has for it."""
         return self._n_assessors
 
     @property
@@ -88,27 +94,32 @@ class MeanRanks:
         return MeanRanks(self.mean_ranks, self._n_assessors, items)
 
     def __len__(self) -> int:
-        return self._n_assessors
+        return round(self._n_assessors)
 
     def __repr__(self) -> str:
         table = self.mean_ranks.rename_axis(None).to_string(max_rows=20)
-        return f"MeanRanks: {self.n_items} items, {self.n_assessors:,} assessors\n{table}"
+        return f"MeanRanks: {self.n_items} items, {count_assessors(self)}\n{table}"
 
 
-def pool_batches(batches: Sequence[Rankings | MeanRanks]) -> tuple[np.ndarray, int]:
-    """The mean ranks and number of assessors of complete data sets with one order of items."""
-    sizes = [batch.n_assessors for batch in batches]
+def count_assessors(data: Rankings | MeanRanks) -> str:
+    """Such as "1,200 assessors" or "1,200 assessors (effectively 804.5)"."""
+    if data.effective_size == len(data):
+        return f"{len(data):,} assessors"
+    if isinstance(data, MeanRanks):
+        return f"{data.effective_size:,.1f} effective assessors"
+    return f"{len(data):,} assessors (effectively {data.effective_size:,.1f})"
+
+
+def pool_batches(batches: Sequence[Rankings | MeanRanks]) -> tuple[np.ndarray, float]:
+    """The mean ranks and effective size of complete data sets with one order of items."""
+    sizes = [batch.effective_size for batch in batches]
     return np.average([batch.mean_ranks for batch in batches], axis=0, weights=sizes), sum(sizes)
 
 
-def _check_n_assessors(n_assessors: object) -> int:
-    if (
-        isinstance(n_assessors, int | float | np.integer | np.floating)
-        and 1 <= n_assessors < 2**63
-        and n_assessors == int(n_assessors)
-    ):
-        return int(n_assessors)
-    raise RankingError(f"n_assessors must be a whole number from 1, not {n_assessors!r}.")
+def _check_n_assessors(n_assessors: object) -> float:
+    if isinstance(n_assessors, int | float | np.integer | np.floating) and 1 <= n_assessors < 2**63:
+        return int(n_assessors) if n_assessors == int(n_assessors) else float(n_assessors)
+    raise RankingError(f"n_assessors must be a number from 1, not {n_assessors!r}.")
 
 
 def _finite_vector(mean_ranks: object) -> np.ndarray:

@@ -27,6 +27,8 @@ from pymc_mallows.numerics.distinct import distinct_values
 if TYPE_CHECKING:
     import xarray as xr
 
+_DECIMALS_OF_MEANS = 12  # or the rounding of weights would break ties, and hide unanimity
+
 
 class Rankings:
     """Assessors' answers about the same items: complete, top-k, tied, partial or pairwise.
@@ -319,7 +321,10 @@ class Rankings:
         """Each item's mean rank, under any survey weights. The answers must be complete."""
         self._require_complete("mean_ranks", "See .describe() for what the answers do say.")
         sums = np.einsum("a,ai->i", self.answer_weights, self.distinct_ranks())
-        return pd.Series(sums / self.effective_size, self._labels("item"), name="mean_rank")
+        means = sums / self.effective_size
+        if self.is_weighted:
+            means = means.round(_DECIMALS_OF_MEANS)
+        return pd.Series(means, self._labels("item"), name="mean_rank")
 
     def distinct_ranks(self) -> np.ndarray:
         """(distinct answer, item) ranks where the answer fixes them, and 0 elsewhere."""

@@ -26,8 +26,9 @@ def pool(
     Parameters
     ----------
     sources : list of ConsensusPrior, Rankings or MeanRanks
-        An earlier study counts as its number of assessors. Only what it says about the consensus
-        is kept, and so for an updated prior; `ConsensusPrior.update` keeps theta's part too.
+        An earlier study counts as its number of assessors, or with survey weights as its effective
+        sample size. Only what it says about the consensus is kept, and so for an updated prior;
+        `ConsensusPrior.update` keeps theta's part too.
     weights : list of float, optional
         Each multiplies a source's strength. By default 1, as for independent sources. Weights
         that sum to 1 average the strengths, which suits experts who share their evidence.
@@ -80,4 +81,4 @@ def _as_prior(source: object) -> ConsensusPrior:
             f"pool takes priors, and earlier studies as Rankings or MeanRanks, not a "
             f"{type(source).__name__}. For an earlier fit, pass its data."
         )
-    return ConsensusPrior(source.mean_ranks, n0=source.n_assessors)
+    return ConsensusPrior(source.mean_ranks, n0=source.effective_size)

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.items import Label, check_items, match_items
-from pymc_mallows.data.mean_ranks import pool_batches
+from pymc_mallows.data.mean_ranks import count_assessors, pool_batches
 from pymc_mallows.data.types import ItemNames, TableLike
 from pymc_mallows.elicit import prior_file
 from pymc_mallows.elicit.agreement import theta_for_agreement
@@ -227,7 +227,8 @@ class ConsensusPrior(RankingLaw):
         """The prior after seeing complete rankings, or their ``MeanRanks``.
 
         It keeps all that they say about the consensus and theta, so fitting later data with it
-        gives the posterior of all the data at once.
+        gives the posterior of all the data at once. Data with survey weights count for their
+        effective sample size, as in ``Rankings.concat``.
         """
         if not isinstance(data, MeanRanks):
             data = as_rankings(data)
@@ -238,7 +239,7 @@ class ConsensusPrior(RankingLaw):
                 )
         prior = self if self.items is not None else self.reorder(data.items)
         assert prior.items is not None
-        batch = MeanRanks(np.asarray(data.mean_ranks), data.n_assessors, data.items)
+        batch = MeanRanks(np.asarray(data.mean_ranks), data.effective_size, data.items)
         batches = [batch.reorder(prior.items)]
         if prior.seen is not None:
             batches.append(prior.seen)
@@ -331,7 +332,7 @@ class ConsensusPrior(RankingLaw):
         strength = f"eta={self.eta:.4g}" if self.n0 is None else f"n0={self.n0:.10g}"
         text = f"ConsensusPrior({centre}, {strength})"
         if self.seen is not None:
-            text += f", having seen {self.seen.n_assessors:,} assessors"
+            text += f", having seen {count_assessors(self.seen)}"
         if self.statements is not None:
             text += "\n" + self.statements.to_string(
                 float_format="{:.3f}".format, index_names=False

@@ -12,7 +12,7 @@ from pymc_mallows.data.items import Label
 from pymc_mallows.errors import RankingError
 
 FORMAT = "pymc-mallows consensus prior"
-VERSION = 1
+VERSION = 2  # in 1, "seen_assessors" is a whole number
 
 _KEYS = {"format", "version", "n0", "eta", "items", "rho0", "seen_assessors", "seen_mean_ranks"}
 _MOST_BYTES = 10_000_000
@@ -21,7 +21,7 @@ _MOST_BYTES = 10_000_000
 class SavedUpdates(NamedTuple):
     """The data of all of a prior's updates."""
 
-    n_assessors: int
+    n_assessors: float
     mean_ranks: ArrayLike
 
 
@@ -37,7 +37,9 @@ class SavedPrior(NamedTuple):
 
 def to_json(saved: SavedPrior) -> str:
     """JSON with one entry on each line."""
-    entries: dict[str, object] = {"format": FORMAT, "version": VERSION}
+    # The oldest version that can hold the prior, so that older releases open it where they can.
+    is_fractional = saved.seen is not None and saved.seen.n_assessors % 1 > 0
+    entries: dict[str, object] = {"format": FORMAT, "version": 2 if is_fractional else 1}
     if saved.n0 is None:
         entries["eta"] = saved.eta
     else:

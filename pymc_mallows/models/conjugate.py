@@ -45,7 +45,7 @@ class Conjugate:
     """
 
     mean_ranks: np.ndarray
-    n_assessors: int
+    n_assessors: float  # the effective size
     rho0: np.ndarray
     n0: float
     eta: float

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from pymc_mallows.data import MeanRanks, Rankings, check_rankings
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.labelled import floats_in_item_order
-from pymc_mallows.data.mean_ranks import pool_batches
+from pymc_mallows.data.mean_ranks import count_assessors, pool_batches
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Estimate, RankingLaw, Seed, labelled_table, rank_of
@@ -236,7 +236,7 @@ class ExactPosterior(RankingLaw):
 
     def __repr__(self) -> str:
         return (
-            f"ExactPosterior: {self.data.n_items} items, {self.data.n_assessors:,} assessors, "
+            f"ExactPosterior: {self.data.n_items} items, {count_assessors(self.data)}, "
             f"theta {self.theta_mean:.4g} (sd {self.theta_sd:.2g}). pmm.summary gives a table."
         )
 

@@ -23,6 +23,7 @@ class MaximumLikelihood(NamedTuple):
     theta : float
         Infinite if all assessors agree, and 0 if all mean ranks are equal.
     log_likelihood : float
+        With survey weights, each assessor's term is multiplied by their effective weight.
     is_unique : bool
         False if mean ranks tie, so that other rankings are as likely as ``rho``.
     """
@@ -71,7 +72,7 @@ def maximum_likelihood(data: DataLike) -> MaximumLikelihood:
 
     is_uniform = mean_distance >= normaliser.mean(0.0) * (1 - 1e-10)
     theta = 0.0 if is_uniform else math.exp(brentq(relative_excess, *_LOG_THETA_RANGE))
-    log_likelihood = -data.n_assessors * (theta * mean_distance + float(normaliser.log_z(theta)))
+    log_likelihood = -data.effective_size * (theta * mean_distance + float(normaliser.log_z(theta)))
     return MaximumLikelihood(
         rho=rho, theta=theta, log_likelihood=log_likelihood, is_unique=is_unique
     )

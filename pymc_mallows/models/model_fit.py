@@ -76,6 +76,7 @@ class ModelFit(Fit):
             kinds=observations.kinds,
             answer_index=_each_answer_given(observations),
             assessors=observations.assessors if observations.has_one_answer_each else None,
+            weights=_weight_of_each_answer_given(observations),
         )
 
     @property
@@ -208,6 +209,13 @@ class ModelFit(Fit):
                 "the model's data back to those that were fitted."
             )
         return values
+
+
+def _weight_of_each_answer_given(observations: Observations) -> np.ndarray | None:
+    if observations.assessor_weights is None:
+        return None
+    n_given = np.diff(observations.pattern_start)[observations.assessor_patterns]
+    return np.repeat(observations.assessor_weights, n_given)
 
 
 def _each_answer_given(observations: Observations) -> np.ndarray:

@@ -8,6 +8,8 @@ import xarray as xr
 from pymc.model.transform.conditioning import remove_value_transforms
 from pytensor.graph import Variable
 
+from pymc_mallows.data import Rankings
+from pymc_mallows.distributions.counted import Counted
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import build_model
 from pymc_mallows.models.model_draws import in_model_order
@@ -106,7 +108,8 @@ def _consensus_log_prior(fit: Fit) -> xr.Dataset:
 def _model_with_default_priors(fit: Fit) -> pm.Model:
     """For its likelihood, which needs only sufficient statistics and takes mean ranks too."""
     assert fit.data is not None and fit.arguments is not None
-    return build_model(fit.data, distance=fit.arguments.distance, mistakes=fit.arguments.mistakes)
+    data = Counted(fit.data) if isinstance(fit.data, Rankings) else fit.data
+    return build_model(data, distance=fit.arguments.distance, mistakes=fit.arguments.mistakes)
 
 
 def _log_densities(draws: xr.Dataset, model: pm.Model, variables: list[Variable]) -> xr.Dataset:

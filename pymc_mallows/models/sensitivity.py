@@ -86,7 +86,7 @@ def _reference_strength(prior: ConsensusPrior, data: Data) -> float:
     """The prior's own, or if that is 0, one that is felt beside the data."""
     if prior.n0 is None:
         return prior.eta or 1 / data.n_items
-    return prior.initial.n0 or data.n_assessors / 4
+    return prior.initial.n0 or data.effective_size / 4
 
 
 def _check_strengths(strengths: Iterable[float], kind: str) -> list[float]:

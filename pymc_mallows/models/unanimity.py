@@ -21,10 +21,13 @@ def can_be_unanimous(data: Rankings | MeanRanks, prior: ConsensusPrior | None) -
             low = np.maximum(low, ranks.round())
             high = np.minimum(high, ranks.round())
         else:
-            low = np.maximum(low, batch.answers.low.max(axis=0))
-            high = np.minimum(high, batch.answers.high.min(axis=0))
+            answers = batch.answers
+            if batch.is_weighted:  # an answer without weight keeps nothing finite
+                answers = answers.select(np.flatnonzero(batch.answer_weights))
+            low = np.maximum(low, answers.low.max(axis=0))
+            high = np.minimum(high, answers.high.min(axis=0))
             if not batch.has_cycles:  # or else the model can put any comparison down to a mistake
-                pairs = batch.answers.pairs
+                pairs = answers.pairs
     if prior is not None and prior.initial.n0:  # its modes order the ties of rho0 in any way
         rho0 = prior.initial.rho0
         low = np.maximum(low, np.sort(rho0).searchsorted(rho0, "left") + 1)

@@ -140,4 +140,5 @@ def _select_assessors(observations: Observations, positions: np.ndarray) -> Obse
         pattern_multiplicities=patterns.counts.astype(float),
         assessors=observations.assessors[positions],
         assessor_patterns=patterns.inverse,
+        assessor_weights=None,  # a weight has no bearing on an assessor's own ranking
     )

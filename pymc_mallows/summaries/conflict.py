@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
+from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.elicit.agreement import theta_for_agreement
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
@@ -185,7 +186,8 @@ def _scores_of_mean_ranks(data: Rankings | MeanRanks) -> _ItemScores:
     uniform_variance = (n_items**2 - 1) / 12
     between_assessors = max(uniform_variance - np.mean(values**2), 0.0)
     # One further assessor who answers at random keeps a few like answers from seeming exact.
-    variance = (data.n_assessors * between_assessors + uniform_variance) / data.n_assessors**2
+    size = data.effective_size
+    variance = (size * between_assessors + uniform_variance) / size**2
     error = np.sqrt(variance * n_items / (n_items - 1))
     return _ItemScores(values=values, errors=np.full(n_items, error))
 
@@ -193,11 +195,13 @@ def _scores_of_mean_ranks(data: Rankings | MeanRanks) -> _ItemScores:
 def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _ItemScores:
     """Each item's share of lost comparisons, with errors from random batches of assessors."""
     assert isinstance(data, Rankings)
+    if data.weights is not None:  # an assessor without weight would pass for a batch
+        data = data.select(np.flatnonzero(data.weights))
     n_batches = min(data.n_assessors, _ASSESSOR_BATCHES)
     lost = np.empty((n_batches, data.n_items))
     won = np.empty((n_batches, data.n_items))
     for batch, rows in enumerate(np.array_split(rng.permutation(data.n_assessors), n_batches)):
-        wins = data.select(rows).pairwise_wins().to_numpy(float)
+        wins = _wins_of(data, rows)
         lost[batch] = wins.sum(axis=0)
         won[batch] = wins.sum(axis=1)
     # One further win and one loss keep the share of an item that nobody compared at a half.
@@ -205,8 +209,16 @@ def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _It
     share_lost = (lost.sum(axis=0) + 1) / compared
     squared_residuals = ((lost - share_lost * (lost + won)) ** 2).sum(axis=0)
     variance = squared_residuals / compared**2 * n_batches / max(n_batches - 1, 1)
-    variance += 0.25 / np.minimum(compared, data.n_assessors + 1) ** 2  # one more coin toss
+    variance += 0.25 / np.minimum(compared, data.effective_size + 1) ** 2  # one more coin toss
     return _ItemScores(values=share_lost - share_lost.mean(), errors=np.sqrt(variance))
+
+
+def _wins_of(data: Rankings, rows: np.ndarray) -> np.ndarray:
+    """The wins of some assessors, with the weights that they have among all of them."""
+    weights = data.observations.assessor_weights
+    totals = np.bincount(data.answer_codes[rows], None if weights is None else weights[rows])
+    given = np.flatnonzero(totals)
+    return count_wins(data.answers.select(given), data.answer_kinds[given], totals[given])
 
 
 def _theta_without_conflict(law: RankingLaw, data: Rankings | MeanRanks) -> float | None:
@@ -215,5 +227,5 @@ def _theta_without_conflict(law: RankingLaw, data: Rankings | MeanRanks) -> floa
         return law.theta_mean
     scores = _scores_of_mean_ranks(data)
     agreement = np.sqrt(np.mean(scores.values**2) * 12 / (data.n_items**2 - 1)) * scores.shrinkage
-    below_one = min(agreement, 1) * data.n_assessors / (data.n_assessors + 1)
+    below_one = min(agreement, 1) * data.effective_size / (data.effective_size + 1)
     return max(theta_for_agreement(below_one, data.n_items), law.theta_mean or 0.0)

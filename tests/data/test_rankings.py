@@ -202,7 +202,7 @@ def test_mean_ranks():
         ([1, 1, 4, 4], 3, "below 3"),
         ([1, np.nan], 3, "finite"),
         ([1, 2], 0, "n_assessors"),
-        ([1, 2], 2.5, "n_assessors"),
+        ([1, 2], 0.5, "n_assessors"),
     ]:
         with refuses(cause):
             MeanRanks(means, n)

@@ -21,7 +21,7 @@ from pymc_mallows.data.files.questions import find_question
 from pymc_mallows.data.files.sample import SheetSample
 from pymc_mallows.data.files.spelling import RESPELLED, code_labels, spell_alike
 from pymc_mallows.data.files.wide import rank_numbers, read_grid, read_lists
-from pymc_mallows.data.items import Label
+from pymc_mallows.data.items import Label, suggest
 from pymc_mallows.data.orderings import Placings
 from pymc_mallows.data.pair_tables import from_pairs
 from pymc_mallows.data.parts import Parts
@@ -68,8 +68,12 @@ def read_sheet(sheet: Sheet, options: ReadOptions) -> Parts:
         sheet = sheet._replace(body=sheet.body[question.rows.mask()])
     others = other_columns(sheet, question.columns)
     if options.weights is not None:
-        _, weights = take_column(others, options.weights, "weights")
-        others[options.weights] = with_decimal_points(weights)
+        if options.weights not in others:
+            raise RankingError(
+                f"There is no column {options.weights!r} of weights beside the ranking. "
+                f"{suggest(options.weights, sheet.names)}"
+            )
+        others[options.weights] = with_decimal_points(others[options.weights])
     counts = counts_column(others, options.counts, options.weights)
     cells = sheet.body[question.columns]
     if question.layout == "pairs":
