@@ -63,6 +63,8 @@ def add_test_statistics(
     If answers are incomplete, each predicted ranking is first cut down to what its assessor
     revealed, and the distance counts the pairs that disagree with the consensus. A pair that an
     answer leaves unordered counts for neither item, in the observed and the predicted data alike.
+    Survey weights count in both too. The draws of a hand-written model do not hold them, so pass
+    the weighted ``data``.
 
     Parameters
     ----------
@@ -108,14 +110,15 @@ def add_test_statistics(
 
     questionnaire = Questionnaire(rankings, has_mistakes)
     measure = model_distance if rankings.is_complete and not has_mistakes else None
-    observed = _statistics(questionnaire.observed_wins, rankings.stated_ranks(), measure)
+    weights = questionnaire.weights
+    observed = _statistics(questionnaire.observed_wins, rankings.stated_ranks(), weights, measure)
     rng = np.random.default_rng(random_seed)
     sample_shape = tables.shape[:-2]
     mistake_rates = np.broadcast_to(mistake_rates, sample_shape)
     by_draw = []
     for draw in np.ndindex(sample_shape):
         wins = questionnaire.wins(tables[draw], float(mistake_rates[draw]), rng)
-        by_draw.append(_statistics(wins, tables[draw], measure))
+        by_draw.append(_statistics(wins, tables[draw], weights, measure))
 
     item_dim = predicted.dims[-1] if has_item_names(predicted) else "item"
     sample_sizes = dict(zip(predicted.dims[:-2], sample_shape, strict=True))
@@ -159,7 +162,9 @@ def _mistake_rates(
     return posterior[name].sel({dim: predicted[dim] for dim in predicted.dims[:-2]}).to_numpy()
 
 
-def _statistics(wins: np.ndarray, ranks: np.ndarray, distance: Distance | None) -> _Statistics:
+def _statistics(
+    wins: np.ndarray, ranks: np.ndarray, weights: np.ndarray, distance: Distance | None
+) -> _Statistics:
     """With no ``distance``, the wins that disagree with the Borda consensus are counted."""
     margins = off_diagonal(wins - wins.T)
     total_margin = margins.sum(axis=1)
@@ -167,11 +172,11 @@ def _statistics(wins: np.ndarray, ranks: np.ndarray, distance: Distance | None) 
     if distance is None:
         total_distance = wins[consensus[:, None] > consensus].sum()
     else:
-        total_distance = distance.between(ranks, consensus).sum()
+        total_distance = distance.between(ranks, consensus) @ weights
     return _Statistics(
         least_margin=margins.min(axis=1),
         total_margin=total_margin,
-        mean_distance=total_distance / len(ranks),
+        mean_distance=total_distance / weights.sum(),
     )
 
 

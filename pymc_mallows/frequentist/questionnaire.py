@@ -22,7 +22,10 @@ class Questionnaire:
         if mistakes:
             has_pairs = np.diff(answers.pair_start) > 0
             kinds = np.where(has_pairs, Kind.PAIRWISE_WITH_A_CYCLE, kinds)
-        self.observed_wins = count_wins(answers, kinds, data.answer_counts)
+        self.observed_wins = count_wins(answers, kinds, data.answer_weights)
+        self.weights = np.ones(len(data), int)  # of each assessor
+        if data.is_weighted:
+            self.weights = np.asarray(data.observations.assessor_weights)
 
         low, high = _bounds_by_rank(answers)
         pairs = _asked_pairs(answers, kinds)
@@ -52,7 +55,7 @@ class Questionnaire:
             pairs=np.where(is_mistaken, winner_first[:, ::-1], winner_first),
             pair_start=questions.pair_start,
         )
-        return count_wins(answers, self._kinds, np.ones(len(ranks), int))
+        return count_wins(answers, self._kinds, self.weights)
 
 
 def _bounds_by_rank(answers: Answers) -> tuple[np.ndarray, np.ndarray]:

@@ -16,6 +16,7 @@ from pymc_mallows.frequentist.arguments import RankingsOrWins
 from pymc_mallows.frequentist.unlisted import Unlisted, check_unlisted, count_unlisted
 
 MAX_COMPARISONS = 20_000_000
+_ROUNDING = 1e-11
 
 
 class _Counts(NamedTuple):
@@ -123,7 +124,18 @@ def _is_table_of_wins(data: object) -> bool:
 
 
 def as_tally(data: RankingsOrWins, model: str = "kendall") -> Tally:
-    """Count the wins in rankings, or check a table of them."""
+    """The tally of a test, which must be in whole assessors."""
+    if isinstance(data, Rankings) and data.is_weighted:
+        raise RankingError(
+            "The winner tests cannot take survey weights: they are exact only for counts of "
+            "assessors who were all equally likely to be sampled. For the weighted population, "
+            "use pmm.fit and majority_graph. To test the sample as it is, read it without weights=."
+        )
+    return weighted_tally(data, model)
+
+
+def weighted_tally(data: RankingsOrWins, model: str = "kendall") -> Tally:
+    """Count the wins in rankings, with any survey weights, or check a table of them."""
     if isinstance(data, MeanRanks):
         raise RankingError("Mean ranks do not say who beat whom. Pass the rankings themselves.")
     if model == "condorcet" or _is_table_of_wins(data):
@@ -146,11 +158,18 @@ def _tally_of_wins(table: pd.DataFrame) -> Tally:
 def _tally_of_rankings(rankings: Rankings) -> Tally:
     if rankings not in _COUNTED:
         wins = rankings.pairwise_wins().to_numpy()
-        _COUNTED[rankings] = _Counts(wins=wins, unlisted=count_unlisted(rankings))
+        _COUNTED[rankings] = _Counts(
+            wins=wins, unlisted=_without_rounding_error(count_unlisted(rankings), wins)
+        )
     counts = _COUNTED[rankings]
     return Tally(
         items=rankings.items, wins=counts.wins, unlisted=counts.unlisted, rankings=rankings
     )
+
+
+def _without_rounding_error(differences: np.ndarray, wins: np.ndarray) -> np.ndarray:
+    """Totals of weights that should cancel leave a trace, which would pass for a majority."""
+    return np.where(np.abs(differences) < _ROUNDING * wins.max(), 0, differences)
 
 
 def majority_graph(data: RankingsOrWins, *, unlisted: Unlisted = "against") -> pd.DataFrame:
@@ -167,7 +186,8 @@ def majority_graph(data: RankingsOrWins, *, unlisted: Unlisted = "against") -> p
     Returns
     -------
     pandas.DataFrame
-        Wins less losses. A positive entry shows a majority for the row's item.
+        Wins less losses. A positive entry shows a majority for the row's item. With survey
+        weights, each assessor counts for their effective weight.
 
     Examples
     --------
@@ -176,9 +196,10 @@ def majority_graph(data: RankingsOrWins, *, unlisted: Unlisted = "against") -> p
     [0, 1, 3]
     """
     check_unlisted(unlisted)
-    tally = as_tally(data)
+    tally = weighted_tally(data)
     labels = pd.Index(tally.items)
     margins = tally.wins - tally.wins.T
     if unlisted == "against":
         margins = np.sign(margins) * np.maximum(np.abs(margins) - tally.unlisted, 0)
+    margins = _without_rounding_error(margins, tally.wins)
     return pd.DataFrame(margins, index=labels.rename("winner"), columns=labels.rename("loser"))

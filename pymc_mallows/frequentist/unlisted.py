@@ -34,7 +34,7 @@ def count_unlisted(rankings: Rankings) -> np.ndarray:
     """
     kinds = rankings.answer_kinds
     rows = np.flatnonzero(np.isin(kinds, KINDS_WITH_BLANKS) & (kinds != Kind.TOP_K_WITH_TIES))
-    weights = rankings.answer_counts[rows]
+    weights = rankings.answer_weights[rows]
     wins = count_wins(rankings.answers.select(rows), kinds[rows], weights)
     n_lists = weights.sum()
     unlisted = n_lists - wins - wins.T + _count_below_tied_lists(rankings)
@@ -46,9 +46,9 @@ def _count_below_tied_lists(rankings: Rankings) -> np.ndarray:
     """(a, b): how many top-k lists with ties hold neither a nor b."""
     n_items = rankings.n_items
     rows = np.flatnonzero(rankings.answer_kinds == Kind.TOP_K_WITH_TIES)
-    together = np.zeros((n_items, n_items), np.int64)
+    together = np.zeros((n_items, n_items), rankings.answer_weights.dtype)
     for block in blocks(len(rows), n_items):
         is_last = rankings.answers.high[rows[block]] == n_items
-        weights = rankings.answer_counts[rows[block]].astype(float)  # floats multiply faster
-        together += ((is_last.T * weights) @ is_last).astype(np.int64)
+        weights = rankings.answer_weights[rows[block]].astype(float)  # floats multiply faster
+        together += ((is_last.T * weights) @ is_last).astype(together.dtype)
     return together

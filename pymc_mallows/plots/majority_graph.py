@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.frequentist.arguments import RankingsOrWins
-from pymc_mallows.frequentist.tally import as_tally, majority_graph
+from pymc_mallows.frequentist.tally import majority_graph, weighted_tally
 from pymc_mallows.frequentist.unlisted import Unlisted
 from pymc_mallows.plots.heat_maps import add_colour_bar, write_in_cell
 from pymc_mallows.plots.labels import name_items, short_names
@@ -60,8 +60,9 @@ def plot_majority_graph(
     order = np.argsort(-margins.to_numpy().sum(axis=1), kind="stable")
     margins = margins.iloc[order, order]
     items = margins.index.tolist()
-    title = "Majority margins"
-    if as_tally(data).unordered.by_lists:
+    is_weighted = margins.to_numpy().dtype.kind == "f"
+    title = "Survey-weighted majority margins" if is_weighted else "Majority margins"
+    if weighted_tally(data).unlisted.any():
         title += ",\nat the least" if unlisted == "against" else ",\nwhere short lists abstain"
     if len(items) <= _MOST_NODES:
         draw = _draw_graph
@@ -97,9 +98,14 @@ def _draw_graph(axis: Axes, table: pd.DataFrame) -> None:
         end = nodes[loser]
         axis.annotate("", xy=end, xytext=start, arrowprops=_arrow_style(margin, largest))
         x, y = start + (end - start) / label_divisor
-        axis.text(x, y, f"{margin:,}", ha="center", va="center", size=9, bbox=box, zorder=4)
+        axis.text(x, y, f"{_shown(margin):,}", ha="center", va="center", size=9, bbox=box, zorder=4)
     axis.set(xlim=(-1.3, 1.3), ylim=(ys.min() - 0.3, 1.3), aspect="equal")
     axis.set_axis_off()
+
+
+def _shown(margin: float) -> float:
+    """A total of survey weights gets one decimal, and a count stays whole."""
+    return round(margin, 1)
 
 
 def _outward_alignment(x: float) -> str:
@@ -109,7 +115,7 @@ def _outward_alignment(x: float) -> str:
     return "left" if x > 0 else "right"
 
 
-def _arrow_style(margin: int, largest: int) -> dict[str, str | float]:
+def _arrow_style(margin: float, largest: float) -> dict[str, str | float]:
     """Thicker for a larger margin. A tie is a dotted line without a head."""
     is_tie = margin == 0
     return {
@@ -133,8 +139,8 @@ def _draw_matrix(axis: Axes, table: pd.DataFrame) -> None:
     add_colour_bar(axis, image, "Margin of the row over the column")
     name_items(axis, items, "x")
     name_items(axis, items, "y")
-    if len(items) * len(str(-largest)) <= _MOST_CHARACTERS:
+    if len(items) * len(str(_shown(-largest))) <= _MOST_CHARACTERS:
         for row, column in np.argwhere(~np.eye(len(items), dtype=bool)):
             margin = margins[row, column]
             colour = "white" if abs(margin) > _DARK_SHARE * largest else "black"
-            write_in_cell(axis, column, row, str(margin), colour)
+            write_in_cell(axis, column, row, str(_shown(margin)), colour)
