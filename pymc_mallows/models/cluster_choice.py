@@ -15,6 +15,7 @@ from pymc_mallows.models.fitting import fit
 from pymc_mallows.models.inputs import DataLike, as_data
 from pymc_mallows.models.leave_one_out import loo
 from pymc_mallows.models.specification import check_clusters
+from pymc_mallows.models.weighted_loo import WeightedLOO, linearised
 from pymc_mallows.summaries.cluster_comparison import ClusterComparison
 from pymc_mallows.summaries.diagnostics import convergence_problems
 from pymc_mallows.summaries.draws import draws_of
@@ -70,7 +71,7 @@ def compare_clusters(
 
 
 def _tabulate(fits: dict[int, xr.DataTree], scores: list[ELPDDataLOO]) -> pd.DataFrame:
-    terms = np.array([score.elpd_i.values for score in scores])  # (fit, assessor)
+    terms = np.array([_terms(score) for score in scores])  # (fit, assessor)
     elpd = terms.sum(axis=1)
     differences = terms - terms[elpd.argmax()]
     columns = {
@@ -83,6 +84,12 @@ def _tabulate(fits: dict[int, xr.DataTree], scores: list[ELPDDataLOO]) -> pd.Dat
         "reliable": [not score.warning for score in scores],
     }
     return pd.DataFrame(columns, index=pd.Index(list(fits), name="clusters"))
+
+
+def _terms(score: ELPDDataLOO) -> np.ndarray:
+    if isinstance(score, WeightedLOO):
+        return linearised(score.densities, score.weights)
+    return score.elpd_i.values
 
 
 def _smallest_weight(idata: xr.DataTree) -> float:

@@ -16,11 +16,15 @@ from pymc_mallows.models.model_draws import in_model_order
 from pymc_mallows.models.model_fit import ModelFit
 from pymc_mallows.models.psis import LooTerm, Smoother, summarise
 from pymc_mallows.models.stacking import StackableLOO
+from pymc_mallows.models.weighted_loo import WeightedLOO
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.numerics.distinct import distinct_values
 from pymc_mallows.summaries.fit import DistinctAssessors, Fit
 from pymc_mallows.summaries.reading import read_fit
 
 _FEWEST_BLOCKS_FOR_A_PROGRESS_BAR = 5
+_LOG_POWER_STEP = 0.02
+_LEAST_POWER = 1e-6  # to remove an assessor of less weight changes nothing
 
 
 def loo(
@@ -37,6 +41,9 @@ def loo(
     ``arviz.compare``. But where all assessors share their parameters, each distinct answer is
     handled once, and the array of draws by assessors never exists. ``arviz.compare`` gives
     these results their right weights even where an answer's probability is too small for a float.
+
+    With survey weights, ``elpd`` is the sum of each assessor's log predictive density times their
+    effective weight, and ``se`` is that of the weighted sample. ``arviz.loo`` knows no weights.
 
     Parameters
     ----------
@@ -68,13 +75,23 @@ def loo(
     if isinstance(fit, ModelFit) and not fit.has_family:
         return StackableLOO.from_arviz(_loo_through_pymc(fit, pointwise, progressbar))
     result = loo_of(fit, progressbar=progressbar)
-    return result if pointwise else dataclasses.replace(result, elpd_i=None, pareto_k=None)
+    if pointwise:
+        return result
+    return dataclasses.replace(result, elpd_i=None, pareto_k=None)
 
 
 def loo_of(fit: Fit, *, progressbar: bool = False) -> StackableLOO:
     """Pointwise `loo` under any family. It leaves out an assessor with all their answers."""
     fit.check_parameters()
+    weights = fit.observations.assessor_weights
+    if weights is not None and not np.ptp(weights):
+        weights = None
     assessors = fit.distinct_assessors()
+    powers = np.ones(len(assessors.positions))
+    if weights is not None:
+        rounded = _rounded(weights)
+        assessors = _split_by(assessors, rounded)
+        powers = rounded[assessors.positions]
     smoother = Smoother(fit.draws)
     log_likelihoods = _LogLikelihoods(fit, assessors)
     # This order brings equal rows into the same block, where they are smoothed once.
@@ -83,7 +100,7 @@ def loo_of(fit: Fit, *, progressbar: bool = False) -> StackableLOO:
     is_quiet = not progressbar or len(row_blocks) < _FEWEST_BLOCKS_FOR_A_PROGRESS_BAR
     terms: list[LooTerm] = []
     for block in track(row_blocks, "LOO", disable=is_quiet, transient=True):
-        terms += smoother.smooth(log_likelihoods.of(order[block]))
+        terms += smoother.smooth(log_likelihoods.of(order[block]), powers[order[block]])
 
     term_of_assessor = np.argsort(order)[assessors.inverse]
     elpd_i = np.array([term.elpd for term in terms])[term_of_assessor]
@@ -93,7 +110,26 @@ def loo_of(fit: Fit, *, progressbar: bool = False) -> StackableLOO:
     result = summarise(
         xr.DataArray(elpd_i, coords), xr.DataArray(pareto_k, coords), p_i, fit.n_draws
     )
-    return StackableLOO.from_arviz(result)
+    if weights is None:
+        return StackableLOO.from_arviz(result)
+    return WeightedLOO.from_terms(result, p_i, weights)
+
+
+def _rounded(weights: np.ndarray) -> np.ndarray:
+    """Within 1%, so that a large survey has few distinct importance ratios to smooth.
+
+    That moves only the correction for having seen the assessor, and by about as much.
+    """
+    steps = np.round(np.log(np.maximum(weights, _LEAST_POWER)) / _LOG_POWER_STEP)
+    return np.where(weights < _LEAST_POWER, 0, np.exp(steps * _LOG_POWER_STEP))
+
+
+def _split_by(assessors: DistinctAssessors, powers: np.ndarray) -> DistinctAssessors:
+    """Tell apart those who differ only in their power."""
+    values, levels = np.unique(powers, return_inverse=True)
+    first, inverse = distinct_values(assessors.inverse.astype(np.int64) * len(values) + levels)
+    patterns = assessors.patterns[assessors.inverse[first]]
+    return DistinctAssessors(positions=first, patterns=patterns, inverse=inverse)
 
 
 class _LogLikelihoods:

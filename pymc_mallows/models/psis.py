@@ -14,7 +14,7 @@ import numpy as np
 import xarray as xr
 from arviz_stats.base import array_stats
 from arviz_stats.utils import ELPDDataLOO
-from scipy.special import logsumexp
+from scipy.special import log_softmax, logsumexp
 
 from pymc_mallows.numerics.distinct import distinct_rows
 
@@ -37,28 +37,31 @@ class Smoother:
     """
 
     def __init__(self, draws: xr.Dataset) -> None:
-        self._shape = (draws.sizes["chain"], draws.sizes["draw"])
         self._relative_ess = _relative_ess(draws)
 
-    def smooth(self, log_likelihoods: np.ndarray) -> list[LooTerm]:
-        """For (row, draw) values with the chains joined."""
+    def smooth(self, log_likelihoods: np.ndarray, powers: np.ndarray) -> list[LooTerm]:
+        """For (row, draw) values with the chains joined.
+
+        The posterior holds each row's likelihood to the power of the assessor's weight.
+        """
         bits = np.ascontiguousarray(log_likelihoods).view(np.int32)  # floats would be copied
-        distinct = distinct_rows(bits)
-        terms = [self._smooth_row(log_likelihoods[row]) for row in distinct.first]
+        _, levels = np.unique(powers, return_inverse=True)
+        distinct = distinct_rows(np.column_stack([distinct_rows(bits).inverse, levels]))
+        terms = [self._smooth_row(log_likelihoods[row], powers[row]) for row in distinct.first]
         return [terms[number] for number in distinct.inverse]
 
-    def _smooth_row(self, row: np.ndarray) -> LooTerm:
+    def _smooth_row(self, row: np.ndarray, power: float) -> LooTerm:
+        removed = power * row
         try:
-            elpd, pareto_k, p = array_stats.loo(
-                row.reshape(self._shape), chain_axis=0, draw_axis=1, r_eff=self._relative_ess
-            )
+            log_weights, pareto_k = array_stats.psislw(removed, r_eff=self._relative_ess)
         except ValueError:
-            if np.count_nonzero(row == row.min()) < _SHORTEST_TAIL:
+            if np.count_nonzero(removed == removed.min()) < _SHORTEST_TAIL:
                 raise
             # With fixed precisions the ratios are discrete, and a flat top has no tail to smooth.
-            elpd = -logsumexp(-row, b=1 / row.size)
+            log_weights = log_softmax(-removed)
             pareto_k = 0.0
-            p = logsumexp(row, b=1 / row.size) - elpd
+        elpd = logsumexp(log_weights + row)
+        p = logsumexp(row, b=1 / row.size) - elpd
         return LooTerm(elpd=float(elpd), pareto_k=float(pareto_k), p=float(p))
 
 

@@ -85,6 +85,8 @@ def plot_clusters(
 def plot_membership(table: xr.DataArray, **pc_kwargs: Any) -> PlotCollection:
     """A stacked bar for each assessor, sorted by their likeliest cluster and its probability.
 
+    With survey weights, a bar is as wide as its assessor's effective weight.
+
     Parameters
     ----------
     table : xarray.DataArray
@@ -105,11 +107,16 @@ def plot_membership(table: xr.DataArray, **pc_kwargs: Any) -> PlotCollection:
     """
     if not isinstance(table, xr.DataArray) or table.dims != ("assessor", "cluster"):
         raise RankingError("Pass the result of membership: plot_membership(membership(idata)).")
-    chances = table.values
+    weights = np.asarray(table.coords.get("survey_weight", np.ones(len(table))))
+    who = "Weighted assessors" if np.ptp(weights) else "Assessors"
+    chances = table.values[weights > 0]
+    weights = weights[weights > 0]
     n_assessors = len(chances)
     order = np.lexsort((-chances.max(axis=1), chances.argmax(axis=1)))
-    edges = np.linspace(0, n_assessors, min(n_assessors, _MOST_BARS) + 1).round().astype(int)
-    bars = np.add.reduceat(chances[order], edges[:-1]) / np.diff(edges)[:, None]
+    starts = np.linspace(0, n_assessors, min(n_assessors, _MOST_BARS) + 1).round().astype(int)[:-1]
+    widths = np.add.reduceat(weights[order], starts)
+    edges = np.append(0, widths.cumsum())
+    bars = np.add.reduceat((weights[:, None] * chances)[order], starts) / widths[:, None]
     tops = bars.cumsum(axis=1)
 
     size = PanelSize(width=8, height=3.2)
@@ -119,8 +126,8 @@ def plot_membership(table: xr.DataArray, **pc_kwargs: Any) -> PlotCollection:
         axis.stairs(
             tops[:, cluster], edges, baseline=bottom, fill=True, color=f"C{cluster}", label=name
         )
-    axis.set(xlim=(0, n_assessors), ylim=(0, 1))
-    axis.set_xlabel("Assessors, by likeliest cluster", fontsize="medium")
+    axis.set(xlim=(0, edges[-1]), ylim=(0, 1))
+    axis.set_xlabel(f"{who}, by likeliest cluster", fontsize="medium")
     axis.set_ylabel("Probability", fontsize="medium")
     _legend_beside(axis)
     return collection

@@ -63,7 +63,8 @@ def membership(
     Returns
     -------
     xarray.DataArray
-        With dims (assessor, cluster).
+        With dims (assessor, cluster). With survey weights, the coordinate ``survey_weight`` holds
+        each assessor's effective weight.
 
     Examples
     --------
@@ -110,7 +111,10 @@ def membership_of(fit: Fit, *, are_new: bool = False) -> xr.DataArray:
         log_total = np.logaddexp(log_total, special.logsumexp(log_joint, axis=1))
     probabilities = special.softmax(log_total, axis=0).T
     coords = {"assessor": np.asarray(observations.assessors), "cluster": np.asarray(clusters)}
-    return xr.DataArray(probabilities[assessors.inverse], coords, name="probability")
+    table = xr.DataArray(probabilities[assessors.inverse], coords, name="probability")
+    if observations.assessor_weights is None:
+        return table
+    return table.assign_coords(survey_weight=("assessor", observations.assessor_weights))
 
 
 def _read_model(
