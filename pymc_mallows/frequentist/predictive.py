@@ -8,6 +8,8 @@ import xarray as xr
 
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.data.items import suggest
+from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Seed, rank_of
 from pymc_mallows.families.mallows.distances import Distance, get_distance
@@ -19,10 +21,10 @@ from pymc_mallows.frequentist.fit_groups import (
     observed_table,
     required_group,
 )
-from pymc_mallows.frequentist.questionnaire import Questionnaire
 from pymc_mallows.frequentist.tally import off_diagonal
 from pymc_mallows.numerics.checks import check_probability
 from pymc_mallows.summaries.fit import stored_arguments
+from pymc_mallows.summaries.questionnaire import Questionnaire
 
 _HOW_TO_PREDICT = (
     "First run pm.sample_posterior_predictive(idata, model, extend_inferencedata=True). For a "
@@ -59,6 +61,7 @@ def add_test_statistics(
 
     Each data set is measured from its own consensus, so that the observed and the predicted value
     are the same function of the data. A fitted consensus would be closer to the observed data.
+    Theta is fitted to match that distance, so use `check_fit` to look for camps and other misfit.
 
     If answers are incomplete, each predicted ranking is first cut down to what its assessor
     revealed, and the distance counts the pairs that disagree with the consensus. A pair that an
@@ -108,16 +111,23 @@ def add_test_statistics(
     if tables.min() < 1 or tables.max() > rankings.n_items:
         raise RankingError(f"The predictions of {var_name!r} are not complete rankings.")
 
-    questionnaire = Questionnaire(rankings, has_mistakes)
+    kinds = rankings.answer_kinds[rankings.answer_index]
+    questionnaire = Questionnaire(rankings.answers.select(rankings.answer_index), kinds)
+    if has_mistakes:  # nothing follows from a pair then, so only those that are stated count
+        kinds = np.full_like(kinds, Kind.PAIRWISE_WITH_A_CYCLE)
+    weights = rankings.observations.assessor_weights
+    if weights is None:
+        weights = np.ones(len(kinds), int)
+    observed_wins = count_wins(questionnaire.observed, kinds, weights)
     measure = model_distance if rankings.is_complete and not has_mistakes else None
-    weights = questionnaire.weights
-    observed = _statistics(questionnaire.observed_wins, rankings.stated_ranks(), weights, measure)
+    observed = _statistics(observed_wins, rankings.stated_ranks(), weights, measure)
     rng = np.random.default_rng(random_seed)
     sample_shape = tables.shape[:-2]
     mistake_rates = np.broadcast_to(mistake_rates, sample_shape)
     by_draw = []
     for draw in np.ndindex(sample_shape):
-        wins = questionnaire.wins(tables[draw], float(mistake_rates[draw]), rng)
+        answers = questionnaire.answer(tables[draw], mistake_rates[draw], rng)
+        wins = count_wins(answers, kinds, weights)
         by_draw.append(_statistics(wins, tables[draw], weights, measure))
 
     item_dim = predicted.dims[-1] if has_item_names(predicted) else "item"
