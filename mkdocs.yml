@@ -9,6 +9,7 @@ nav:
       - data.md
       - models.md
       - summaries.md
+      - checking.md
       - elicitation.md
       - exact.md
       - incomplete.md

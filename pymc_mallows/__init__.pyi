@@ -26,6 +26,7 @@ from .models.power_scaling import prepare_psense
 from .models.refitting import refit
 from .models.sensitivity import prior_sensitivity
 from .plots import (
+    plot_check,
     plot_cluster_comparison,
     plot_clusters,
     plot_majority_graph,
@@ -41,6 +42,7 @@ from .plots import (
     plot_top_k,
 )
 from .step import PermutationMetropolis
+from .summaries.checking.check import check_fit
 from .summaries.conflict import prior_conflict
 from .summaries.memberships import membership
 from .summaries.prediction import next_favourites, predict_ranks
@@ -72,6 +74,7 @@ __all__ = [
     "ZStarPrecision",
     "align_clusters",
     "build_model",
+    "check_fit",
     "compare_clusters",
     "consensus",
     "elicit",
@@ -86,6 +89,7 @@ __all__ = [
     "membership",
     "next_favourites",
     "pairwise_probability",
+    "plot_check",
     "plot_cluster_comparison",
     "plot_clusters",
     "plot_majority_graph",

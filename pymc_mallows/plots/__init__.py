@@ -1,5 +1,6 @@
 """Plots of what the other layers compute."""
 
+from pymc_mallows.plots.check import plot_check
 from pymc_mallows.plots.clusters import plot_cluster_comparison, plot_clusters, plot_membership
 from pymc_mallows.plots.descriptives import plot_rankings
 from pymc_mallows.plots.majority_graph import plot_majority_graph
@@ -15,6 +16,7 @@ from pymc_mallows.plots.probabilities import (
 from pymc_mallows.plots.sensitivity import plot_prior_sensitivity
 
 __all__ = [
+    "plot_check",
     "plot_cluster_comparison",
     "plot_clusters",
     "plot_majority_graph",

@@ -1,0 +1,136 @@
+"""Repeats of a survey under its fitted model. They ask the ``Family`` only for draws."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.data.answers import Answers, starts_of
+from pymc_mallows.data.items import Label, listed
+from pymc_mallows.families.base import Values
+from pymc_mallows.families.mallows.family import MISTAKE
+from pymc_mallows.numerics.distinct import distinct_rows, distinct_values
+from pymc_mallows.summaries.arguments import allows_cycles
+from pymc_mallows.summaries.fit import Fit
+from pymc_mallows.summaries.questionnaire import Questionnaire
+
+_FEWEST_ANSWERS = 10  # in a sample, however long they are
+
+
+class Effort(NamedTuple):
+    """The limits that keep the work from growing with the data."""
+
+    draws: int  # repeats of the survey
+    cells: int  # ranks and stated pairs in one repeat
+    item_pairs: int  # whose wins are counted
+    own_parameters: int  # distinct sets of them in one repeat. A family prepares each anew
+
+
+class Replicates(NamedTuple):
+    """Some real answers, and those that the model gives to the same questions."""
+
+    items: tuple[Label, ...]
+    surveys: list[Answers]  # the real one, and then the repeats, all in the form of ``Stated``
+    last_rankings: np.ndarray  # (answer, item): those behind the last repeat
+    is_ranked: np.ndarray  # (answer, item), as in ``Stated``
+    weights: np.ndarray  # (answer,), with a mean of 1
+    is_sample: bool  # whether some of the data were left out
+
+    def name(self, item: int) -> str:
+        """An item as a sentence names it."""
+        label = self.items[item]
+        return listed([label]) if isinstance(label, str) else f"item {label}"
+
+
+class _Sample(NamedTuple):
+    """Some answers, each with its assessor."""
+
+    assessors: np.ndarray  # by position
+    answers: np.ndarray  # among the distinct ones
+    is_partial: bool
+
+    def at_most(self, size: int, rng: np.random.Generator) -> "_Sample":
+        kept = random_positions(len(self.answers), size, rng)
+        is_partial = self.is_partial or len(kept) < len(self.answers)
+        return _Sample(self.assessors[kept], self.answers[kept], is_partial)
+
+
+def replicate(fit: Fit, effort: Effort, rng: np.random.Generator) -> Replicates:
+    """Each repeat has its own posterior draw, and asks each assessor what they were asked."""
+    observations = fit.observations
+    sample = _sample_answers(fit, effort, rng)
+    answers = observations.answers.select(sample.answers)
+    if observations.is_complete and not allows_cycles(fit.family):
+        # Pairs that spell out a ranking were not chosen beforehand.
+        answers = Answers.complete(observations.stated_ranks(sample.answers))
+    questionnaire = Questionnaire(answers, observations.kinds[sample.answers])
+    kept_pairs = random_positions(len(questionnaire.observed.pairs), effort.cells, rng)
+
+    surveys = [_with_pairs(questionnaire.observed, kept_pairs)]
+    for repeat_number in range(effort.draws):
+        draw = repeat_number * fit.n_draws // effort.draws
+        values = _values_at(fit, draw, sample.assessors)
+        ranks = fit.family.draw(rng, values, (len(sample.answers),))
+        repeat = questionnaire.answer(ranks, values.get(MISTAKE.name, 0.0), rng)
+        surveys.append(_with_pairs(repeat, kept_pairs))
+
+    weights = np.ones(len(sample.answers))
+    if observations.assessor_weights is not None:
+        weights = observations.assessor_weights[sample.assessors]
+    return Replicates(
+        items=observations.items,
+        surveys=surveys,
+        last_rankings=ranks,
+        is_ranked=questionnaire.is_ranked,
+        weights=weights / weights.mean(),
+        is_sample=sample.is_partial or len(kept_pairs) < len(questionnaire.observed.pairs),
+    )
+
+
+def random_positions(total: int, most: int, rng: np.random.Generator) -> np.ndarray:
+    """All of them, or a random choice of ``most``, in order."""
+    if total <= most:
+        return np.arange(total)
+    return np.sort(rng.choice(total, most, replace=False))
+
+
+def _sample_answers(fit: Fit, effort: Effort, rng: np.random.Generator) -> _Sample:
+    observations = fit.observations
+    length = observations.n_items + len(observations.answers.pairs) // observations.n_answers
+    size = max(effort.cells // length, _FEWEST_ANSWERS)
+    if observations.assessor_weights is None:
+        n_heard = observations.n_assessors
+        assessors = random_positions(n_heard, size, rng)
+    else:
+        heard = np.flatnonzero(observations.assessor_weights)
+        n_heard = len(heard)
+        assessors = heard[random_positions(n_heard, size, rng)]
+
+    given = observations.answers_of(observations.assessor_patterns[assessors].astype(np.int64))
+    rows = np.arange(len(given.answer))
+    if fit.is_mixture:  # its draws are independent, but one assessor's answers share a cluster
+        shuffled = rng.permutation(rows)
+        rows = np.sort(shuffled[distinct_values(given.owner[shuffled]).first])
+    is_partial = len(assessors) < n_heard or len(rows) < len(given.answer)
+    sample = _Sample(assessors[given.owner[rows]], given.answer[rows], is_partial)
+    if _n_own_parameters(fit, sample.assessors) > effort.own_parameters:
+        size = min(size, effort.own_parameters)
+    return sample.at_most(size, rng)
+
+
+def _n_own_parameters(fit: Fit, assessors: np.ndarray) -> int:
+    """The most distinct values that one parameter has among some assessors."""
+    values = _values_at(fit, 0, assessors).values()
+    return max(len(distinct_rows(value.reshape(len(value), -1)).first) for value in values)
+
+
+def _values_at(fit: Fit, draw: int, assessors: np.ndarray) -> Values:
+    """With the assessors as the only batch axis."""
+    values = fit.values(slice(draw, draw + 1), assessors)
+    return {name: value[0] for name, value in values.items()}
+
+
+def _with_pairs(answers: Answers, kept: np.ndarray) -> Answers:
+    if len(kept) == len(answers.pairs):
+        return answers
+    counts = np.bincount(answers.pair_owners()[kept], minlength=len(answers.low))
+    return answers._replace(pairs=answers.pairs[kept], pair_start=starts_of(counts))
