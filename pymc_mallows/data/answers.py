@@ -155,6 +155,9 @@ class Answers:
             blocks=self.blocks.select(rows),
         )
 
+    def with_blocks(self, blocks: Blocks) -> "Answers":
+        return Answers(self.low, self.high, self.stated_pairs, self.stated_start, blocks)
+
     def reorder(self, order: np.ndarray) -> "Answers":
         """The same answers, with the item that had the index ``order[i]`` at index i."""
         new_index = np.argsort(order).astype(np.int16)

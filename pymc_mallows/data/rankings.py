@@ -14,6 +14,7 @@ from pymc_mallows.data import (
     building,
     item_changes,
     pair_tables,
+    places,
     scores,
     storage,
     tallies,
@@ -466,8 +467,8 @@ class Rankings:
         With survey weights these are totals of weights that add up to the :attr:`effective_size`.
         """
         counts = tallies.count_ranks(self.distinct_ranks(), self.answer_weights)
-        places = pd.RangeIndex(1, self.n_items + 1, name="rank")
-        return pd.DataFrame(counts, self._labels("item"), places)
+        ranks = pd.RangeIndex(1, self.n_items + 1, name="rank")
+        return pd.DataFrame(counts, self._labels("item"), ranks)
 
     def pairwise_wins(self) -> pd.DataFrame:
         """How many assessors' answers put the row's item above the column's.
@@ -482,16 +483,31 @@ class Rankings:
     def describe(self) -> pd.DataFrame:
         """A row of descriptive statistics for each item.
 
-        ``n_ranked`` counts the answers that fix the item's rank, and ``mean_rank``, ``sd_rank``,
-        ``first`` and ``last`` describe those. ``win_share`` is the share of the item's pairwise
-        comparisons that it wins, which is the fairer guide when answers are incomplete.
+        A rank is here a place among the items that an answer covers: all of them, or those of a
+        subset, a best-worst block or a pair. Tied items, and those that a top-k list leaves out,
+        have the mean of the places that they share.
+
+        ==========================  ==========================================================
+        ``mean_rank``, ``sd_rank``  Over the answers, blocks and pairs that cover the item
+        ``out_of``                  Their mean number of items. Absent if all cover every item
+        ``n_ranked``                How many of them place it, and do not leave it out
+        ``first``, ``last``         How many put it first or last, by itself
+        ``win_share``               Its wins as a share of its wins and losses
+        ==========================  ==========================================================
+
         Survey weights count as in :meth:`rank_frequencies`.
+
+        Examples
+        --------
+        >>> lists = Rankings.from_orderings([["a"], ["b", "a"]], items=[*"abcd"], unranked="below")
+        >>> lists.describe()["mean_rank"].tolist()
+        [1.5, 2.0, 3.25, 3.25]
         """
-        frequencies = self.rank_frequencies()
-        squares = frequencies.to_numpy()
-        if self.is_weighted:
-            squares = tallies.count_ranks(self.distinct_ranks(), self.observations.pattern_squares)
-        return tallies.describe(frequencies, self.pairwise_wins().to_numpy(), squares.sum(axis=1))
+        squares = self.observations.pattern_squares if self.is_weighted else self.answer_counts
+        table = places.describe(self.answers, self.answer_kinds, self.answer_weights, squares)
+        wins = self.pairwise_wins().rename_axis(index="item", columns="item")
+        win_share = wins.sum(axis=1) / (wins.sum(axis=1) + wins.sum(axis=0))
+        return table.set_axis(self._labels("item")).assign(win_share=win_share)
 
     def reorder(self, items: ItemNames) -> "Rankings":
         """The same answers with the items in another order, matched by name."""

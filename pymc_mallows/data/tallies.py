@@ -1,7 +1,6 @@
 """Counting over answers."""
 
 import numpy as np
-import pandas as pd
 
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.item_blocks import Blocks
@@ -10,7 +9,6 @@ from pymc_mallows.data.pairs import ranks_fixed_by_pairs, transitive_closure
 from pymc_mallows.data.ragged import ranges
 from pymc_mallows.numerics.blocks import IN_CACHE, blocks
 
-_ROUNDING = 1e-12
 _WORD_BITS = 64
 _PAIR_COST = 30  # about how many cells of bounds are compared in the time of one listed pair
 _LEAST_ANSWERS_PER_BLOCK = 8 * _WORD_BITS  # or the rows of packed words are too short to pay
@@ -55,30 +53,6 @@ def count_wins(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.n
     if cyclic.size:
         wins += _wins_by_majority(answers.select(cyclic), weights[cyclic])
     return wins
-
-
-def describe(frequencies: pd.DataFrame, wins: np.ndarray, squares: np.ndarray) -> pd.DataFrame:
-    """A row of statistics for each item, from the (item, rank) and (winner, loser) totals.
-
-    ``squares`` holds the sum of the squared weights of the assessors who fix each item's rank.
-    """
-    ranks = frequencies.columns.to_numpy()
-    n_ranked = frequencies.sum(axis=1)
-    mean = frequencies @ ranks / n_ranked
-    sum_of_squares = (frequencies * (ranks - mean.to_numpy()[:, None]) ** 2).sum(axis=1)
-    degrees = n_ranked - squares / n_ranked  # n - 1 without weights
-    has_spread = degrees > _ROUNDING * n_ranked
-    n_won = pd.Series(wins.sum(axis=1), n_ranked.index)
-    n_lost = wins.sum(axis=0)
-    columns = {
-        "mean_rank": mean,
-        "sd_rank": (sum_of_squares / degrees.where(has_spread)) ** 0.5,
-        "n_ranked": n_ranked,
-        "first": frequencies.iloc[:, 0],
-        "last": frequencies.iloc[:, -1],
-        "win_share": n_won / (n_won + n_lost),
-    }
-    return pd.DataFrame(columns)
 
 
 def _wins_in_one_block(subsets: Blocks, n_items: int, weights: np.ndarray) -> np.ndarray:

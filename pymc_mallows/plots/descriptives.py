@@ -9,6 +9,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from pymc_mallows.data import Rankings, as_rankings
+from pymc_mallows.data.kinds import KINDS_WITH_BLANKS
+from pymc_mallows.data.places import covered_sizes, place_shares
 from pymc_mallows.plots.heat_maps import heat_map, pair_map
 from pymc_mallows.plots.labels import MOST_NAMES_IN_LARGE_TYPE, name_items, rank_axis
 from pymc_mallows.plots.layout import (
@@ -25,16 +27,25 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _NARROW_WIDTH = 2.5  # inches
+_NARROWEST_WIDTH = 1.5
 _WIDE_WIDTH = 8.0
 _COLOUR_BARS_WIDTH = 1
+
+_MEANS = "Mean ranks"
+_WON = "Comparisons won"
+_TIMES = "Times ranked"
+_FREQUENCIES = "Rank frequencies"
+_WINS = "Pairwise wins"
 
 
 def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -> PlotCollection:
     """The data's mean ranks, rank frequencies and pairwise wins, with the best item on top.
 
-    Items are ordered by the share of their comparisons that they win. With incomplete answers the
-    first two panels count only the ranks that an answer fixes. If few do, as with pairwise
-    comparisons, that share is shown in their place. Survey weights count in every panel.
+    The ranks are those of ``Rankings.describe``. An item that a top-k list leaves out has the mean
+    of the ranks below the list, and in a subset or block a rank is a place among its items. If
+    those differ in size, or are pairs, the share of its comparisons that each item wins is shown
+    in place of its ranks. If some items were ranked more often than others, a panel shows how
+    often. Survey weights count in every panel.
 
     Parameters
     ----------
@@ -53,39 +64,47 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
     """
     rankings = as_rankings(data)
     described = rankings.describe()
-    order = np.argsort(-described["win_share"].to_numpy(), kind="stable")
+    n_places = _common_size(rankings)
+    key = -described["win_share"] if n_places is None else described["mean_rank"]
+    order = np.argsort(key.to_numpy(), kind="stable")
     described = described.iloc[order]
     items = list(described.index)
-    has_ranks = described["n_ranked"].sum() >= rankings.effective_size / 2
     share = "Weighted share" if rankings.is_weighted else "Share"
 
-    if has_ranks:
-        widths = {"Mean ranks": _NARROW_WIDTH, "Rank frequencies": DATA_WIDTH}
-    else:
-        widths = {"Comparisons won": _NARROW_WIDTH}
-    widths["Pairwise wins"] = DATA_WIDTH if len(items) <= MOST_NAMES_IN_LARGE_TYPE else _WIDE_WIDTH
+    widths = {_WON if n_places is None else _MEANS: _NARROW_WIDTH}
+    if not np.allclose(described["n_ranked"], described["n_ranked"].max()):
+        widths[_TIMES] = _NARROWEST_WIDTH
+    if n_places is not None:
+        widths[_FREQUENCIES] = DATA_WIDTH
+    widths[_WINS] = DATA_WIDTH if len(items) <= MOST_NAMES_IN_LARGE_TYPE else _WIDE_WIDTH
     size = PanelSize(
         width=(sum(widths.values()) + names_length(items) + _COLOUR_BARS_WIDTH) / len(widths),
         height=item_panel_size(items).height + names_length(items),
     )
     if "col_wrap" not in pc_kwargs:  # the ratios hold only for panels in one row
+        pc_kwargs["col_wrap"] = len(widths)
         given = pc_kwargs.get("figure_kwargs", {})
         pc_kwargs["figure_kwargs"] = {"width_ratios": list(widths.values()), **given}
     collection, axes = panels(list(widths), size, **pc_kwargs)
 
-    if has_ranks:
-        means_axis, frequencies_axis, wins_axis = axes
-        rank_title = "Rank" if rankings.is_complete else "Rank where stated"
-        _draw_mean_ranks(means_axis, described, rank_title)
-        shares = rankings.rank_frequencies().to_numpy()[order] / rankings.effective_size
-        heat_map(frequencies_axis, shares, f"{share} of assessors")
-        rank_axis(frequencies_axis, len(items), rank_title)
+    axis_of = dict(zip(widths, axes, strict=True))
+    if n_places is None:
+        _draw_win_shares(axis_of[_WON], described, share)
     else:
-        shares_axis, wins_axis = axes
-        _draw_win_shares(shares_axis, described, share)
+        rank_title = "Rank" if n_places == len(items) else f"Place among the {n_places} shown"
+        has_blanks = np.isin(rankings.answer_kinds, KINDS_WITH_BLANKS).any()
+        remark = "\nUnlisted items share the rest" if has_blanks else ""
+        _draw_mean_ranks(axis_of[_MEANS], described, n_places, f"{rank_title}, ± 1 sd{remark}")
+        shares = place_shares(rankings.answers, rankings.answer_kinds, rankings.answer_weights)
+        among = "assessors" if n_places == len(items) else "the times shown"
+        heat_map(axis_of[_FREQUENCIES], shares[order], f"{share} of {among}")
+        rank_axis(axis_of[_FREQUENCIES], shares.shape[1], rank_title)
+    if _TIMES in axis_of:
+        axis_of[_TIMES].barh(np.arange(len(items)), described["n_ranked"], color="0.6")
+        axis_of[_TIMES].locator_params(axis="x", nbins=3, integer=True)
     wins = rankings.pairwise_wins().to_numpy(float)[np.ix_(order, order)]
     with np.errstate(invalid="ignore"):  # for pairs that were never compared
-        pair_map(wins_axis, wins / (wins + wins.T), items, f"{share} that put the row first")
+        pair_map(axis_of[_WINS], wins / (wins + wins.T), items, f"{share} that put the row first")
     for axis in axes:
         name_items(axis, items)
         place = axis.get_subplotspec()
@@ -93,7 +112,15 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
     return collection
 
 
-def _draw_mean_ranks(axis: Axes, described: pd.DataFrame, rank_title: str) -> None:
+def _common_size(rankings: Rankings) -> int | None:
+    """How many items every answer or block ranks, if that is one number and they are not pairs."""
+    sizes = covered_sizes(rankings.answers, rankings.answer_kinds)
+    if len(sizes) != 1 or sizes[0] == 2 < rankings.n_items:
+        return None
+    return sizes[0]
+
+
+def _draw_mean_ranks(axis: Axes, described: pd.DataFrame, n_places: int, title: str) -> None:
     n_items = len(described)
     scale = mark_scale(n_items)
     axis.errorbar(
@@ -104,7 +131,7 @@ def _draw_mean_ranks(axis: Axes, described: pd.DataFrame, rank_title: str) -> No
         markersize=5 * scale,
         linewidth=scale,
     )
-    rank_axis(axis, n_items, f"{rank_title}, ± 1 sd", most_ticks=6)
+    rank_axis(axis, n_places, title, most_ticks=6)
 
 
 def _draw_win_shares(axis: Axes, described: pd.DataFrame, title: str) -> None:

@@ -334,7 +334,7 @@ class Fit:
         return self.data.reorder(items).observations
 
     def _was_fitted_to(self, data: Rankings) -> bool:
-        if len(data.answers.pairs):  # the stated ranks do not show them
+        if not data.answers.is_bounds_only.all():  # the stated ranks do not show them
             return False
         stated = data.stated_ranks()
         return any(np.array_equal(table, stated) for table in self._observed_tables())

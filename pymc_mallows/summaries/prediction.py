@@ -146,10 +146,6 @@ def _leaves_ranks_open(fit: Fit) -> bool:
 
 def _left_out(answers: Answers) -> np.ndarray:
     """Whether each answer leaves out each item, or if it leaves out none, leaves its rank open."""
-    n_answers, n_items = answers.low.shape
     is_open = answers.low < answers.high
-    is_compared = np.zeros_like(is_open)
-    answer_of_pair = np.repeat(np.arange(n_answers), np.diff(answers.pair_start))
-    is_compared[answer_of_pair[:, None], answers.pairs] = True
-    is_left_out = is_open & (answers.high == n_items) & ~is_compared
+    is_left_out = is_open & (answers.high == answers.low.shape[1]) & ~answers.is_compared()
     return np.where(is_left_out.any(axis=1, keepdims=True), is_left_out, is_open)

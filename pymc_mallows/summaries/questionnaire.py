@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.data.answers import Answers, starts_of
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.ragged import owners
 from pymc_mallows.data.rank_answers import tie_sizes
-from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.ranks import ordinal_ranks
 
 
 class Stated(NamedTuple):
-    """Answers that hold only the pairs which their assessors compared one by one.
+    """Answers that hold only the pairs that their assessors compared, or chose best and worst from.
 
-    A ranked subset is stored as pairs of neighbours, but in a prediction any two of its items may
-    be neighbours. So here its bounds are places among its own items, and the other items span 1
+    The bounds of a ranked subset are here places among its own items, and the other items span 1
     to n. In every answer, an item is then above another if its ``high`` is under that ``low``.
     """
 
@@ -25,30 +24,33 @@ class Stated(NamedTuple):
 
 def as_stated(answers: Answers, kinds: np.ndarray) -> Stated:
     n_items = answers.low.shape[1]
-    is_ranked = np.repeat(answers.pair_counts[:, None] == 0, n_items, axis=1)
-    is_subset = kinds == Kind.RANKED_SUBSET
-    subsets = np.flatnonzero(is_subset)
-    if not subsets.size:
-        return Stated(answers, is_ranked)
-    tiers = rank_table(answers.select(subsets), kinds[subsets])
-    sizes = tie_sizes(tiers)
-    last = np.take_along_axis(sizes.cumsum(axis=1), tiers, axis=1)
-    first = last - np.take_along_axis(sizes, tiers, axis=1) + 1
-    low = answers.low.copy()
-    high = answers.high.copy()
-    low[subsets] = first
-    high[subsets] = np.where(tiers > 0, last, n_items)
-    is_ranked[subsets] = tiers > 0
-    pairs = answers.pairs[~is_subset[answers.pair_owners()]]
-    pair_start = starts_of(np.where(is_subset, 0, answers.pair_counts))
-    return Stated(Answers(low, high, pairs, pair_start), is_ranked)
+    is_ranked = np.repeat(answers.is_bounds_only[:, None], n_items, axis=1)
+    subsets = np.flatnonzero(kinds == Kind.RANKED_SUBSET)
+    compared = _without_subsets(answers, kinds)
+    low = answers.low
+    high = answers.high
+    if subsets.size:
+        places = answers.blocks.select(subsets).place_table(n_items)
+        last = places + np.take_along_axis(tie_sizes(places), places, axis=1) - 1
+        low = low.copy()
+        high = high.copy()
+        low[subsets] = np.maximum(places, 1)
+        high[subsets] = np.where(places > 0, last, n_items)
+        is_ranked[subsets] = places > 0
+    return Stated(Answers(low, high, compared.pairs, compared.pair_start), is_ranked)
+
+
+def _without_subsets(answers: Answers, kinds: np.ndarray) -> Answers:
+    blocks = answers.blocks
+    return answers.with_blocks(blocks.keep(kinds[owners(blocks.block_start)] != Kind.RANKED_SUBSET))
 
 
 class Questionnaire:
     """Hides from complete rankings what some real answers leave out.
 
     A top-k list, a tie or a blank hides the order within some ranks. A subset hides some items,
-    and a set of comparisons all but some pairs.
+    a set of comparisons all but some pairs, and a best-worst block all but its two ends. A draw
+    stays a draw.
 
     Attributes
     ----------
@@ -59,6 +61,7 @@ class Questionnaire:
     def __init__(self, answers: Answers, kinds: np.ndarray) -> None:
         self.observed, self.is_ranked = as_stated(answers, kinds)
         self._low, self._high = _bounds_by_place(self.observed, self.is_ranked)
+        self._compared = _without_subsets(answers, kinds)
         self._pair_owners = self.observed.pair_owners()
         self._subsets = np.flatnonzero(kinds == Kind.RANKED_SUBSET)
         self._hides_nothing = bool((self._low == self._high).all())
@@ -78,7 +81,7 @@ class Questionnaire:
         shown_first = np.where(self.is_ranked[self._subsets], ranks[self._subsets], n_items + 1)
         places[self._subsets] = ordinal_ranks(shown_first)
 
-        asked = self.observed.pairs
+        asked = self._asked_pairs(ranks)
         first_rank, second_rank = ranks[self._pair_owners[:, None], asked].T
         chance = np.broadcast_to(mistake, n_answers)[self._pair_owners]
         is_reversed = (first_rank > second_rank) ^ (rng.random(len(asked)) < chance)
@@ -88,6 +91,14 @@ class Questionnaire:
             pairs=np.where(is_reversed[:, None], asked[:, ::-1], asked),
             pair_start=self.observed.pair_start,
         )
+
+    def _asked_pairs(self, ranks: np.ndarray) -> np.ndarray:
+        """The pairs that a block gives depend on which of its items come first and last."""
+        blocks = self._compared.blocks
+        if not blocks.item.size:
+            return self.observed.pairs
+        order = np.lexsort((ranks[blocks.entry_answers(), blocks.item], owners(blocks.entry_start)))
+        return self._compared.with_blocks(blocks._replace(item=blocks.item[order])).pairs
 
 
 def _bounds_by_place(answers: Answers, is_ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ import pytest
 import xarray as xr
 
 from pymc_mallows import Rankings
+from pymc_mallows.frequentist import majority_graph
 from tests.data.helpers import agreeing, refuses
 from tests.enumeration import all_rankings
 
@@ -129,3 +130,16 @@ def test_a_draw_is_kept_and_orders_nothing(tmp_path):
     assert "draw" not in data.select([2]).to_pairs()
     with refuses("row 1", "draw is 'tie'"):
         Rankings.from_pairs([DUELS[0], ("x", "a", "c", "tie")])
+
+
+def test_the_winner_tests_do_not_pass_over_the_items_in_between():
+    """Most prefer b to a, but only those who prefer a make a choice that shows it."""
+    orders = ["cbad"] * 30 + ["acbd"] * 20
+    values = [1, 0, 0, -1]
+    rows = [
+        (n, *entry) for n, order in enumerate(orders) for entry in zip(order, values, strict=True)
+    ]
+    data = Rankings.from_best_worst(rows, items=ITEMS)
+    assert majority_graph(data).loc["a", "b"] == 0
+    assert majority_graph(data, unlisted="abstain").loc["a", "b"] == 20
+    assert majority_graph(data).loc["a", "d"] == 50

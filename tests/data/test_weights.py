@@ -129,10 +129,12 @@ def test_whole_weights_give_the_shares_of_repeated_rows():
 
 def test_the_spread_is_numpys_with_the_same_weights():
     weights = np.array([3, 1, 0.5, 2, 4, 2])
-    data = mixed(weights)
-    for ranks, spread in zip(data.stated_ranks().T, data.describe()["sd_rank"], strict=True):
-        assert spread**2 == pytest.approx(np.cov(ranks[ranks > 0], aweights=weights[ranks > 0]))
-    assert data.select([0, 3]).describe()["sd_rank"].isna().tolist() == [True, False, True]
+    ranks = np.array([[1, 2, 3], [2, 1, 3], [1, 1, 3], [3, 1, 2], [1, 2, 2], [2, 3, 1]])
+    middles = pd.DataFrame(ranks).rank(axis=1)
+    data = Rankings.from_ranks(ranks, weights=weights)
+    variances = np.diag(np.cov(middles.T, aweights=weights))
+    np.testing.assert_allclose(data.describe()["sd_rank"] ** 2, variances)
+    assert data.select([0]).describe()["sd_rank"].isna().all()
 
 
 @given(st.lists(st.floats(0.1, 10), min_size=6, max_size=6), st.floats(1e-200, 1e200))

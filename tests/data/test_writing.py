@@ -22,10 +22,10 @@ def round_trip(data, path, **options):
 @pytest.mark.parametrize(
     ("last_row", "unranked", "suffixes"),
     [
-        ([4, 3, 2, 1], None, "csv tsv xlsx soc soi toc toi"),
-        ([1, 1, 3, 4], None, "csv toc toi"),
-        ([_, 1, _, 2], "below", "csv xlsx soi toc toi"),
-        ([_, 1, _, 2], "unseen", "csv soi toi"),
+        ([4, 3, 2, 1], None, "csv tsv xlsx soc"),
+        ([1, 1, 3, 4], None, "csv toc"),
+        ([_, 1, _, 2], "below", "csv xlsx soi toc"),
+        ([_, 1, _, 2], "unseen", "csv soi"),
         ([1, 1, _, 2], "unseen", "csv toi"),
         ([_, 1, _, 3], None, "csv"),
     ],
@@ -37,6 +37,40 @@ def test_round_trips(tmp_path, last_row, unranked, suffixes):
     for suffix in {"soc", "soi", "toc", "toi", "txt"} - set(suffixes.split()):
         with refuses("Write a|Use"):
             write_rankings(data, tmp_path / f"a.{suffix}")
+
+
+@pytest.mark.parametrize(
+    ("orders", "unranked", "name", "header", "lines"),
+    [
+        ([[2], [2], [3, 1]], "unseen", "a.soi", "soi original", ["2: 2", "1: 3,1"]),
+        ([[2], [3], [{3, 1}]], "unseen", "a.preflib", "toi original", ["1: 2", "1: 3", "1: {1,3}"]),
+        ([[2]], "below", "a.preflib", "soi original", ["1: 2"]),
+        ([[2]], "below", "a.toc", "toc imbued", ["1: 2,{1,3}"]),
+        ([[2, {1, 3}]], None, "a.toc", "toc original", ["1: 2,{1,3}"]),
+    ],
+)
+def test_preflib_is_written_to_its_specification(tmp_path, orders, unranked, name, header, lines):
+    data = Rankings.from_orderings(orders, items=[1, 2, 3], unranked=unranked)
+    path = write_rankings(data, tmp_path / name)
+    text = path.read_text().splitlines()
+    metadata = dict(line[2:].split(": ") for line in text if line.startswith("#"))
+    assert f"{metadata['DATA TYPE']} {metadata['MODIFICATION TYPE']}" == header
+    assert metadata["FILE NAME"] == path.name == f"a.{metadata['DATA TYPE']}"
+    assert metadata["NUMBER UNIQUE ORDERS"] == str(len(lines))
+    assert text[len(metadata) :] == lines
+
+
+def test_preflib_says_how_the_orders_came_about(tmp_path):
+    data = Rankings.from_pairs([("x", "a", "b"), ("x", "b", "c")])
+    path = tmp_path / "a.soc"
+    assert "TYPE: induced" in write_rankings(data, path).read_text()
+    assert (
+        "TYPE: synthetic" in write_rankings(data, path, modification_type="synthetic").read_text()
+    )
+    with refuses("one of 'original'"):
+        write_rankings(data, path, modification_type="simulated")
+    with refuses("'a b'", "rename_items"):
+        write_rankings(data.rename_items({"a": "a\nb", "b": "a b"}), path)
 
 
 @pytest.mark.parametrize(

@@ -128,9 +128,30 @@ def test_descriptives():
 
 def test_descriptives_of_comparisons_show_the_share_won():
     data = pmm.Rankings.from_pairs([(1, "a", "b"), (2, "a", "b"), (3, "b", "c"), (4, "b", "a")])
-    shares, wins = drawn(pmm.plot_rankings(data))
+    shares, times, wins = drawn(pmm.plot_rankings(data))
+    assert [bar.get_width() for bar in times.patches] == [3, 4, 1]
     np.testing.assert_allclose([bar.get_width() for bar in shares.patches], [2 / 3, 0.5, 0])
     assert wins.images[0].get_array().mask[0, 2]  # never compared
+
+
+def test_an_item_that_few_lists_hold_is_not_flattered():
+    lists = [["a", "b"]] * 5 + [["d", "b"]]
+    data = pmm.Rankings.from_orderings(lists, items=[*"abcd"], unranked="below")
+    means, _, frequencies, _ = drawn(pmm.plot_rankings(data))
+    assert names(means) == [*"abdc"]
+    np.testing.assert_allclose(
+        means.lines[0].get_xdata().astype(float), [8.5 / 6, 2, 18.5 / 6, 3.5]
+    )
+    np.testing.assert_allclose(frequencies.images[0].get_array()[2], [1 / 6, 0], atol=1e-12)
+
+
+def test_subsets_of_one_size_show_their_places():
+    data = pmm.Rankings.from_orderings([[*"abc"], [*"bad"]], unranked="unseen")
+    means, _, frequencies, _ = drawn(pmm.plot_rankings(data))
+    assert "among the 3 shown" in means.get_xlabel()
+    np.testing.assert_allclose(
+        frequencies.images[0].get_array()[[0, 3]], [[0.5, 0.5, 0], [0, 0, 1]]
+    )
 
 
 def test_sensitivity():

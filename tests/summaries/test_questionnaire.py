@@ -20,7 +20,7 @@ def test_the_true_rankings_give_the_real_answers(kind):
     data = ask(rng, RANKINGS, kind)
     questionnaire = questionnaire_of(data)
     answers = questionnaire.answer(RANKINGS, 0.0, rng)
-    assert all(map(np.array_equal, answers, questionnaire.observed))
+    assert answers.equals(questionnaire.observed)
     wins = count_wins(answers, data.answer_kinds[data.answer_index], np.ones(len(data), int))
     np.testing.assert_array_equal(wins, data.pairwise_wins())
 
@@ -37,3 +37,13 @@ def test_another_ranking_is_asked_the_same(row, unranked, low, high):
     questionnaire = questionnaire_of(pmm.Rankings.from_ranks([row], unranked=unranked))
     answer = questionnaire.answer(np.array([[5, 4, 3, 2, 1]]), 0.0, np.random.default_rng(0))
     assert (answer.low[0].tolist(), answer.high[0].tolist()) == (low, high)
+
+
+def test_another_ranking_chooses_its_own_best_and_worst():
+    shown = [("x", item, value) for item, value in zip([1, 2, 3, 4], [1, 0, 0, -1], strict=True)]
+    blocks = pmm.Rankings.from_best_worst(shown, items=range(1, 6))
+    draw = pmm.Rankings.from_pairs([("y", 1, 2, True)], items=range(1, 6))
+    questionnaire = questionnaire_of(pmm.Rankings.concat([blocks, draw]))
+    answer = questionnaire.answer(np.array([[3, 2, 5, 4, 1]] * 2), 0.0, np.random.default_rng(0))
+    assert sorted((answer.pairs + 1).tolist()) == [[1, 3], [2, 1], [2, 4], [4, 3]]
+    assert not questionnaire.is_ranked.any()

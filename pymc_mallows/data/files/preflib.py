@@ -2,8 +2,13 @@
 
 Lines such as "# KEY: value" hold metadata. Each other line, such as "12: 3,1,{2,4}", holds a count
 and an order of the numbered alternatives, with any tie in braces.
+
+References
+----------
+FORMAT_SPECIFICATION.md, in https://github.com/PrefLib/PrefLib-Data.
 """
 
+import datetime
 import re
 from pathlib import Path
 from typing import NamedTuple
@@ -14,8 +19,8 @@ import pandas as pd
 from pymc_mallows.data.building import from_matrix
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files.words import label_of
-from pymc_mallows.data.items import Label, check_items, item_indices, listed
-from pymc_mallows.data.kinds import TOP_K_KINDS, Kind
+from pymc_mallows.data.items import Label, check_items, duplicates, item_indices, listed
+from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, TOP_K_KINDS, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings
 from pymc_mallows.data.parts import Parts
@@ -26,7 +31,9 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.distinct import distinct_rows
 
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
+ANY_SUFFIX = ".preflib"  # in writing, it gives way to the one that the answers need
 
+_MODIFICATION_TYPES = ("original", "induced", "imbued", "synthetic")
 _METADATA_LENGTH = 5000  # characters that are searched for a sign of the format
 _NAME = re.compile(r"ALTERNATIVE NAME ([0-9]{1,9})")
 _PLACE = r"(?:[0-9]{1,9}|\{(?:[0-9]{1,9}(?:,[0-9]{1,9})*+)?\})"
@@ -142,53 +149,83 @@ def _names(metadata: dict[str, str], numbers: np.ndarray) -> dict[int, str]:
     return {number: named.get(number, "") for number in range(1, n + 1)}
 
 
-def write_preflib(data: Rankings, path: Path) -> None:
+def write_preflib(data: Rankings, path: Path, modification_type: str | None) -> Path:
     """Write each distinct order with its count, the commonest first."""
     if data.is_weighted:
         raise RankingError("PrefLib's formats hold no survey weights. Write a .csv file.")
-    data_type = path.suffix.lower().removeprefix(".")
-    ranks = rank_table(data.answers, data.answer_kinds, tie_the_rest=data_type == "toc")
-    _check_data_type(data_type, ranks, data.answer_kinds)
+    asked = path.suffix.lower()
+    ranks = rank_table(data.answers, data.answer_kinds, tie_the_rest=asked == ".toc")
+    suffix = _most_restrictive_suffix(ranks, data.answer_kinds)
+    if asked == ANY_SUFFIX:
+        path = path.with_suffix(suffix)
+    elif asked != suffix:
+        raise RankingError(
+            f"PrefLib requires the most restrictive type that holds the answers, and that is not "
+            f"{asked}. Write a {suffix} file, or end the name in {ANY_SUFFIX} to have it chosen."
+        )
     distinct = distinct_rows(ranks)
     counts = np.bincount(distinct.inverse, data.answer_counts).astype(int)
     metadata: dict[str, object] = {
         "FILE NAME": path.name,
         "TITLE": path.stem,
         "DESCRIPTION": "",
-        "DATA TYPE": data_type,
-        "MODIFICATION TYPE": "original",
+        "DATA TYPE": suffix.removeprefix("."),
+        "MODIFICATION TYPE": _modification_type(data, ranks, modification_type),
         "RELATES TO": "",
         "RELATED FILES": "",
         "PUBLICATION DATE": "",
-        "MODIFICATION DATE": "",
+        "MODIFICATION DATE": datetime.date.today(),
         "NUMBER ALTERNATIVES": data.n_items,
         "NUMBER VOTERS": len(data),
         "NUMBER UNIQUE ORDERS": len(counts),
     }
-    for number, item in enumerate(data.items, 1):
-        metadata[f"ALTERNATIVE NAME {number}"] = item
-    lines = [f"# {key}: {' '.join(str(value).splitlines())}" for key, value in metadata.items()]
+    names = [_on_one_line(item) for item in data.items]
+    if "" in names or duplicates(names):
+        raise RankingError(
+            "PrefLib holds each name on one line, and then the items' names would be blank or "
+            f"equal: {listed(duplicates(names) or [''])}. Use .rename_items()."
+        )
+    for number, name in enumerate(names, 1):
+        metadata[f"ALTERNATIVE NAME {number}"] = name
+    lines = [f"# {key}: {_on_one_line(value)}" for key, value in metadata.items()]
     for order in np.argsort(-counts, kind="stable"):
         lines.append(f"{counts[order]}: {_order_text(ranks[distinct.first[order]])}")
     path.write_text("\n".join(lines) + "\n", "utf-8")
+    return path
 
 
-def _check_data_type(data_type: str, ranks: np.ndarray, kinds: np.ndarray) -> None:
+def _on_one_line(value: object) -> str:
+    return " ".join(str(value).splitlines()).strip()
+
+
+def _most_restrictive_suffix(ranks: np.ndarray, kinds: np.ndarray) -> str:
     """Ties need a type that starts with "t", and unranked items one that ends with "i"."""
     has_blanks = ~ranks.all(axis=1)
     if (has_blanks & ~np.isin(kinds, [*TOP_K_KINDS, Kind.RANKED_SUBSET])).any():
         raise RankingError(
-            "PrefLib's formats hold neither pairs nor blanks among stated ranks. Write a .csv file."
+            "PrefLib's formats hold no pairs, best-worst blocks, or blanks among stated ranks. "
+            "Write a .csv file."
         )
     ordered = np.sort(ranks)
     has_ties = ((np.diff(ordered) == 0) & (ordered[:, 1:] > 0)).any()
-    strictness = "t" if has_ties else data_type[0]
-    completeness = "i" if has_blanks.any() else data_type[-1]
-    needed = f"{strictness}o{completeness}"
-    if needed != data_type:
-        raise RankingError(
-            f"A .{data_type} file cannot hold these answers. Write a .{needed} file."
-        )
+    strictness = "t" if has_ties else "s"
+    completeness = "i" if has_blanks.any() else "c"
+    return f".{strictness}o{completeness}"
+
+
+def _modification_type(data: Rankings, ranks: np.ndarray, given: str | None) -> str:
+    """Blanks that are written as a tie are imbued, and orders that follow from pairs induced."""
+    if given is not None:
+        if given not in _MODIFICATION_TYPES:
+            raise RankingError(
+                f"modification_type is one of {listed(_MODIFICATION_TYPES)}, not {given!r}."
+            )
+        return given
+    kinds = data.answer_kinds
+    if (np.isin(kinds, KINDS_WITH_BLANKS) & ranks.all(axis=1)).any():
+        return "imbued"
+    is_from_pairs = (kinds == Kind.COMPLETE) & ~data.answers.is_bounds_only
+    return "induced" if is_from_pairs.any() else "original"
 
 
 def _order_text(ranks: np.ndarray) -> str:

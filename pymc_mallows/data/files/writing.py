@@ -20,17 +20,31 @@ _TELLING_CHARACTERS = (
 )
 
 
-def write_rankings(data: Rankings | TableLike, path: str | os.PathLike[str]) -> None:
+def write_rankings(
+    data: Rankings | TableLike,
+    path: str | os.PathLike[str],
+    *,
+    modification_type: str | None = None,
+) -> Path:
     """Write rankings in the format that the path's suffix names.
 
     Parameters
     ----------
     data : Rankings, DataFrame or array_like
     path : path
-        ``.csv``, ``.tsv`` and ``.xlsx`` get a rank table with the covariates, or a table of pairs
-        if the answers are pairwise. ``.soc``, ``.soi``, ``.toc`` and ``.toi`` get PrefLib's
-        format, which holds each distinct answer with its count, and no covariates. Survey weights
-        need a table, where they are the column ``survey_weight``.
+        ``.csv``, ``.tsv`` and ``.xlsx`` get a table of ranks, of pairs or of best-worst choices,
+        with the covariates, and any weights as the column ``survey_weight``. ``.soc``, ``.soi``,
+        ``.toc`` and ``.toi`` get PrefLib's format, which holds each distinct answer with its count.
+        It must be the most restrictive that holds the answers, and ``.preflib`` is replaced by
+        that one. In a ``.toc`` file, the items that a top-k list leaves out tie for last.
+    modification_type : {"original", "induced", "imbued", "synthetic"}, optional
+        For PrefLib. By default it is "imbued" if blanks are written as a tie, "induced" if the
+        orders follow from pairs, and otherwise "original".
+
+    Returns
+    -------
+    pathlib.Path
+        The file that was written.
 
     Examples
     --------
@@ -38,17 +52,18 @@ def write_rankings(data: Rankings | TableLike, path: str | os.PathLike[str]) -> 
     >>> import pymc_mallows as pmm
     >>> data = pmm.Rankings.from_orderings([["tea", "milk"], ["milk", "tea"]])
     >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "drinks.csv")
-    ...     pmm.write_rankings(data, path)
+    ...     path = pmm.write_rankings(data, pathlib.Path(folder, "drinks.csv"))
     ...     path.read_text("utf-8-sig").split()
     ['tea,milk', '1,2', '2,1']
     """
     rankings = as_rankings(data)
     path = Path(path).expanduser()
     suffix = path.suffix.lower()
-    if suffix in preflib.SUFFIXES:
-        preflib.write_preflib(rankings, path)
-    elif suffix == ".xlsx":
+    if suffix in (*preflib.SUFFIXES, preflib.ANY_SUFFIX):
+        return preflib.write_preflib(rankings, path, modification_type)
+    if modification_type is not None:
+        raise RankingError("Only PrefLib's formats have a modification_type. Leave it out.")
+    if suffix == ".xlsx":
         workbooks.write_workbook(_table(rankings), path)
     elif suffix in _SEPARATOR_OF_SUFFIX:
         _write_delimited(_table(rankings), path, _SEPARATOR_OF_SUFFIX[suffix])
@@ -56,6 +71,7 @@ def write_rankings(data: Rankings | TableLike, path: str | os.PathLike[str]) -> 
         raise RankingError(
             f"Cannot write a {suffix!r} file. Use .csv, .tsv, .xlsx, {', '.join(preflib.SUFFIXES)}."
         )
+    return path
 
 
 def _write_delimited(table: pd.DataFrame, path: Path, separator: str) -> None:

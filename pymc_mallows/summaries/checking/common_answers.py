@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import special
 
-from pymc_mallows.data.answers import Answers, distinct_answers, starts_of
+from pymc_mallows.data.answers import Answers, distinct_answers
 from pymc_mallows.data.items import Label, shorten
 from pymc_mallows.summaries.checking.gaps import LEVEL, Comparison, Gap
 from pymc_mallows.summaries.checking.replicates import Replicates
@@ -28,7 +28,7 @@ def compare_common_answers(replicates: Replicates) -> Comparison:
     """
     weights = replicates.weights
     n_surveys = len(replicates.surveys)
-    pooled = _join(replicates.surveys)
+    pooled = Answers.concat(replicates.surveys)
     distinct = distinct_answers(pooled, np.zeros(len(pooled.low), int))
     # Answers are numbered as they first occur, so those of the real survey come first.
     real = distinct.inverse[: len(weights)]
@@ -84,15 +84,6 @@ def _name_answers(replicates: Replicates, rows: np.ndarray) -> pd.DataFrame:
         named = _spell(answer, is_ranked, replicates.items)
         records.append((named, _note(answer, is_ranked), _spell(answer, is_ranked, numbers)))
     return pd.DataFrame(records, columns=["answer", "note", "by_column"]).set_index("answer")
-
-
-def _join(surveys: list[Answers]) -> Answers:
-    return Answers(
-        low=np.concatenate([survey.low for survey in surveys]),
-        high=np.concatenate([survey.high for survey in surveys]),
-        pairs=np.concatenate([survey.pairs for survey in surveys]),
-        pair_start=starts_of(np.tile(surveys[0].pair_counts, len(surveys))),
-    )
 
 
 def _spell(answer: Answers, is_ranked: np.ndarray, items: Sequence[Label]) -> str:

@@ -52,11 +52,17 @@ def compare_pairwise_wins(
 
 
 def _times_asked(replicates: Replicates) -> np.ndarray:
-    """(item, item): the total weight of the questions about both."""
+    """(item, item): the total weight of the questions about both.
+
+    The pairs that best-worst blocks give differ between the surveys, so this is their mean.
+    """
     is_ranked = replicates.is_ranked
-    real = replicates.surveys[0]
-    stated = np.zeros((is_ranked.shape[1],) * 2)
-    np.add.at(stated, tuple(real.pairs.T), replicates.weights[real.pair_owners()])
+    n_items = is_ranked.shape[1]
+    pair_weights = replicates.weights[replicates.surveys[0].pair_owners()]
+    stated = np.zeros(n_items**2)
+    for survey in replicates.surveys:
+        np.add.at(stated, survey.pairs @ np.array([n_items, 1]), pair_weights)
+    stated = stated.reshape(n_items, n_items) / len(replicates.surveys)
     return (is_ranked.T * replicates.weights) @ is_ranked + stated + stated.T
 
 

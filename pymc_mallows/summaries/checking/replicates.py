@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.data.answers import Answers, starts_of
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.items import Label, listed
+from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.families.base import Values
 from pymc_mallows.families.mallows.family import MISTAKE
 from pymc_mallows.numerics.distinct import distinct_rows, distinct_values
@@ -133,4 +134,4 @@ def _with_pairs(answers: Answers, kept: np.ndarray) -> Answers:
     if len(kept) == len(answers.pairs):
         return answers
     counts = np.bincount(answers.pair_owners()[kept], minlength=len(answers.low))
-    return answers._replace(pairs=answers.pairs[kept], pair_start=starts_of(counts))
+    return Answers(answers.low, answers.high, answers.pairs[kept], starts_of(counts))

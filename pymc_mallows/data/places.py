@@ -1,0 +1,180 @@
+"""The places that answers give each item, among the items that they cover.
+
+A subset, a best-worst block, a pair and a draw each cover only their own items.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.item_blocks import Blocks
+from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, Kind
+from pymc_mallows.data.ragged import owners
+from pymc_mallows.data.rank_table import blank_cells
+from pymc_mallows.data.tallies import fixed_ranks
+from pymc_mallows.numerics.blocks import blocks
+
+_ROUNDING = 1e-12
+
+
+class Places(NamedTuple):
+    """Entries that each give an item an interval of places. The fields broadcast together."""
+
+    answer: np.ndarray
+    item: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    middle: np.ndarray  # the mean of the places that the item may have
+    out_of: np.ndarray
+    is_stated: np.ndarray  # whether it is placed, and not left blank
+
+    def total(self, weights: np.ndarray, values: np.ndarray, n_items: int) -> np.ndarray:
+        """For each item, the sum of its entries' values times their answers' weights."""
+        values = np.broadcast_to(values, self.low.shape)
+        if values.ndim == 2:  # an (answer, item) table
+            return weights[self.answer[:, 0]].astype(float) @ values
+        return np.bincount(self.item, weights[self.answer] * values.astype(float), n_items)
+
+
+def describe(
+    answers: Answers, kinds: np.ndarray, weights: np.ndarray, squares: np.ndarray
+) -> pd.DataFrame:
+    """The columns of ``Rankings.describe`` that are about places.
+
+    ``squares`` holds the sum of the squared weights of each answer's assessors.
+    """
+    n_items = answers.low.shape[1]
+    sums: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(n_items))
+    for places in _all_places(answers, kinds):
+        once = np.ones(1)
+        values = {
+            "covered": once,
+            "places": places.middle,
+            "squared places": np.square(places.middle),
+            "out_of": places.out_of,
+            "n_ranked": places.is_stated,
+            "first": places.high == 1,
+            "last": places.low == places.out_of,
+        }
+        for name, value in values.items():
+            sums[name] += places.total(weights, value, n_items)
+        sums["squared weights"] += places.total(squares, once, n_items)
+
+    totals = pd.DataFrame(sums)
+    covered = totals["covered"]
+    mean = totals["places"] / covered
+    sum_of_squares = (totals["squared places"] - covered * mean**2).clip(lower=0)
+    degrees = covered - totals["squared weights"] / covered  # n - 1 without weights
+    table = pd.DataFrame({"mean_rank": mean})
+    table["sd_rank"] = (sum_of_squares / degrees.where(degrees > _ROUNDING * covered)) ** 0.5
+    if not _covers_all(answers, kinds).all():
+        table["out_of"] = totals["out_of"] / covered
+    return table.join(totals[["n_ranked", "first", "last"]].astype(weights.dtype))
+
+
+def place_shares(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(item, place): the share of the times that the item was covered in which it had the place.
+
+    A tie is spread evenly over its places, and a blank counts nowhere. The table ends at the last
+    place that any answer states.
+    """
+    n_items = answers.low.shape[1]
+    width = n_items + 1
+    steps = np.zeros(n_items * width)  # from one place to the next
+    covered = np.zeros(n_items)
+    n_places = 1
+    for places in _all_places(answers, kinds):
+        covered += places.total(weights, np.ones(1), n_items)
+        share = weights[places.answer] * places.is_stated / (places.high - places.low + 1)
+        row_start = places.item.astype(np.int64) * width
+        np.add.at(steps, (row_start + places.low - 1).ravel(), share.ravel())
+        np.subtract.at(steps, (row_start + places.high).ravel(), share.ravel())
+        n_places = max(n_places, (places.high * places.is_stated).max(initial=1))
+    totals = steps.reshape(n_items, width).cumsum(axis=1)[:, :n_places].clip(min=0)
+    return totals / np.where(covered > 0, covered, 1)[:, None]
+
+
+def covered_sizes(answers: Answers, kinds: np.ndarray) -> list[int]:
+    """The different numbers of items that the answers, blocks and pairs cover, from 2 up."""
+    covers_all = _covers_all(answers, kinds)
+    sizes = set(np.unique(answers.blocks.select(np.flatnonzero(~covers_all)).sizes).tolist())
+    if answers.stated_counts[~covers_all].any():
+        sizes.add(2)
+    if covers_all.any():
+        sizes.add(answers.low.shape[1])
+    return sorted(sizes - {1})
+
+
+def _covers_all(answers: Answers, kinds: np.ndarray) -> np.ndarray:
+    """Pairs that fix a ranking count as one only if all do, or their scale would stand out."""
+    return answers.is_bounds_only | (kinds == Kind.COMPLETE).all()
+
+
+def _all_places(answers: Answers, kinds: np.ndarray) -> Iterator[Places]:
+    covers_all = _covers_all(answers, kinds)
+    rows = np.flatnonzero(covers_all)
+    for block in blocks(len(rows), answers.low.shape[1]):
+        yield _places_among_all(answers.select(rows[block]), kinds[rows[block]], rows[block])
+    rows = np.flatnonzero(~covers_all)
+    if rows.size:
+        partial = answers.select(rows)
+        yield _places_in_pairs(partial, rows)
+        yield _places_in_blocks(partial.blocks, rows)
+
+
+def _places_among_all(answers: Answers, kinds: np.ndarray, rows: np.ndarray) -> Places:
+    n_items = answers.low.shape[1]
+    low = answers.low
+    high = answers.high
+    if not answers.is_bounds_only.all():
+        fixed = fixed_ranks(answers, kinds)
+        low = np.where(fixed > 0, fixed, low)
+        high = np.where(fixed > 0, fixed, high)
+    middle = (low + high) / 2
+    is_blank = np.zeros(1, bool)
+    if np.isin(kinds, KINDS_WITH_BLANKS).any():
+        is_blank = blank_cells(low, high, kinds)
+        free_total = n_items * (n_items + 1) / 2 - (middle * ~is_blank).sum(axis=1)
+        middle_of_blanks = free_total / np.maximum(is_blank.sum(axis=1), 1)
+        middle = np.where(is_blank, middle_of_blanks[:, None], middle)
+    return Places(
+        answer=rows[:, None],
+        item=np.arange(n_items),
+        low=low,
+        high=high,
+        middle=middle,
+        out_of=np.full(1, n_items),
+        is_stated=~is_blank,
+    )
+
+
+def _places_in_pairs(answers: Answers, rows: np.ndarray) -> Places:
+    place = np.tile([1, 2], len(answers.stated_pairs))
+    return Places(
+        answer=np.repeat(rows, 2 * answers.stated_counts),
+        item=answers.stated_pairs.ravel(),
+        low=place,
+        high=place,
+        middle=place,
+        out_of=np.full(1, 2),
+        is_stated=np.ones(1, bool),
+    )
+
+
+def _places_in_blocks(shown: Blocks, rows: np.ndarray) -> Places:
+    shown = shown.keep(shown.sizes > 1)  # an item by itself is neither first nor last
+    tie_start = shown.tie_starts()
+    high = shown.place + np.diff(tie_start)[owners(tie_start)] - 1
+    return Places(
+        answer=rows[shown.entry_answers()],
+        item=shown.item,
+        low=shown.place,
+        high=high,
+        middle=(shown.place + high) / 2,
+        out_of=np.repeat(shown.sizes, shown.sizes),
+        is_stated=np.ones(1, bool),
+    )
