@@ -44,6 +44,12 @@ def top_lists(rows, n, k):
     )
 
 
+def two_ties(rows, n):
+    ranks = shuffled(rows, n)
+    scores = np.where(ranks == n, np.nan, ranks % 2)
+    return pmm.Rankings.from_scores(scores, higher_is_better=True)
+
+
 def draws(*shape):
     rho = np.broadcast_to(in_order(shape[-1]), (1, 10, *shape))
     dims = ("chain", "draw", *["group"] * (len(shape) - 1), "item")
@@ -70,9 +76,17 @@ def cases(folder):
         "prior items": (lambda: pmm.ConsensusPrior(in_order(1001), n0=1), "1,000"),
         "ulam": (lambda: pmm.fit(shuffled(2, 65), distance="ulam"), "64"),
         "data items": (lambda: pmm.Rankings.from_ranks(shuffled(2, 5001)), "5,000"),
-        "assessors": (lambda: pmm.Rankings.from_ranks(few, counts=[1, 10**12]), "20,000,000"),
+        "assessors": (
+            lambda: pmm.Rankings.from_ranks(few, counts=[1, 10**12]),
+            "1,000,000,000,000",
+        ),
+        "listed assessors": (
+            lambda: pmm.Rankings.from_ranks(few, counts=[1, 2 * 10**7]).to_frame(),
+            "20,000,000",
+        ),
+        "implied pairs": (lambda: pmm.fit(two_ties(450, 1000)), "100,000,000"),
         "cells": (
-            lambda: pmm.fit(pmm.Rankings.from_ranks([in_order(26)], counts=[10**7])),
+            lambda: pmm.build_model(pmm.Rankings.from_ranks([in_order(26)], counts=[10**7])),
             "250,000,000",
         ),
         "workbook": (lambda: pmm.read_rankings(wide_workbook(folder)), "20,000,000"),

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.codes import BLANK_CODE, narrow
+from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.items import Label, check_items, item_indices
+from pymc_mallows.data.limits import MAX_COUNTED
 from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.parts import Parts, merge_equal_answers
 from pymc_mallows.data.rank_answers import answers_from_ranks, check_unranked
@@ -116,7 +117,9 @@ def from_matrix(
         A mask of the ballots that say that they skipped the last place.
     """
     check_unranked(unranked)
-    row_counts = np.ones(len(rows), int) if counts is None else check_counts(counts, rows)
+    row_counts = (
+        np.ones(len(rows), int) if counts is None else check_counts(counts, rows, MAX_COUNTED)
+    )
     distinct = distinct_rows(ranks)
     is_blank = np.einsum("ai->a", ranks, dtype=np.int32) == 0  # quicker than sum on short rows
     noted_rows = {"blank answers left out": is_blank} | (noted_rows or {})
@@ -163,32 +166,12 @@ def from_matrix(
         notes=notes,
         weights=None if weights is None else check_weights(weights, rows, is_kept)[kept],
     )
-    return _repeat_assessors(parts, row_counts) if row_counts.max() > 1 else parts
+    if row_counts.max() == 1:
+        return parts
+    return parts._replace(repeats=row_counts, assessors=None)  # a label would stand for several
 
 
 def _among(distinct: Distinct, kept: np.ndarray) -> Distinct:
     """The distinct rows among those kept. ``first`` still counts rows of the whole table."""
     remaining = distinct_values(distinct.inverse[kept])
     return Distinct(first=kept[remaining.first], inverse=remaining.inverse)
-
-
-def _repeat_assessors(parts: Parts, counts: np.ndarray) -> Parts:
-    """Make each row into as many assessors as its count."""
-    covariates = parts.covariates
-    if covariates is not None and not covariates.columns.empty:
-        covariates = _repeat_rows(covariates, counts)
-    return parts._replace(
-        answer_index=np.repeat(narrow(parts.answer_index, len(parts.kinds)), counts),
-        assessors=None,  # a row's label would stand for several of them
-        covariates=covariates,
-        weights=None if parts.weights is None else np.repeat(parts.weights, counts),
-    )
-
-
-def _repeat_rows(frame: pd.DataFrame, counts: np.ndarray) -> pd.DataFrame:
-    """A column at a time, since ``take`` would list every row's number and label besides."""
-    columns = [
-        pd.Series(cells.array.repeat(counts), dtype=cells.dtype, copy=False)
-        for _, cells in frame.items()
-    ]
-    return pd.concat(columns, axis=1).set_axis(frame.columns, axis=1)

@@ -8,10 +8,12 @@ import pandas as pd
 
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
-from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.limits import MAX_COUNTED, check_size
 from pymc_mallows.data.parts import Parts, merge_equal_answers
+from pymc_mallows.data.repeats import times_repeats
 from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.data.weights import effective_weights
+from pymc_mallows.errors import RankingError
 
 _RESCALED = "weighted data sets, each rescaled to its effective size when joined"
 
@@ -32,6 +34,7 @@ def concatenate(sets: Sequence[Parts]) -> Parts:
 
     # Labels that repeat give way to positions, and here that is known without listing them.
     n_numbered = sum(is_numbered(each.assessors) for each in sets)
+    repeats = _concatenate_repeats(sets)
     covariates = pd.concat([each.covariates for each in sets], ignore_index=n_numbered > 1)
     has_mixed_labels = covariates.index.dtype == object
 
@@ -47,10 +50,21 @@ def concatenate(sets: Sequence[Parts]) -> Parts:
         answers=merged.answers,
         kinds=merged.kinds,
         answer_index=answer_index,
-        assessors=None if has_mixed_labels else covariates.index,
+        assessors=None if has_mixed_labels or repeats is not None else covariates.index,
         covariates=covariates,
         notes=dict(notes),
         weights=_concatenate_weights(sets),
+        repeats=repeats,
+    )
+
+
+def _concatenate_repeats(sets: Sequence[Parts]) -> np.ndarray | None:
+    if all(each.repeats is None for each in sets):
+        return None
+    if sum(each.n_assessors for each in sets) > MAX_COUNTED:
+        raise RankingError(f"These sets have more than the limit of {MAX_COUNTED:,} assessors.")
+    return np.concatenate(
+        [times_repeats(np.ones(len(each.answer_index), np.int64), each.repeats) for each in sets]
     )
 
 
@@ -66,7 +80,7 @@ def _concatenate_weights(sets: Sequence[Parts]) -> np.ndarray | None:
         [
             np.ones(len(each.answer_index))
             if each.weights is None
-            else effective_weights(each.weights)
+            else effective_weights(each.weights, each.repeats)
             for each in sets
         ]
     )

@@ -15,6 +15,7 @@ _UNMATCHED = "rows of covariates without an assessor"
 
 def attach_covariates(parts: Parts, assessors: pd.Index, table: object, on: Hashable) -> Parts:
     """See ``Rankings.with_covariates``."""
+    parts = parts.expanded()
     frame = _as_frame(table)
     if on is None and "assessor" in frame.columns:
         on = "assessor"

@@ -4,6 +4,7 @@ from pymc_mallows.errors import RankingError
 
 MAX_ITEMS = 5_000
 MAX_ASSESSORS = 20_000_000
+MAX_COUNTED = 1_000_000_000_000  # assessors in the counts, who take no memory of their own
 MAX_CELLS = 250_000_000
 MAX_IMPLIED_PAIRS = 100_000_000
 MAX_COLUMNS = 20_000
@@ -18,12 +19,26 @@ def check_size(n_rows: int = 0, n_items: int = 0) -> None:
             f"There are more items than the limit of {MAX_ITEMS:,}. Check that each row "
             "is one assessor, or keep the items that matter."
         )
-    if n_rows > MAX_ASSESSORS:
-        raise RankingError(f"The limit is {MAX_ASSESSORS:,} assessors. Use a sample of them.")
+    check_listable(n_rows)
     if n_rows * n_items > MAX_CELLS:
         raise RankingError(
             f"{n_rows:,} answers about {n_items:,} items pass the limit of {MAX_CELLS:,} cells. "
             "Use a sample of the answers, or MeanRanks if they are complete."
+        )
+
+
+def is_listable(n_assessors: int, n_items: int) -> bool:
+    """Whether a table can have a row for each assessor and a column for each item."""
+    return n_assessors <= MAX_ASSESSORS and n_assessors * n_items <= MAX_CELLS
+
+
+def check_listable(n_assessors: int, what: str = "This") -> None:
+    """Refuse to hold something for each of very many assessors. ``what`` starts the message."""
+    if n_assessors > MAX_ASSESSORS:
+        raise RankingError(
+            f"{what} needs a row for each of the {n_assessors:,} assessors, and the limit for "
+            f"that is {MAX_ASSESSORS:,}. Use a sample of them. Equal answers that are given "
+            "once, with counts=, can be described, fitted and summarised in any number."
         )
 
 

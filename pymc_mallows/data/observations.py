@@ -11,6 +11,7 @@ from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.kinds import KINDS_WITH_CYCLES
+from pymc_mallows.data.repeats import expand, rows_of, times_repeats
 from pymc_mallows.data.tallies import fixed_ranks
 from pymc_mallows.numerics.distinct import distinct_lists, distinct_values
 
@@ -40,8 +41,24 @@ class Observations:
     pattern_answers: np.ndarray
     pattern_multiplicities: np.ndarray  # (pattern,) float: its assessors' number, or total weight
     assessors: pd.Index
-    assessor_patterns: np.ndarray  # (assessor,), in the smallest integer type that holds them
-    assessor_weights: np.ndarray | None = None  # (assessor,): any ``effective_weights``
+    # A row is one assessor, or as many as its ``repeats``.
+    row_patterns: np.ndarray  # (row,), in the smallest integer type that holds them
+    row_weights: np.ndarray | None = None  # (row,): each assessor's ``effective_weights``, if any
+    repeats: np.ndarray | None = None  # (row,)
+
+    @functools.cached_property
+    def assessor_patterns(self) -> np.ndarray:
+        """The pattern of each assessor. Very many assessors are refused."""
+        return expand(self.row_patterns, self.repeats)
+
+    @functools.cached_property
+    def assessor_weights(self) -> np.ndarray | None:
+        """The weight of each assessor, if they have any. Very many assessors are refused."""
+        return None if self.row_weights is None else expand(self.row_weights, self.repeats)
+
+    def rows_of(self, assessors: np.ndarray) -> np.ndarray:
+        """The rows of the assessors at some positions."""
+        return rows_of(assessors, self.repeats)
 
     @property
     def n_items(self) -> int:
@@ -68,9 +85,10 @@ class Observations:
     @functools.cached_property
     def pattern_squares(self) -> np.ndarray:
         """The sum of the squared weights of each pattern's assessors."""
-        if self.assessor_weights is None:
+        if self.row_weights is None:
             return self.pattern_multiplicities
-        return np.bincount(self.assessor_patterns, self.assessor_weights**2, self.n_patterns)
+        squares = times_repeats(self.row_weights**2, self.repeats)
+        return np.bincount(self.row_patterns, squares, self.n_patterns)
 
     @functools.cached_property
     def is_complete(self) -> bool:
@@ -123,7 +141,8 @@ class Observations:
             pattern_answers=given.answer[np.repeat(is_first, n_given)],
             pattern_multiplicities=patterns.counts.astype(float),
             assessors=pd.Index(assessors[people.first], name="assessor"),
-            assessor_patterns=narrow(patterns.inverse, len(patterns.first)),
+            row_patterns=narrow(patterns.inverse, len(patterns.first)),
+            repeats=None,
         )
 
     def __repr__(self) -> str:

@@ -9,35 +9,58 @@ from pymc_mallows.data.answers import Answers, distinct_answers
 from pymc_mallows.data.codes import count_codes
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.kinds import BEST_WORST_KINDS, KINDS_WITH_BLANKS, Kind
+from pymc_mallows.data.repeats import count_assessors, expand, expand_frame
 
 type Notes = dict[str, int]
 """How often each thing was left out or repaired in reading, by its description."""
 
 
 class Parts(NamedTuple):
-    """The arguments of ``Rankings``, already checked."""
+    """The arguments of ``Rankings``, already checked.
+
+    A row is one assessor, or as many as its ``repeats``.
+    """
 
     items: tuple[Label, ...]
     answers: Answers  # the distinct ones
     kinds: np.ndarray  # (answer,): a ``Kind``
-    answer_index: np.ndarray  # (assessor,): which answer each gave
-    assessors: pd.Index | None  # None to number them from 0
-    covariates: pd.DataFrame | None  # a row for each assessor
+    answer_index: np.ndarray  # (row,): which answer each gave
+    assessors: pd.Index | None  # None to number them from 0, as they are with repeats
+    covariates: pd.DataFrame | None  # with the same rows
     notes: Notes
-    weights: np.ndarray | None = None  # (assessor,): survey weights, on the user's scale
+    weights: np.ndarray | None = None  # (row,): each assessor's survey weight, on the user's scale
     description: object | None = None  # of the table that was read; its ``str`` is one line
+    repeats: np.ndarray | None = None  # (row,) int64, from 1
+
+    @property
+    def n_assessors(self) -> int:
+        return count_assessors(len(self.answer_index), self.repeats)
 
     def answer_counts(self) -> np.ndarray:
         """How many assessors gave each distinct answer."""
-        return count_codes(self.answer_index, len(self.kinds))
+        if self.repeats is None:
+            return count_codes(self.answer_index, len(self.kinds))
+        return np.bincount(self.answer_index, self.repeats, len(self.kinds)).astype(np.int64)
+
+    def expanded(self) -> "Parts":
+        """The same data with a row for each assessor."""
+        covariates = self.covariates
+        return self._replace(
+            answer_index=expand(self.answer_index, self.repeats),
+            covariates=None if covariates is None else expand_frame(covariates, self.repeats),
+            weights=None if self.weights is None else expand(self.weights, self.repeats),
+            repeats=None,
+        )
 
     def take_rows(self, rows: np.ndarray) -> "Parts":
-        """Some of the assessors, with all the distinct answers."""
+        """Some of the rows, with all the distinct answers."""
+        labels = pd.RangeIndex(len(self.answer_index)) if self.assessors is None else self.assessors
         return self._replace(
             answer_index=self.answer_index[rows],
-            assessors=pd.Index(rows) if self.assessors is None else self.assessors[rows],
+            assessors=labels[rows] if self.repeats is None else None,
             covariates=None if self.covariates is None else self.covariates.iloc[rows],
             weights=None if self.weights is None else self.weights[rows],
+            repeats=None if self.repeats is None else self.repeats[rows],
         )
 
     def with_notes(self, *, before: Notes | None = None, after: Notes | None = None) -> "Parts":

@@ -20,14 +20,15 @@ from pymc_mallows.data import (
     tallies,
 )
 from pymc_mallows.data.answers import Answers
-from pymc_mallows.data.codes import count_codes, narrow
+from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.concatenation import concatenate
 from pymc_mallows.data.covariates import attach_covariates
 from pymc_mallows.data.items import Label, check_items, check_storable, listed, match_items
 from pymc_mallows.data.kinds import KINDS_WITH_CYCLES, Kind
-from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.limits import check_listable, check_size
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.parts import Notes, Parts
+from pymc_mallows.data.repeats import count_assessors, expand, expand_frame, times_repeats
 from pymc_mallows.data.rows import NO_ROWS, name_row
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
 from pymc_mallows.data.weights import effective_weights
@@ -55,8 +56,6 @@ class Rankings:
         A distinct label for each assessor.
     answers : Answers
         The distinct answers, in order of first appearance.
-    answer_codes : numpy.ndarray
-        Which of those each assessor gave, in the smallest integer type that holds them.
     description : object or None
         How :func:`read_rankings` took the table. After saving, it is text.
 
@@ -73,11 +72,9 @@ class Rankings:
     assessors: pd.Index
     answers: Answers
     answer_kinds: np.ndarray
-    answer_codes: np.ndarray
     description: object | None
-    _weights: np.ndarray | None
-    _covariates: pd.DataFrame
-    _notes: Notes
+    _parts: Parts
+    _covariates: pd.DataFrame  # with the rows of the parts
 
     def __init__(
         self,
@@ -91,6 +88,7 @@ class Rankings:
         notes: Notes | None = None,
         weights: np.ndarray | None = None,
         description: object | None = None,
+        repeats: np.ndarray | None = None,
     ) -> None:
         check_storable(items)
         if weights is not None and not weights.any():
@@ -98,20 +96,31 @@ class Rankings:
                 "All of these assessors have the weight 0. Include one with a positive weight."
             )
         if assessors is None or assessors.nlevels > 1 or not assessors.is_unique:
-            assessors = pd.RangeIndex(len(answer_index))
+            assessors = pd.RangeIndex(count_assessors(len(answer_index), repeats))
         assessors = assessors.rename("assessor")
+        rows = assessors if repeats is None else pd.RangeIndex(len(answer_index))
         if covariates is None or covariates.columns.empty:
-            covariates = pd.DataFrame(index=assessors)
-        vars(self).update(  # past __setattr__, which refuses
+            covariates = pd.DataFrame(index=rows)
+        parts = Parts(
             items=tuple(items),
+            answers=answers,
+            kinds=kinds,
+            answer_index=narrow(answer_index, len(kinds)),
+            assessors=assessors,
+            covariates=covariates.set_axis(rows),
+            notes={note: count for note, count in (notes or {}).items() if count},
+            weights=weights,
+            description=description,
+            repeats=repeats,
+        )
+        vars(self).update(  # past __setattr__, which refuses
+            items=parts.items,
             assessors=assessors,
             answers=answers,
             answer_kinds=kinds,
-            answer_codes=narrow(answer_index, len(kinds)),
             description=description,
-            _weights=weights,
-            _covariates=covariates.set_axis(assessors),
-            _notes={note: count for note, count in (notes or {}).items() if count},
+            _parts=parts,
+            _covariates=parts.covariates,
         )
 
     @classmethod
@@ -294,7 +303,7 @@ class Rankings:
         sets = [as_rankings(part) for part in parts]
         if not sets:
             raise RankingError(NO_ROWS)
-        aligned = [each.reorder(sets[0].items)._parts() for each in sets]
+        aligned = [each.reorder(sets[0].items)._parts for each in sets]
         return cls(**concatenate(aligned)._asdict())
 
     @classmethod
@@ -310,7 +319,7 @@ class Rankings:
     @property
     def n_assessors(self) -> int:
         """The number of assessors, with counts expanded."""
-        return len(self.answer_codes)
+        return len(self.assessors)
 
     @property
     def coords(self) -> dict[str, pd.Index | list[Label]]:
@@ -318,24 +327,27 @@ class Rankings:
 
         Labels that netCDF cannot hold, such as periods and times with a zone, are text here.
         """
+        check_listable(len(self), "A model with a dim for the assessors")
         return {"assessor": storage.storable_labels(self.assessors), "item": list(self.items)}
 
     @property
     def covariates(self) -> pd.DataFrame:
         """The source's other columns, with a row for each assessor."""
-        return self._covariates.copy()
+        return expand_frame(self._covariates.copy(), self._parts.repeats).set_axis(self.assessors)
 
     @property
     def weights(self) -> pd.Series | None:
         """Each assessor's survey weight, on the scale that was given. None without weights."""
-        if self._weights is None:
+        if self._parts.weights is None:
             return None
-        return pd.Series(self._weights, self.assessors, name="weight", copy=True)
+        weights = expand(self._parts.weights, self._parts.repeats)
+        return pd.Series(weights, self.assessors, name="weight", copy=True)
 
     @cached_property
     def is_weighted(self) -> bool:
         """Whether the assessors' survey weights differ. Equal weights are the same as none."""
-        return self._weights is not None and bool(self._weights.min() < self._weights.max())
+        weights = self._parts.weights
+        return weights is not None and bool(weights.min() < weights.max())
 
     @property
     def effective_size(self) -> float:
@@ -348,7 +360,12 @@ class Rankings:
     @property
     def notes(self) -> dict[str, int]:
         """What was left out or repaired in reading, and how often."""
-        return dict(self._notes)
+        return dict(self._parts.notes)
+
+    @property
+    def answer_codes(self) -> np.ndarray:
+        """Which distinct answer each assessor gave, in the smallest integer type that holds it."""
+        return self.observations.assessor_patterns
 
     @cached_property
     def answer_index(self) -> np.ndarray:
@@ -358,7 +375,7 @@ class Rankings:
     @cached_property
     def answer_counts(self) -> np.ndarray:
         """How many assessors gave each distinct answer."""
-        return count_codes(self.answer_codes, len(self.answer_kinds))
+        return self._parts.answer_counts()
 
     @property
     def answer_weights(self) -> np.ndarray:
@@ -369,11 +386,13 @@ class Rankings:
     def observations(self) -> Observations:
         """These data as a model sees them."""
         n_answers = len(self.answer_kinds)
+        parts = self._parts
         weights = None
         multiplicities = self.answer_counts.astype(float)
-        if self._weights is not None:
-            weights = effective_weights(self._weights)
-            multiplicities = np.bincount(self.answer_codes, weights, n_answers)
+        if parts.weights is not None:
+            weights = effective_weights(parts.weights, parts.repeats)
+            totals = times_repeats(weights, parts.repeats)
+            multiplicities = np.bincount(parts.answer_index, totals, n_answers)
         return Observations(
             items=self.items,
             answers=self.answers,
@@ -382,8 +401,9 @@ class Rankings:
             pattern_answers=np.arange(n_answers),
             pattern_multiplicities=multiplicities,
             assessors=self.assessors,
-            assessor_patterns=self.answer_codes,
-            assessor_weights=weights,
+            row_patterns=parts.answer_index,
+            row_weights=weights,
+            repeats=parts.repeats,
         )
 
     @cached_property
@@ -459,7 +479,7 @@ class Rankings:
 
     def to_dataset(self) -> "xr.Dataset":
         """Everything in this object, in a form that netCDF can hold."""
-        return storage.to_dataset(self._parts())
+        return storage.to_dataset(self._parts)
 
     def rank_frequencies(self) -> pd.DataFrame:
         """How many assessors' answers fix each item (row) at each rank (column).
@@ -515,7 +535,7 @@ class Rankings:
         if items == self.items:
             return self
         answers = self.answers.reorder(match_items(self.items, items))
-        return Rankings(**self._parts()._replace(items=items, answers=answers)._asdict())
+        return Rankings(**self._parts._replace(items=items, answers=answers)._asdict())
 
     def keep_items(self, items: ItemNames) -> "Rankings":
         """The answers about only these items, in the order given. The gaps close up.
@@ -571,7 +591,7 @@ class Rankings:
         ('tea', 'milk')
         """
         items = item_changes.renamed(self.items, names)
-        return Rankings(**self._parts()._replace(items=items)._asdict())
+        return Rankings(**self._parts._replace(items=items)._asdict())
 
     def with_covariates(self, table: TableLike, *, on: Hashable = None) -> "Rankings":
         """The same answers with more covariates. One with the name of a present one replaces it.
@@ -591,10 +611,12 @@ class Rankings:
         >>> data.with_covariates(people, on="name").covariates["age"].to_dict()
         {'Ann': 31, 'Bob': 45}
         """
-        return Rankings(**attach_covariates(self._parts(), self.assessors, table, on)._asdict())
+        return Rankings(**attach_covariates(self._parts, self.assessors, table, on)._asdict())
 
     def select(self, rows: ArrayLike | slice) -> "Rankings":
         """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""
+        check_listable(len(self), "select")
+        parts = self._parts.expanded()
         positions = np.arange(len(self), dtype=np.int32)
         try:
             chosen = positions[rows if isinstance(rows, slice) else np.ravel(rows)]
@@ -604,45 +626,34 @@ class Rankings:
             ) from None
         if not chosen.size:
             raise RankingError("No assessor is selected. Select at least one.")
-        distinct = distinct_values(self.answer_codes[chosen])
-        given = self.answer_codes[chosen[distinct.first]]
+        taken = parts.take_rows(chosen)
+        distinct = distinct_values(taken.answer_index)
+        given = taken.answer_index[distinct.first]
         return Rankings(
             items=self.items,
             answers=self.answers.select(given),
             kinds=self.answer_kinds[given],
             answer_index=distinct.inverse,
-            assessors=self.assessors[chosen],
-            covariates=self._covariates.iloc[chosen],
-            weights=None if self._weights is None else self._weights[chosen],
-        )
-
-    def _parts(self) -> Parts:
-        return Parts(
-            items=self.items,
-            answers=self.answers,
-            kinds=self.answer_kinds,
-            answer_index=self.answer_codes,
-            assessors=self.assessors,
-            covariates=self._covariates,
-            notes=self._notes,
-            weights=self._weights,
-            description=self.description,
+            assessors=taken.assessors,
+            covariates=taken.covariates,
+            weights=taken.weights,
         )
 
     def _with_items(self, change: item_changes.ItemChange) -> "Rankings":
-        return Rankings(**item_changes.change_items(self._parts(), change)._asdict())
+        return Rankings(**item_changes.change_items(self._parts, change)._asdict())
 
     def _labels(self, name: str) -> pd.Index:
         return pd.Index(self.items, name=name)
 
     def _require_complete(self, what: str, way_out: str) -> None:
         if not self.is_complete:
-            kinds = self.answer_kinds[self.answer_codes]
-            incomplete = np.flatnonzero(kinds != Kind.COMPLETE)
-            row = incomplete[0]
+            kinds = self.answer_kinds[self._parts.answer_index]
+            row = (kinds != Kind.COMPLETE).argmax()
+            position = row if self._parts.repeats is None else self._parts.repeats[:row].sum()
+            n_incomplete = self.answer_counts[self.answer_kinds != Kind.COMPLETE].sum()
             raise RankingError(
-                f"{what} needs complete answers, but {len(incomplete):,} are incomplete, "
-                f"such as that of {name_row(self.assessors, row)} ({Kind(kinds[row])}). {way_out}"
+                f"{what} needs complete answers, but {n_incomplete:,} are incomplete, such as that "
+                f"of {name_row(self.assessors, position)} ({Kind(kinds[row])}). {way_out}"
             )
 
     def __len__(self) -> int:
@@ -663,13 +674,13 @@ class Rankings:
         totals = np.bincount(self.answer_kinds, self.answer_counts).astype(int)
         kinds = ", ".join(f"{total:,} {Kind(kind)}" for kind, total in enumerate(totals) if total)
         lines = {"items": listed(self.items), "answers": kinds}
-        if self._weights is not None:
+        if self._parts.weights is not None:
             lines["weights"] = f"effective sample size {self.effective_size:,.1f}"
         if not self._covariates.columns.empty:
             lines["covariates"] = listed(self._covariates.columns, most=6)
         if self.description is not None:
             lines["read as"] = str(self.description)
-        lines |= {note: f"{count:,}" for note, count in self._notes.items()}
+        lines |= {note: f"{count:,}" for note, count in self._parts.notes.items()}
         plural = "s" if len(self) > 1 else ""
         title = f"Rankings: {self.n_items:,} items, {len(self):,} assessor{plural}"
         return "\n  ".join([title, *(f"{name}: {text}" for name, text in lines.items())])

@@ -57,8 +57,8 @@ def check_row_order(labels: pd.Index, rows: pd.Index, name: str) -> None:
         )
 
 
-def check_counts(counts: Counts, rows: pd.Index) -> np.ndarray:
-    """How many assessors gave each row."""
+def check_counts(counts: Counts, rows: pd.Index, most: int = MAX_ASSESSORS) -> np.ndarray:
+    """How many assessors gave each row. ``most`` is the limit on their sum."""
     if np.shape(counts) != (len(rows),):
         raise RankingError(f"counts must hold one whole number for each of the {len(rows)} rows.")
     given = pd.Series(np.asarray(counts))
@@ -71,10 +71,9 @@ def check_counts(counts: Counts, rows: pd.Index) -> np.ndarray:
             "repeat a row, so they must be whole numbers from 0. If these are survey weights, "
             "pass them as weights=."
         )
-    if values.max(initial=0) > MAX_ASSESSORS or values.sum() > MAX_ASSESSORS:
+    if values.max(initial=0) > most or values.sum() > most:
         raise RankingError(
-            f"The counts add up to more than the limit of {MAX_ASSESSORS:,} assessors. "
-            "For complete rankings, MeanRanks takes any number."
+            f"The counts add up to more than the limit of {most:,}. Check that they are counts."
         )
     return values.astype(np.int64)
 

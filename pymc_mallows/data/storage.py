@@ -9,6 +9,7 @@ import pandas as pd
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.limits import is_listable
 from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.rows import is_numbered
@@ -19,7 +20,8 @@ from pymc_mallows.errors import RankingError
 if TYPE_CHECKING:
     import xarray as xr  # slow to import, so it is put off until something is stored
 
-FORMAT_VERSION = 2  # 1 lacks survey weights, blocks, and the kinds that have both ties and blanks
+# Format 1 lacks survey weights, blocks, counts, and the kinds that have both ties and blanks.
+FORMAT_VERSION = 2
 
 COMPRESSED = {"zlib": True, "complevel": 1}
 
@@ -45,6 +47,10 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
 
     answers = parts.answers
     n_items = len(parts.items)
+    # With a row for each assessor, selecting some assessors of a fit selects their answers too.
+    if is_listable(parts.n_assessors, n_items):
+        parts = parts.expanded()
+    dim = "assessor" if parts.repeats is None else "row"
     variables: dict[str, xr.Variable] = {
         "low": xr.Variable(("answer", "item"), answers.low),
         "high": xr.Variable(("answer", "item"), answers.high),
@@ -52,7 +58,7 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
         "kind": xr.Variable("answer", parts.kinds),
         "n_pairs": xr.Variable("answer", answers.stated_counts),
         "pairs": xr.Variable(("pair", "side"), answers.stated_pairs),
-        "answer_index": xr.Variable("assessor", parts.answer_index),
+        "answer_index": xr.Variable(dim, parts.answer_index),
     }
     if answers.blocks.item.size:
         variables |= {
@@ -61,13 +67,17 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
             "entry_item": xr.Variable("entry", answers.blocks.item),
             "entry_place": xr.Variable("entry", answers.blocks.place),
         }
+    if parts.repeats is not None:
+        variables["count"] = xr.Variable(dim, parts.repeats.copy())
     if parts.weights is not None:
-        variables["survey_weight"] = xr.Variable("assessor", parts.weights.copy())
+        variables["survey_weight"] = xr.Variable(dim, parts.weights.copy())
     if parts.covariates is not None:
         for number, (_, cells) in enumerate(parts.covariates.items()):
-            variables |= encode_column(f"covariate_{number}", cells)
+            variables |= encode_column(f"covariate_{number}", cells, dim)
     if parts.assessors is not None and not is_numbered(parts.assessors):
-        variables |= encode_column("assessor_label", parts.assessors.to_series(name="assessor"))
+        variables |= encode_column(
+            "assessor_label", parts.assessors.to_series(name="assessor"), dim
+        )
     attrs = {"format_version": FORMAT_VERSION, "n_items": n_items, "notes": json.dumps(parts.notes)}
     if parts.description is not None:
         attrs["description"] = json.dumps(str(parts.description))
@@ -111,6 +121,7 @@ def _read_parts(dataset: "xr.Dataset | xr.DataTree") -> Parts:
         covariates=covariates,
         notes=json.loads(dataset.attrs["notes"]),
         weights=np.array(dataset["survey_weight"], float) if "survey_weight" in dataset else None,
+        repeats=np.array(dataset["count"], np.int64) if "count" in dataset else None,
         description=json.loads(dataset.attrs.get("description", "null")),
     )
 

@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     import xarray as xr
 
 
-def encode_column(key: str, cells: pd.Series) -> dict[str, "xr.Variable"]:
-    """The variables that hold a column with a cell for each assessor."""
+def encode_column(key: str, cells: pd.Series, dim: str) -> dict[str, "xr.Variable"]:
+    """The variables that hold a column, with its cells along ``dim``."""
     import xarray as xr
 
     about: dict[str, object] = {"name": cells.name, "dtype": str(cells.dtype)}
     if isinstance(cells.dtype, np.dtype) and cells.dtype.kind in "iuf":
-        return {key: xr.Variable("assessor", cells.to_numpy(), {"about": _to_json(about)})}
+        return {key: xr.Variable(dim, cells.to_numpy(), {"about": _to_json(about)})}
     if isinstance(cells.dtype, pd.CategoricalDtype):
         codes = cells.cat.codes.to_numpy()
         values = cells.cat.categories
@@ -33,7 +33,7 @@ def encode_column(key: str, cells: pd.Series) -> dict[str, "xr.Variable"]:
         codes, values = pd.factorize(cells.map(_hashable) if cells.dtype == object else cells)
     value_bytes = np.frombuffer(_to_json(values.tolist()).encode(), np.uint8)
     return {
-        key: xr.Variable("assessor", narrow(codes, len(values)), {"about": _to_json(about)}),
+        key: xr.Variable(dim, narrow(codes, len(values)), {"about": _to_json(about)}),
         f"{key}_values": xr.Variable(f"{key}_byte", value_bytes),
     }
 

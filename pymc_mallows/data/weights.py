@@ -2,11 +2,14 @@
 
 import numpy as np
 
+from pymc_mallows.data.repeats import times_repeats
 
-def effective_weights(weights: np.ndarray) -> np.ndarray:
+
+def effective_weights(weights: np.ndarray, repeats: np.ndarray | None = None) -> np.ndarray:
     """The weights, scaled so that they add up to Kish's effective sample size.
 
     Their squares then add up to that too, and equal weights are all exactly 1.
     """
     relative = weights / weights.max()
-    return relative * (relative.sum() / np.square(relative).sum())
+    totals = times_repeats(relative, repeats)
+    return relative * (totals.sum() / (totals * relative).sum())

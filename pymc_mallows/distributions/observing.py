@@ -99,7 +99,8 @@ def observe(
     Its value is the stated ranks, with a row for each assessor, or if it ``is_counted`` for each
     distinct answer.
     """
-    check_size(observations.n_assessors, observations.n_items)
+    n_rows = observations.n_answers if is_counted else observations.n_assessors
+    check_size(n_rows, observations.n_items)
     bound = bind(arguments, observations, is_counted=is_counted)
     ranks = observations.stated_ranks()
     if not is_counted:

@@ -131,6 +131,11 @@ def as_tally(data: RankingsOrWins, model: str = "kendall") -> Tally:
             "assessors who were all equally likely to be sampled. For the weighted population, "
             "use pmm.fit and majority_graph. To test the sample as it is, read it without weights=."
         )
+    if isinstance(data, Rankings) and len(data) > MAX_COMPARISONS:
+        raise RankingError(
+            f"The winner tests take up to {MAX_COMPARISONS:,} assessors, and these are "
+            f"{len(data):,}. Test a random sample of them. majority_graph takes any number."
+        )
     return weighted_tally(data, model)
 
 

@@ -10,6 +10,7 @@ import xarray as xr
 from arviz_stats.utils import ELPDDataLOO
 from rich.progress import track
 
+from pymc_mallows.data.limits import check_listable
 from pymc_mallows.data.storage import storable_labels
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.model_draws import in_model_order
@@ -83,6 +84,7 @@ def loo(
 def loo_of(fit: Fit, *, progressbar: bool = False) -> StackableLOO:
     """Pointwise `loo` under any family. It leaves out an assessor with all their answers."""
     fit.check_parameters()
+    check_listable(fit.observations.n_assessors, "LOO")
     weights = fit.observations.assessor_weights
     if weights is not None and not np.ptp(weights):
         weights = None

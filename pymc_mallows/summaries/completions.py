@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 
 from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.limits import check_listable
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import take_patterns
@@ -113,6 +114,7 @@ class Completions:
 def _find_assessors(labels: pd.Index, wanted: AssessorLabels) -> np.ndarray:
     """Their positions among the labels."""
     if wanted is None:
+        check_listable(len(labels), "Predicting for everyone")
         return np.arange(len(labels))
     listed = pd.Index(wanted if pd.api.types.is_list_like(wanted) else [wanted])
     if listed.empty:
@@ -126,7 +128,7 @@ def _find_assessors(labels: pd.Index, wanted: AssessorLabels) -> np.ndarray:
 
 def _select_assessors(observations: Observations, positions: np.ndarray) -> Observations:
     """Some of the assessors, with only the answers that they gave."""
-    own_patterns = observations.assessor_patterns[positions].astype(np.int64)
+    own_patterns = observations.row_patterns[observations.rows_of(positions)].astype(np.int64)
     patterns = distinct_values(own_patterns)
     given = observations.answers_of(own_patterns[patterns.first])
     answers = distinct_values(given.answer)
@@ -139,6 +141,7 @@ def _select_assessors(observations: Observations, positions: np.ndarray) -> Obse
         pattern_answers=answers.inverse,
         pattern_multiplicities=patterns.counts.astype(float),
         assessors=observations.assessors[positions],
-        assessor_patterns=patterns.inverse,
-        assessor_weights=None,  # a weight has no bearing on an assessor's own ranking
+        row_patterns=patterns.inverse,
+        row_weights=None,  # a weight has no bearing on an assessor's own ranking
+        repeats=None,
     )

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
+from pymc_mallows.data.observations import Observations
+from pymc_mallows.data.repeats import times_repeats
 from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.elicit.agreement import theta_for_agreement
 from pymc_mallows.elicit.prior import ConsensusPrior
@@ -16,6 +18,7 @@ from pymc_mallows.summaries.sampled_law import Source, as_law
 
 LEVEL = 0.01  # a p-value under it is a conflict
 _LEAST_SHOWN_PVALUE = 0.005
+_MOST_SHUFFLED = 100_000  # assessors. The counts of more are dealt into batches without a list
 _ASSESSOR_BATCHES = 20  # whose spread gives the standard errors of incomplete answers
 _SIMULATIONS = 4_000
 _MANY_ITEMS = 100
@@ -195,13 +198,13 @@ def _scores_of_mean_ranks(data: Rankings | MeanRanks) -> _ItemScores:
 def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _ItemScores:
     """Each item's share of lost comparisons, with errors from random batches of assessors."""
     assert isinstance(data, Rankings)
-    if data.weights is not None:  # an assessor without weight would pass for a batch
-        data = data.select(np.flatnonzero(data.weights))
-    n_batches = min(data.n_assessors, _ASSESSOR_BATCHES)
+    batches = _random_batches(data.observations, rng)
+    n_batches = len(batches)
     lost = np.empty((n_batches, data.n_items))
     won = np.empty((n_batches, data.n_items))
-    for batch, rows in enumerate(np.array_split(rng.permutation(data.n_assessors), n_batches)):
-        wins = _wins_of(data, rows)
+    for batch, totals in enumerate(batches):
+        given = np.flatnonzero(totals)
+        wins = count_wins(data.answers.select(given), data.answer_kinds[given], totals[given])
         lost[batch] = wins.sum(axis=0)
         won[batch] = wins.sum(axis=1)
     # One further win and one loss keep the share of an item that nobody compared at a half.
@@ -213,12 +216,22 @@ def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _It
     return _ItemScores(values=share_lost - share_lost.mean(), errors=np.sqrt(variance))
 
 
-def _wins_of(data: Rankings, rows: np.ndarray) -> np.ndarray:
-    """The wins of some assessors, with the weights that they have among all of them."""
-    weights = data.observations.assessor_weights
-    totals = np.bincount(data.answer_codes[rows], None if weights is None else weights[rows])
-    given = np.flatnonzero(totals)
-    return count_wins(data.answers.select(given), data.answer_kinds[given], totals[given])
+def _random_batches(observations: Observations, rng: np.random.Generator) -> list[np.ndarray]:
+    """The total weight of each answer in each batch. Weights of 0 would pass for batches."""
+    weights = observations.row_weights
+    patterns = observations.row_patterns
+    if weights is None:
+        weights = np.ones(len(patterns), int)
+    heard = np.flatnonzero(weights)
+    repeats = times_repeats(np.ones(len(patterns), np.int64), observations.repeats)[heard]
+    n_batches = min(repeats.sum(), _ASSESSOR_BATCHES)
+    if repeats.sum() <= _MOST_SHUFFLED or observations.repeats is None:
+        shuffled = rng.permutation(np.repeat(heard, repeats))
+        batches = [(rows, weights[rows]) for rows in np.array_split(shuffled, n_batches)]
+    else:
+        counts = rng.multinomial(repeats, np.full(n_batches, 1 / n_batches))
+        batches = [(heard, weights[heard] * own) for own in counts.T]
+    return [np.bincount(patterns[rows], own).astype(weights.dtype) for rows, own in batches]
 
 
 def _theta_without_conflict(law: RankingLaw, data: Rankings | MeanRanks) -> float | None:

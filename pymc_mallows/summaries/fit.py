@@ -292,9 +292,11 @@ class Fit:
 
     def distinct_assessors(self, assessors: np.ndarray | None = None) -> DistinctAssessors:
         """Those to compute with, in place of the assessors at some positions or of all."""
-        patterns = self.observations.assessor_patterns
-        if assessors is not None:
-            patterns = patterns[assessors]
+        observations = self.observations
+        if assessors is None:
+            patterns = observations.assessor_patterns
+        else:
+            patterns = observations.row_patterns[observations.rows_of(assessors)]
         if self.is_shared:
             first, inverse = distinct_values(patterns)
         else:

@@ -4,7 +4,7 @@ import xarray as xr
 
 from pymc_mallows.data import Rankings
 from pymc_mallows.data.codes import narrow
-from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.limits import is_listable
 from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.data.storage import COMPRESSED
 
@@ -14,12 +14,18 @@ _MOST_PLAIN_CELLS = 4_000_000  # of an observed table that is laid out as PyMC w
 
 
 def observed_data_group(data: Rankings) -> xr.Dataset:
-    """It holds ``R``, the stated ranks of each assessor."""
+    """It holds ``R``, the stated ranks of each assessor.
+
+    If they are too many, it has a row for each distinct answer, and the coordinate ``count``.
+    """
+    if not is_listable(len(data), data.n_items):
+        counted = {"item": list(data.items), "count": ("answer", data.answer_counts)}
+        ranks = data.observations.stated_ranks()
+        return xr.Dataset({OBSERVED: (("answer", "item"), ranks)}, counted)
     dims = ("assessor", "item")
     coords = data.coords
     if len(data) * data.n_items <= _MOST_PLAIN_CELLS:
         return xr.Dataset({OBSERVED: (dims, data.stated_ranks())}, coords)
-    check_size(len(data), data.n_items)
     if is_numbered(data.assessors):
         del coords["assessor"]  # xarray selects by position then, and writes no labels
     # The type holds a squared rank, so that a distance between two rows does not overflow.

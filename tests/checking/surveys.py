@@ -47,7 +47,7 @@ def ask(rng, ranks, kind):
 
 
 def with_weights(data, weights):
-    return pmm.Rankings(**data._parts()._replace(weights=np.asarray(weights, float))._asdict())
+    return pmm.Rankings(**data._parts._replace(weights=np.asarray(weights, float))._asdict())
 
 
 def enumerated_fit(rng, data, distance="spearman", mistakes=False, n_draws=200):

@@ -152,7 +152,7 @@ def test_covariates_are_matched_by_label():
 
 
 def test_the_description_is_shown_and_stored():
-    parts = Rankings.from_ranks([[1, 2, 3]])._parts()
+    parts = Rankings.from_ranks([[1, 2, 3]])._parts
     data = Rankings(**parts._replace(description=range(3))._asdict()).drop_items(3)
     assert "read as: range(0, 3)" in repr(data)
     assert Rankings.from_dataset(data.to_dataset()).description == "range(0, 3)"

@@ -211,7 +211,7 @@ def test_a_column_that_could_be_either_needs_a_choice():
         ("who,when,winner,loser\nx,1,a,b", ["'assessor'"]),
         ("a,b,count\n1,2,2.5\n2,1,1", ["row 2", "2.5", "weights"]),
         ("a,b,weight\n1,2,0.8\n2,1,1.2", ["counts=False", "weights='weight'"]),
-        ("a,b,count\n1,2,99999999999", ["limit"]),
+        ("a,b,count\n1,2,9999999999999", ["limit"]),
         (b"PK\3\4 and no more", ["workbook"]),
     ],
     ids=lambda value: repr(value)[:40],

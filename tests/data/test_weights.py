@@ -37,7 +37,7 @@ def mixed(weights=None):
         ]
     )
     weights = None if weights is None else np.array(weights, float)
-    return Rankings(**data._parts()._replace(weights=weights)._asdict())
+    return Rankings(**data._parts._replace(weights=weights)._asdict())
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)

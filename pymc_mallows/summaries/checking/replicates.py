@@ -6,7 +6,9 @@ import numpy as np
 
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.items import Label, listed
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.ragged import starts_of
+from pymc_mallows.data.repeats import rows_of, times_repeats
 from pymc_mallows.families.base import Values
 from pymc_mallows.families.mallows.family import MISTAKE
 from pymc_mallows.numerics.distinct import distinct_rows, distinct_values
@@ -55,6 +57,13 @@ class _Sample(NamedTuple):
         return _Sample(self.assessors[kept], self.answers[kept], is_partial)
 
 
+class _Heard(NamedTuple):
+    """A random choice among the assessors whose weight is not 0."""
+
+    positions: np.ndarray
+    total: int  # of whom they were chosen
+
+
 def replicate(fit: Fit, effort: Effort, rng: np.random.Generator) -> Replicates:
     """Each repeat has its own posterior draw, and asks each assessor what they were asked."""
     observations = fit.observations
@@ -75,8 +84,8 @@ def replicate(fit: Fit, effort: Effort, rng: np.random.Generator) -> Replicates:
         surveys.append(_with_pairs(repeat, kept_pairs))
 
     weights = np.ones(len(sample.answers))
-    if observations.assessor_weights is not None:
-        weights = observations.assessor_weights[sample.assessors]
+    if observations.row_weights is not None:
+        weights = observations.row_weights[observations.rows_of(sample.assessors)]
     return Replicates(
         items=observations.items,
         surveys=surveys,
@@ -98,24 +107,32 @@ def _sample_answers(fit: Fit, effort: Effort, rng: np.random.Generator) -> _Samp
     observations = fit.observations
     length = observations.n_items + len(observations.answers.pairs) // observations.n_answers
     size = max(effort.cells // length, _FEWEST_ANSWERS)
-    if observations.assessor_weights is None:
-        n_heard = observations.n_assessors
-        assessors = random_positions(n_heard, size, rng)
-    else:
-        heard = np.flatnonzero(observations.assessor_weights)
-        n_heard = len(heard)
-        assessors = heard[random_positions(n_heard, size, rng)]
-
-    given = observations.answers_of(observations.assessor_patterns[assessors].astype(np.int64))
+    heard = _heard_assessors(observations, size, rng)
+    assessors = heard.positions
+    patterns = observations.row_patterns[observations.rows_of(assessors)]
+    given = observations.answers_of(patterns.astype(np.int64))
     rows = np.arange(len(given.answer))
     if fit.is_mixture:  # its draws are independent, but one assessor's answers share a cluster
         shuffled = rng.permutation(rows)
         rows = np.sort(shuffled[distinct_values(given.owner[shuffled]).first])
-    is_partial = len(assessors) < n_heard or len(rows) < len(given.answer)
+    is_partial = len(assessors) < heard.total or len(rows) < len(given.answer)
     sample = _Sample(assessors[given.owner[rows]], given.answer[rows], is_partial)
     if _n_own_parameters(fit, sample.assessors) > effort.own_parameters:
         size = min(size, effort.own_parameters)
     return sample.at_most(size, rng)
+
+
+def _heard_assessors(observations: Observations, most: int, rng: np.random.Generator) -> _Heard:
+    weights = observations.row_weights
+    if weights is None:
+        total = observations.n_assessors
+        return _Heard(random_positions(total, most, rng), total)
+    repeats = times_repeats(np.ones(len(weights), np.int64), observations.repeats)
+    n_heard = np.where(weights > 0, repeats, 0)
+    total = int(n_heard.sum())
+    among_heard = random_positions(total, most, rng)
+    n_passed_over = np.cumsum(repeats - n_heard)[rows_of(among_heard, n_heard)]
+    return _Heard(among_heard + n_passed_over, total)
 
 
 def _n_own_parameters(fit: Fit, assessors: np.ndarray) -> int:
