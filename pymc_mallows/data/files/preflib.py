@@ -195,7 +195,7 @@ def write_preflib(data: Rankings, path: Path, modification_type: str | None) -> 
 
 
 def _on_one_line(value: object) -> str:
-    return " ".join(str(value).splitlines()).strip()
+    return re.sub(r"[\r\n]+", " ", str(value)).strip()
 
 
 def _most_restrictive_suffix(ranks: np.ndarray, kinds: np.ndarray) -> str:
