@@ -1,22 +1,31 @@
 """``read_rankings``."""
 
+import functools
 import os
-from typing import IO
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import IO, Any
 
 import pandas as pd
 
-from pymc_mallows.data.files import preflib, sources, workbooks
-from pymc_mallows.data.files.delimited import text_sheet
-from pymc_mallows.data.files.frames import frame_sheet
-from pymc_mallows.data.files.questions import NoQuestionError
-from pymc_mallows.data.files.tables import ReadOptions, read_sheet
+from pymc_mallows.data.choices import Choice, ChoiceNeeded, Keywords
+from pymc_mallows.data.files import preflib
+from pymc_mallows.data.files.advice import read_or_advise
+from pymc_mallows.data.files.description import Description
+from pymc_mallows.data.files.keywords import check_keywords, stated_description
+from pymc_mallows.data.files.layouts.table import read_table
+from pymc_mallows.data.files.loading import Source
+from pymc_mallows.data.files.recognition.choosing import NoRanking, choose, in_full
+from pymc_mallows.data.files.sheets.tidying import blanked
 from pymc_mallows.data.items import check_items, listed
 from pymc_mallows.data.parts import Parts
-from pymc_mallows.data.rank_answers import check_unranked
 from pymc_mallows.data.rankings import Rankings
-from pymc_mallows.data.rows import as_pandas
 from pymc_mallows.data.types import ItemNames, TableLike
 from pymc_mallows.errors import RankingError
+
+type Columns = str | Sequence[str] | slice
+
+_PREFLIB_KEYWORDS = {"items", "unranked", "merge", "encoding", "allow_cycles"}
 
 
 def read_rankings(
@@ -25,56 +34,98 @@ def read_rankings(
     question: str | None = None,
     unranked: str | None = None,
     items: ItemNames | None = None,
+    layout: str | None = None,
+    columns: Columns | Mapping[str, Any] | None = None,
+    transpose: bool | None = None,
+    item: Columns | None = None,
+    assessor: Columns | bool | None = None,
+    block: str | None = None,
+    shown: Columns | None = None,
+    where: Mapping[str, object] | None = None,
+    item_sep: str | None = None,
     counts: str | bool | None = None,
     weights: str | None = None,
-    layout: str | None = None,
-    header: bool | None = None,
+    higher_is_better: bool | Sequence[bool] | str | None = None,
+    marks: Mapping[Any, Any] | None = None,
     na_values: object = None,
+    merge: Mapping[Any, Sequence[Any]] | None = None,
     allow_cycles: bool = False,
+    header: bool | None = None,
     sheet: str | None = None,
     sep: str | None = None,
     encoding: str | None = None,
+    value_labels: bool | None = None,
 ) -> Rankings:
-    """Read a rank table, survey export, ballot file, table of pairs or PrefLib file.
+    """Read a table of ranks, scores, ballots or comparisons, or a PrefLib file.
 
-    The layout is recognised from the headings and cells. Where a table can be read in two ways,
-    the error names the option that decides.
+    The keywords describe the table. What they leave unsaid is recognised from the headings and
+    cells. Where a table can be read in two ways, the error lists keywords that were tried and
+    read it, with what each gives.
 
     Parameters
     ----------
     path : path, open file, or pandas or Polars DataFrame
-        CSV, TSV, .xlsx, or PrefLib's .soc, .soi, .toc or .toi.
+        CSV, TSV, .xlsx, SPSS's .sav, Stata's .dta, or PrefLib's .soc, .soi, .toc or .toi.
     question : str, optional
         Some words of the question, its code, or the start of its columns' headings.
     unranked : {"below", "unseen"}, optional
-        What an answer means that ranks only k items, as 1..k: a top-k list, or that only those
-        items were compared.
+        What it means that an answer omits an item: that it comes lower, or was not compared.
+        Either closes up any gaps in the ranks.
     items : sequence of str or int, optional
         All the items, in the order wanted. It picks the columns of a plain rank table, and adds
         items that nobody ranked.
+    layout : {"ranks", "scores", "orderings", "marks", "pairs", "duels", "best-worst"}, optional
+        What ``columns`` hold.
+    columns : list, slice or dict, optional
+        The columns that hold the answers: one for each item (ranks, scores) or place (orderings);
+        the winner and the loser (pairs); two sides and their outcome or scores (duels); the best
+        and the worst; or the one column of lists or of a long table. A slice runs from one heading
+        to another, both included. A dict gives each heading's item, or its (item, place) for marks.
+    transpose : bool, optional
+        Whether each of ``columns`` is an assessor.
+    item : str or list, optional
+        The column that names each row's item, in a long or transposed table.
+    assessor : str, list or False, optional
+        The column that says who gave each row. With False, each row is an assessor of its own.
+    block : str, optional
+        The column that tells an assessor's blocks apart, in a long table of best-worst answers.
+    shown : list or "all", optional
+        The columns of the items among which the best and the worst were picked.
+    where : dict, optional
+        Read only the rows with these values, such as ``{"trait": "taste"}``.
+    item_sep : str, optional
+        What separates the items of a list in one cell.
     counts : str or False, optional
         The column that says how many assessors gave each row. By default one named ``count``.
     weights : str, optional
         The column of survey weights, on any scale. All of an assessor's rows must agree.
-    layout : {"ranks", "orderings"}, optional
-        Whether each column is an item and holds ranks, or is a place and holds items.
-    header : bool, optional
-        Whether the table has headings.
+    higher_is_better : bool, list of bool or str, optional
+        The direction of scores: for all assessors, for each, or the column that holds it.
+    marks : dict, optional
+        What other cells mean: "skipped" or "overvote" on a ballot; "first", "second" or "draw" for
+        a duel's outcome; or a number, for ranks and scores in words.
     na_values : scalar or list, optional
         Cells to read as blank, such as 0 or -99.
+    merge : dict, optional
+        Names to read as one item, as in :meth:`Rankings.merge_items`.
     allow_cycles : bool, default False
-        Keep pairs that contradict each other, for ``fit(data, mistakes=True)``.
+        Keep comparisons that contradict each other, for ``fit(data, mistakes=True)``.
+    header : bool, optional
+        Whether the table has headings.
     sheet : str, optional
         The sheet of a workbook.
     sep : str, optional
-        The character between cells.
+        The character between cells. A space stands for any run of spaces.
     encoding : str, optional
         Needed for names beyond ASCII in a file that is not in UTF-8 or UTF-16.
+    value_labels : bool, default True
+        Whether the codes of an SPSS or Stata variable are read as their labels, if all have one.
 
     Returns
     -------
     Rankings
-        The other columns are its ``covariates``, and its ``notes`` count what was left out.
+        Its ``description`` says how the table was read, its ``covariates`` are the other columns,
+        and its ``notes`` count what was left out or repaired.
 
     Examples
     --------
@@ -88,70 +139,103 @@ def read_rankings(
       covariates: 'Age'
       blank answers left out: 1
     """
-    check_unranked(unranked)
-    if layout not in (None, "ranks", "orderings"):
-        raise RankingError(f"layout must be 'ranks' or 'orderings', not {layout!r}.")
-    if not isinstance(question, str | None):
-        raise RankingError(f"question must be text, not {question!r}. Pick columns with items=.")
-    if not (isinstance(counts, str | None) or counts is False):
-        raise RankingError("counts must be the name of a column, or False for none.")
-    if not isinstance(weights, str | None):
+    given = {name: value for name, value in locals().items() if value is not None}
+    del given["path"]
+    if items is not None:
+        given["items"] = check_items(items)  # an iterator would be used up by the first trial
+    check_keywords(given)
+    return read_or_advise(functools.partial(_read, Source(path)), given)
+
+
+def _read(source: Source, keywords: Keywords) -> Rankings:
+    """One attempt, with no advice."""
+    if source.is_preflib(keywords):
+        parts = _read_preflib(source, keywords)
+    elif source.is_workbook:
+        parts = _read_workbook(source, keywords)
+    else:
+        parts = _read_sheet(source, keywords)
+    if source.is_text and not source.decoded(keywords.get("encoding")).is_certain:
+        parts = _with_assumed_encoding(parts, keywords)
+    data = Rankings(**parts._asdict())
+    return data.merge_items(keywords["merge"]) if keywords.get("merge") else data
+
+
+def _read_sheet(source: Source, keywords: Keywords) -> Parts:
+    sheet = blanked(source.sheet(keywords), keywords.get("na_values"))
+    try:
+        description = choose(sheet, stated_description(keywords, sheet), keywords.get("question"))
+    except ChoiceNeeded as error:
+        if source.is_statistical and "value_labels" not in keywords:
+            error.choices.insert(0, Choice({"value_labels": False}, "if the codes are the numbers"))
+        raise
+    try:
+        return read_table(sheet, description)
+    except ChoiceNeeded as error:
+        # Another layout is offered for these same columns, and not for whichever suit it.
+        same_columns = in_full(sheet, _only_columns(description))
+        error.choices = [
+            each._replace(keywords={**same_columns, **each.keywords})
+            if each.keywords.get("layout", description.layout) != description.layout
+            else each
+            for each in error.choices
+        ]
+        raise
+
+
+def _only_columns(description: Description) -> Description:
+    fields = ("layout", "columns", "labels", "transpose", "item", "where")
+    only = Description(**{name: getattr(description, name) for name in fields})
+    return replace(only, assessor=description.assessor or None)
+
+
+def _read_preflib(source: Source, keywords: Keywords) -> Parts:
+    if "weights" in keywords:
         raise RankingError(
-            "weights must be the name of a column. Rankings.from_ranks takes an array of them."
+            "A PrefLib file holds counts, and no survey weights. Leave out weights=, or read "
+            "a table that has a column of them."
         )
-    if weights is not None and weights == counts:
-        raise RankingError(f"The column {weights!r} cannot be both counts and weights. Pass one.")
-    if not isinstance(header, bool | None):
-        raise RankingError(f"header must be True or False, not {header!r}.")
-    options = ReadOptions(
-        question=question,
-        unranked=unranked,
-        items=None if items is None else check_items(items),
-        counts=counts,
-        weights=weights,
-        layout=layout,
-        na_values=na_values,
-        allow_cycles=allow_cycles,
+    unused = [name for name in keywords if name not in _PREFLIB_KEYWORDS]
+    if unused:
+        raise RankingError(f"A PrefLib file describes itself. Leave out {unused[0]}=.")
+    text = source.decoded(keywords.get("encoding")).text
+    return preflib.read_preflib(text, keywords.get("items"), keywords.get("unranked"))
+
+
+def _read_workbook(source: Source, keywords: Keywords) -> Parts:
+    """The one sheet that holds rankings."""
+    titles = source.titles(keywords)
+    if len(titles) == 1:
+        return _read_sheet(source, {**keywords, "sheet": titles[0]})
+    candidates = []
+    for title in titles:
+        try:
+            _read_sheet(source, {**keywords, "sheet": title})
+        except NoRanking:
+            continue
+        except RankingError:
+            pass  # perhaps faulty rankings
+        candidates.append(title)
+    if len(candidates) == 1:
+        return _read_sheet(source, {**keywords, "sheet": candidates[0]})
+    raise ChoiceNeeded(
+        f"{len(candidates)} of the workbook's sheets may hold rankings: "
+        f"{listed(candidates or titles)}.",
+        [Choice({"sheet": title}) for title in candidates or titles],
     )
 
-    frame = as_pandas(path)
-    if frame is not None:
-        parts = read_sheet(frame_sheet(frame, header), options)
-    else:
-        content = sources.read_content(path)
-        if isinstance(content, bytes) and content.startswith(workbooks.ZIP_SIGNATURE):
-            parts = _read_workbook(content, sheet, header, options)
-        else:
-            file_name = str(getattr(path, "name", path))
-            parts = _read_text(sources.decode(content, encoding), file_name, sep, header, options)
-    return Rankings(**parts._asdict())
 
-
-def _read_text(
-    decoded: sources.DecodedText,
-    file_name: str,
-    sep: str | None,
-    header: bool | None,
-    options: ReadOptions,
-) -> Parts:
-    """Read text. A guessed encoding is refused where it matters to the items, and else noted."""
-    if preflib.is_preflib(file_name, decoded.text):
-        if options.weights is not None:
-            raise RankingError(
-                "A PrefLib file holds counts, and no survey weights. Leave out weights=, or read "
-                "a table that has a column of them."
-            )
-        parts = preflib.read_preflib(decoded.text, options.items, options.unranked)
-    else:
-        parts = read_sheet(text_sheet(decoded.text, sep, header), options)
-    if decoded.is_certain:
-        return parts
+def _with_assumed_encoding(parts: Parts, keywords: Keywords) -> Parts:
+    """An assumed encoding is refused where it matters to the items, and else noted."""
     doubtful = [item for item in parts.items if not str(item).isascii()]
-    if doubtful and options.items is None:
-        raise RankingError(
-            f"The file is not in UTF-8 or UTF-16, and does not say which encoding it has. If the "
-            f"names {listed(doubtful, most=4)} are right, pass encoding='cp1252'. Otherwise pass "
-            "its encoding, such as 'cp1250', 'cp1251' or 'cp932', or save it as UTF-8."
+    if doubtful and not set(doubtful) <= set(keywords.get("items", ())):
+        raise ChoiceNeeded(
+            "The file is not in UTF-8 or UTF-16, and does not say which encoding it has. The "
+            f"names {listed(doubtful, most=4)} depend on it.",
+            [
+                Choice({"encoding": encoding}, "if these names are right")
+                for encoding in ("cp1252", "cp1250", "cp1251", "cp932")
+            ],
         )
     if parts.covariates is None:
         return parts
@@ -162,29 +246,3 @@ def _read_text(
 
 def _is_ascii(cells: pd.Series) -> bool:
     return "".join(map(str, cells.unique())).isascii()
-
-
-def _read_workbook(
-    content: bytes, sheet: str | None, header: bool | None, options: ReadOptions
-) -> Parts:
-    """The one sheet that holds rankings."""
-    sheets = workbooks.workbook_cells(content, sheet)
-    results: dict[str, Parts | RankingError] = {}
-    for title, cells in sheets.items():
-        try:
-            results[title] = read_sheet(workbooks.workbook_sheet(cells, header), options)
-        except RankingError as error:
-            if len(sheets) == 1:
-                raise
-            has_rows = cells.notna().any(axis=1).sum() > 1
-            if has_rows and not isinstance(error, NoQuestionError):  # perhaps faulty rankings
-                results[title] = error
-    if len(results) != 1:
-        raise RankingError(
-            f"{len(results)} of the workbook's sheets may hold rankings. Pick one with sheet=: "
-            f"{listed(results or sheets)}."
-        )
-    (result,) = results.values()
-    if isinstance(result, RankingError):
-        raise result
-    return result

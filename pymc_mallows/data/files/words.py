@@ -1,9 +1,10 @@
-"""The words that survey tools and ballots use in headings and cells."""
+"""The words and numbers in headings and cells."""
 
+import functools
 import re
 import unicodedata
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -13,31 +14,43 @@ from pymc_mallows.data.weight_columns import WEIGHT_HEADINGS
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "."}
 UNRANKED = {"none", "unranked", "not ranked", "no answer"}  # in place of a rank
-SKIPPED = {"undervote", "under vote", "skipped", "skip"}
-OVERVOTE = {"overvote", "over vote"}
+SKIPPED = {"undervote", "under vote", "under", "undervoted", "skipped", "skip"}
+OVERVOTE = {"overvote", "over vote", "over", "overvoted"}
+DRAW = {"draw", "tie", "tied", "equal", "both", "neither"}
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names
 
 type Role = Literal[
     "assessor",
     "item",
     "rank",
+    "score",
     "question",
+    "block",
     "winner",
     "loser",
+    "best",
+    "worst",
     "count",
     "weight",
     "survey weight",
     "background",
 ]
 
-_PEOPLE = "assessor|respondent|response|voter|ballot|judge|rater|participant|subject|person|user"
+_PEOPLE = (
+    "assessor|respondent|resp|response|voter|ballot|judge|rater|participant|subject|person|user"
+    "|worker|annotator"
+)
 ROLES: dict[Role, str] = {
     "assessor": rf"({_PEOPLE})( ?(id|no|number|name))?|id",
     "item": r"(item|option|candidate|alternative|object)( ?(id|name))?",
     "rank": r"rank|ranking|position|place",
+    "score": r"score|value|rating|points",
     "question": r"question|contest",
-    "winner": r"winner|preferred|top item",
-    "loser": r"loser|bottom item",
+    "block": r"(block|set|task)( ?(id|no|number))?",
+    "winner": r"winner( ?(id|name))?|preferred|top item",
+    "loser": r"loser( ?(id|name))?|bottom item",
+    "best": r"best|most",
+    "worst": r"worst|least",
     "count": r"counts?|freq|frequency|voters|votes",
     "weight": r"(survey |sample |sampling )?(weights?|wt)|n",
     "survey weight": WEIGHT_HEADINGS,
@@ -49,28 +62,18 @@ _ORDINALS = (  # noqa: SIM905
     "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth "
     "fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"
 ).split()
-_PLACE = r"(?:rank(?:ing|ed)?|choice|place|pos(?:ition)?|pref(?:erence)?|priority|pick|rang|platz)"
-_NUMBER = rf"(?:(\d{{1,9}})(?:[.,]0*)?(?:st|nd|rd|th)?|({'|'.join(_ORDINALS)}))"
-_A_PLACE = re.compile(rf"(?:{_PLACE}[ .:]*)?#?{_NUMBER}(?:[ -]?{_PLACE})?(?: ?[(:=-] ?[^\d\s].*)?")
-_PLACE_IN_A_HEADING = re.compile(
-    rf"(?<![a-z]){_PLACE}[ .:#]*\d{{1,4}}(?!\d)"
-    rf"|\b(?:\d{{1,4}}(?:st|nd|rd|th)|{'|'.join(_ORDINALS)})[ -]?{_PLACE}\b"
-)
-_BARE_NUMBERING = re.compile(r"(?:[vxr]|col(?:umn)? ?|var|q\w*?[ .])(\d{1,4})")
+_AN_ORDINAL = re.compile(rf"(?<![a-z])({'|'.join(_ORDINALS)})(?![a-z])")
+_A_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?")
+_WORDS_AND_ONE_NUMBER = re.compile(r"(\D{0,20}?)(-?\d{1,9}(?:\.\d+)?)\D*")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
-class PlaceHeading(NamedTuple):
-    """A heading such as "Mayor 2nd choice"."""
+class NumberCells(NamedTuple):
+    """A column's cells, read as numbers."""
 
-    question: str  # "mayor", which may be empty
-    place: int  # 2
-
-
-class RankCells(NamedTuple):
-    """A column's cells, read as ranks."""
-
-    values: np.ndarray  # NaN for a blank, and for text that is no number
+    values: np.ndarray  # NaN for a blank, and for text that holds no number
     is_text: np.ndarray  # which cells hold such text
+    has_words: bool = False  # whether some of the numbers stood among words
 
 
 def text_of(cell: object) -> str:
@@ -101,69 +104,57 @@ def fold(cell: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
 
 
-def role_of(heading: object) -> Role | None:
+@functools.lru_cache(maxsize=4096)
+def role_of(heading: str) -> Role | None:
     """What a column with this heading usually holds."""
     words = fold(heading).replace("_", " ").replace("-", " ").replace(".", " ").strip()
     return next((role for role, names in ROLES.items() if re.fullmatch(names, words)), None)
 
 
-def place_of(cell: object) -> int | None:
-    """The number in "3", "3rd choice", "Third", "Rank 3" or "3 (worst)"."""
-    match = _A_PLACE.fullmatch(fold(cell).replace("_", " "))
-    if match is None:
-        return None
-    digits, ordinal = match.groups()
-    return int(digits) if digits else _ORDINALS.index(ordinal) + 1
+def with_digits(text: str) -> str:
+    """Folded text in which "second" is "2"."""
+    return _AN_ORDINAL.sub(lambda match: str(_ORDINALS.index(match[0]) + 1), text)
 
 
-def split_place(heading: str) -> PlaceHeading | None:
-    """The question and the place in a heading such as "Mayor 2nd choice" or "rank2"."""
-    words = fold(heading).replace("_", " ")
-    place = place_of(words)
-    if place is not None:
-        return PlaceHeading(question="", place=place)
-    match = _PLACE_IN_A_HEADING.search(words)
-    if match:
-        rest = f"{words[: match.start()].strip()} {words[match.end() :].strip()}"
-        return PlaceHeading(question=rest.strip(" :-()"), place=place_of(match[0]) or 0)
-    match = _BARE_NUMBERING.fullmatch(words)
-    if match:
-        return PlaceHeading(question=words[: match.start(1)].strip(), place=int(match[1]))
-    return None
+def numbers_in(cells: pd.Series, marks: Mapping[Any, Any] | None = None) -> NumberCells:
+    """Read cells such as 2, "2nd", "2. Wahl" or "Choix 2", and words such as "none" as blanks.
 
-
-def name_places(headings: Sequence[str]) -> bool:
-    """Whether every heading names some place."""
-    return all(split_place(heading) is not None for heading in headings)
-
-
-def places_of(headings: Sequence[str]) -> list[int] | None:
-    """The places, from 1, if the headings could name each of the first places once."""
-    if fold(headings[0]) in ("best", "first") and fold(headings[-1]) in ("worst", "last"):
-        return list(range(1, len(headings) + 1))
-    parts = [split_place(heading) for heading in headings]
-    places = [part.place for part in parts if part is not None]
-    for start in (1, 0):
-        if sorted(places) == list(range(start, len(headings) + start)):
-            return [place + 1 - start for place in places]
-    return None
-
-
-def rank_values(cells: pd.Series) -> RankCells:
-    """Read cells such as 2, "2nd" or "Rank 2" as numbers, and words such as "none" as blanks."""
-    if cells.dtype.kind in "iuf":
+    ``marks`` may give the number, or the mark such as "skipped", that any other cell stands for.
+    """
+    if cells.dtype.kind in "iuf" and not marks:
         values = cells.to_numpy() if isinstance(cells.dtype, np.dtype) else cells.astype(float)
-        return RankCells(values=np.asarray(values), is_text=np.zeros(len(cells), bool))
-    codes, distinct = pd.factorize(cells.astype("string"))
-    texts = [*map(fold, distinct), ""]  # the last is for the blank cells
-    numbers = np.array([_number(text) for text in texts], float)
+        return NumberCells(values=np.asarray(values), is_text=np.zeros(len(cells), bool))
+    codes, distinct = pd.factorize(cells)
+    meanings = {fold(cell): fold(meaning) for cell, meaning in (marks or {}).items()}
+    texts = [meanings.get(text, text) for text in map(fold, distinct)]
+    texts.append("")  # for the blank cells
+    bare = _bare_numbers(texts)
+    # Among bare numbers, "see Q3" is a remark, though "1 (best)" is still a rank.
+    may_follow_words = bool(np.isnan(bare).all())
+    worded = np.array([_number_among_words(text, may_follow_words) for text in texts])
+    has_words = np.isnan(bare) & ~np.isnan(worded)
+    numbers = np.where(has_words, worded, bare)
     blank_words = MISSING | UNRANKED | SKIPPED
     is_text = np.isnan(numbers) & np.array([text not in blank_words for text in texts])
-    return RankCells(values=numbers[codes], is_text=is_text[codes])
+    return NumberCells(values=numbers[codes], is_text=is_text[codes], has_words=has_words.any())
 
 
-def _number(text: str) -> float:
-    if re.fullmatch(r"[+-]?\d+([.,]\d*)?(e[+-]?\d+)?", text):
-        return float(text.replace(",", "."))
-    place = place_of(text)
-    return np.nan if place is None else place
+def has_decimal_commas(texts: list[str]) -> bool:
+    """Whether commas stand for points. They do not if all could mark thousands, as in "1,250"."""
+    numbers = [text for text in texts if _A_NUMBER.fullmatch(text)]
+    has_points = any("." in text for text in numbers)
+    return not has_points and any("," in text and not _THOUSANDS.fullmatch(text) for text in numbers)
+
+
+def _bare_numbers(texts: list[str]) -> np.ndarray:
+    if has_decimal_commas(texts):
+        texts = [text.replace(",", ".") for text in texts]
+    is_number = [_A_NUMBER.fullmatch(text) and "," not in text for text in texts]
+    return np.array([float(text) if ok else np.nan for text, ok in zip(texts, is_number, strict=True)])
+
+
+def _number_among_words(text: str, may_follow_words: bool) -> float:
+    match = _WORDS_AND_ONE_NUMBER.fullmatch(with_digits(text))
+    if match is None or (match[1] and not may_follow_words):
+        return np.nan
+    return abs(float(match[2])) if match[1] else float(match[2])

@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-import pandas as pd
-
+from pymc_mallows.data.choices import Choice, ChoiceNeeded
+from pymc_mallows.data.files.sheets.sheet import Column
 from pymc_mallows.data.files.words import MISSING, RANK_OF, fold, role_of, text_of
 from pymc_mallows.data.items import listed
 from pymc_mallows.data.limits import MAX_COLUMNS
@@ -19,21 +19,8 @@ HEAD_ROWS = 60  # the rows of a table that its headings are told from
 _LONGEST_HEADING = 2000  # characters, at its end, that are searched for brackets
 _RANK_OF_ITEM = re.compile(rf"({RANK_OF}) \[(.+)\]", re.DOTALL)
 _BRACKETED = re.compile(r"(.*?)\[((?:[^][]|\[[^][]*\])++)\]", re.DOTALL)
-
-
-class Column(NamedTuple):
-    """What the headings say about a column. An empty cell is empty text."""
-
-    name: str  # the whole heading
-    question: str | None = None  # the part that it shares with the other columns of a grid
-    label: str = ""  # the rest: an item or a place
-    code: str | None = None  # Qualtrics' name for the question
-    has_own_row: bool = False  # whether the label stood alone, in a row under the question
-
-    @property
-    def item_name(self) -> str:
-        """The item that the column stands for, if it is part of a plain table of ranks."""
-        return self.label if self.has_own_row else self.name
+_DISPLAY_ORDER = re.compile(r"\d_DO(?![^\W_])|_DO_|(?<!\S)DO-[A-Z]+-|(?i:display[ _]order)")
+_FIRST_QUALTRICS_HEADINGS = [("StartDate", "Start Date"), ("V1", "ResponseID")]
 
 
 class Headings(NamedTuple):
@@ -42,23 +29,10 @@ class Headings(NamedTuple):
     notes: Notes
 
 
-class Sheet(NamedTuple):
-    """A table, from any kind of file."""
-
-    columns: list[Column]
-    body: pd.DataFrame  # the cells under the headings, in columns that are numbered from 0
-    notes: Notes
-
-    @property
-    def names(self) -> list[str]:
-        return [column.name for column in self.columns]
-
-
 def find_headings(head: Sequence[Sequence[object]], header: bool | None) -> Headings:
     """Read the first rows of a table. ``header`` says whether it has headings, if that is known."""
     width = max(map(len, head), default=0)
-    if width > MAX_COLUMNS:
-        raise RankingError(f"The table has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+    check_width(width)
     padded = [[*map(text_of, row), *[""] * (width - len(row))] for row in head]
     row_numbers = [number for number, row in enumerate(padded) if any(row)]
     rows = [padded[number] for number in row_numbers]
@@ -81,12 +55,19 @@ def find_headings(head: Sequence[Sequence[object]], header: bool | None) -> Head
     return Headings(columns=columns, n_rows=last_row + 1, notes=notes)
 
 
+def check_width(width: int) -> None:
+    if width > MAX_COLUMNS:
+        raise RankingError(f"The table has {width:,} columns, and the limit is {MAX_COLUMNS:,}.")
+
+
 def _has_headings(first: list[str], below: list[list[str]]) -> bool:
     if _could_be_ranks(first):
-        raise RankingError(
-            f"The first row ({listed(first)}) could be headings or an answer, and the numbers "
-            "could be ranks or items. Pass header=True or header=False, with layout='ranks' "
-            "if each column is an item or layout='orderings' if each column is a place."
+        raise ChoiceNeeded(
+            f"The first row ({listed(first)}) could be headings or an answer.",
+            [
+                Choice({"header": False}, "if the first row is an answer"),
+                Choice({"header": True}, "if the first row holds headings"),
+            ],
         )
     return not _recurs_below(first, below)
 
@@ -99,8 +80,10 @@ def _read_headings(first: list[str], below: list[list[str]]) -> tuple[list[Colum
     # Qualtrics writes a row of codes, a row of texts and a row of import IDs.
     second_is_ids = _are_import_ids(second)
     third_is_ids = len(below) > 1 and _are_import_ids(below[1])
-    if (third_is_ids and not second_is_ids) or _are_qualtrics_texts(first, second):
-        return _qualtrics(first, second), 3 if second_is_ids or third_is_ids else 2
+    if third_is_ids and not second_is_ids:
+        return coded_columns(first, second, import_ids=below[1]), 3
+    if _are_qualtrics_texts(first, second):
+        return coded_columns(first, second), 2
     if _spans(first, second):
         return _surveymonkey(first, second), 2
     return _one_row(first), 2 if second_is_ids else 1
@@ -191,6 +174,8 @@ def _surveymonkey(questions: list[str], labels: list[str]) -> list[Column]:
 
 def _are_qualtrics_texts(codes: list[str], texts: list[str]) -> bool:
     """Whether several codes such as "Q1_2" stand above texts such as "Question - Item"."""
+    if (codes[0], texts[0]) in _FIRST_QUALTRICS_HEADINGS:
+        return True
     grid_codes = [
         code
         for code, text in zip(codes, texts, strict=True)
@@ -199,20 +184,40 @@ def _are_qualtrics_texts(codes: list[str], texts: list[str]) -> bool:
     return len(grid_codes) > 1
 
 
-def _qualtrics(codes: list[str], texts: list[str]) -> list[Column]:
-    # Columns such as Q1_DO_2 hold the order in which the items were shown.
-    matches = [re.fullmatch(r"(.+(?<!_DO))_\d+", code) for code in codes]
-    stems = [match[1] if match else None for match in matches]
+def coded_columns(
+    codes: list[str], texts: list[str], import_ids: list[str] | None = None
+) -> list[Column]:
+    """Columns that have a code and a text. Codes such as "Q1_1" and "Q1_2" form a grid."""
     names = [text or code for code, text in zip(codes, texts, strict=True)]
-    if not any(stems):
-        return _one_row(names)
-    return _share_questions(names, stems, keys_are_codes=True)
+    ids = import_ids or codes
+    is_display_order = [
+        _DISPLAY_ORDER.search(" ".join(parts)) is not None
+        for parts in zip(codes, names, ids, strict=True)
+    ]
+    stems = []
+    for code, text, import_id, is_apart in zip(codes, texts, ids, is_display_order, strict=True):
+        # An author can rename the codes, but not the import IDs.
+        match = re.fullmatch(r"(.+)_\d+", code) or re.search(r'"(QID\d+)_\d+"', import_id)
+        stems.append(match[1] if match and text and not is_apart else None)
+    in_grids = _share_questions(names, stems)
+    uncoded = _one_row(["" if each.question else each.name for each in in_grids])
+    return [
+        (in_grid._replace(question_code=stem) if in_grid.question else other)._replace(
+            code=code, is_display_order=is_apart
+        )
+        for in_grid, other, stem, code, is_apart in zip(
+            in_grids, uncoded, stems, codes, is_display_order, strict=True
+        )
+    ]
 
 
 def _one_row(names: list[str]) -> list[Column]:
     """Headings such as "Question - Item" and "Question [Item]" form grids."""
-    columns = _share_questions(names, [_before_dash(name) for name in names], keys_are_codes=False)
+    columns = _share_questions(names, [_before_dash(name) for name in names])
     for index, name in enumerate(names):
+        if _DISPLAY_ORDER.search(name):
+            columns[index] = Column(name=name, is_display_order=True)
+            continue
         # Either part may hold brackets of its own.
         match = _RANK_OF_ITEM.fullmatch(name) or _BRACKETED.fullmatch(name[-_LONGEST_HEADING:])
         if match:
@@ -225,16 +230,14 @@ def _one_row(names: list[str]) -> list[Column]:
 
 def _before_dash(name: str) -> str | None:
     before, dash, _ = _hyphens(name).partition(" - ")
-    return before if dash else None
+    return before if dash and not _DISPLAY_ORDER.search(name) else None
 
 
 def _hyphens(name: str) -> str:
     return name.replace("\N{EN DASH}", "-").replace("\N{EM DASH}", "-")
 
 
-def _share_questions(
-    names: list[str], keys: list[str | None], keys_are_codes: bool
-) -> list[Column]:
+def _share_questions(names: list[str], keys: list[str | None]) -> list[Column]:
     """Split the "Question - Item" headings that have the same key."""
     groups = defaultdict(list)
     for index, key in enumerate(keys):
@@ -251,6 +254,5 @@ def _share_questions(
                 name=names[i],
                 question=question.strip() or key,
                 label=names[i][len(question + dash) :].strip(),
-                code=key if keys_are_codes else None,
             )
     return columns

@@ -1,21 +1,26 @@
 """Rows that list items by place, with the marks that ballots carry."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data.choices import Choice, ChoiceNeeded
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files import words
-from pymc_mallows.data.files.spelling import RESPELLED, code_labels, spell_alike, spelling_key
-from pymc_mallows.data.items import Label
+from pymc_mallows.data.files.description import Description
+from pymc_mallows.data.files.layouts.spelling import RESPELLED, SpelledCells, code_labels, spell_alike, spelling_key
+from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
 
 SKIPPED_PLACE = "ballots with a skipped place"
+
+_BETWEEN_NAMES = re.compile(r"[|/;,&+]| and ")
 
 
 class Ballots(NamedTuple):
@@ -27,18 +32,23 @@ class Ballots(NamedTuple):
     skipped_last: np.ndarray | None = None  # a mask of the rows that skipped the last place
 
 
-def read_ballots(cells: np.ndarray, rows: pd.Index, items: Sequence[Label] | None) -> Ballots:
-    """Ranks from (row, place) cells.
+def read_ballots(
+    cells: pd.DataFrame, description: Description, items: Sequence[Label] | None = None
+) -> Ballots:
+    """Ranks from (row, place) cells. ``items`` takes the place of the description's.
 
     A skipped place or a repeated item is passed over, and later choices move up. An overvote
-    ends the ballot. An empty cell leaves its place open.
+    ends the ballot. An empty cell leaves a gap, which ``unranked`` closes.
     """
+    rows = cells.index
+    items = items or description.items
     spelled = spell_alike(cells, items, blank_words=words.MISSING)
-    if items is None:
-        _check_blank_words(cells, (spelled.labels == "")[spelled.codes], rows)
-    is_skip = _is_mark(spelled.labels, words.SKIPPED, items)
-    is_overvote = _is_mark(spelled.labels, words.OVERVOTE, items)
+    is_skip = _is_mark(spelled.labels, _words_for("skipped", description), items)
+    is_overvote = _is_mark(spelled.labels, _words_for("overvote", description), items)
+    is_overvote |= _is_mark(spelled.labels, _several_names(spelled.labels), items)
     names = np.where(is_skip | is_overvote, "", spelled.labels)
+    if items is None:
+        _check_blank_words(cells, spelled, names)
     item_of_code, items = code_labels(spelled.codes, names, items, rows)
 
     n_rows = len(rows)
@@ -76,7 +86,7 @@ def read_ballots(cells: np.ndarray, rows: pd.Index, items: Sequence[Label] | Non
         item=np.concatenate([each.item for each in by_place]),
         rank=np.concatenate([each.rank for each in by_place]),
     )
-    ranks = placings.to_ranks(rows, items)
+    ranks = placings.to_ranks(rows, items, has_gaps=description.unranked is not None)
     noted_rows = {
         SKIPPED_PLACE: has_skip,
         "ballots with a repeated item": has_repeat,
@@ -86,22 +96,50 @@ def read_ballots(cells: np.ndarray, rows: pd.Index, items: Sequence[Label] | Non
     return Ballots(ranks=ranks, items=items, noted_rows=noted_rows, skipped_last=skipped_last)
 
 
+def _words_for(mark: str, description: Description) -> set[str]:
+    """The usual words for a mark, and those that the description adds."""
+    usual = {"skipped": words.SKIPPED, "overvote": words.OVERVOTE}
+    marks = {spelling_key(cell): meaning for cell, meaning in (description.marks or {}).items()}
+    unknown = [meaning for meaning in marks.values() if meaning not in list(usual)]
+    if unknown:
+        raise RankingError(f"A ballot's mark means {listed(usual)}, not {listed(unknown)}.")
+    return (usual[mark] - set(marks)) | {cell for cell in marks if marks[cell] == mark}
+
+
+def _several_names(labels: np.ndarray) -> set[str]:
+    """The cells that are two or more names: joined by "|", or each found alone elsewhere."""
+    keys = set(map(spelling_key, labels)) - {""}
+    several = set()
+    for key in keys:
+        parts = {spelling_key(part) for part in _BETWEEN_NAMES.split(key)} - {""}
+        if len(parts) > 1 and (parts <= keys or re.search(r"\S\|\S", key)):
+            several.add(key)
+    return several
+
+
 def _is_mark(labels: np.ndarray, marks: set[str], items: Sequence[Label] | None) -> np.ndarray:
     """Which labels are one of these words, and not an item that the user named."""
     named = items or ()
     return np.array([spelling_key(label) in marks and label not in named for label in labels])
 
 
-def _check_blank_words(cells: np.ndarray, is_blank: np.ndarray, rows: pd.Index) -> None:
+def _check_blank_words(cells: pd.DataFrame, spelled: SpelledCells, names: np.ndarray) -> None:
     """The word NA pads a short list, but above a later choice it may as well be North America."""
-    has_later_choice = np.logical_or.accumulate(~is_blank[:, ::-1], axis=1)[:, ::-1]
-    is_gap = is_blank & has_later_choice
-    for word in pd.unique(cells[is_gap]):
-        if isinstance(word, str) and words.fold(word).isalpha():
-            gap_rows, _ = np.nonzero(is_gap)
-            row = gap_rows[pd.Series(cells[is_gap]).isin([word]).argmax()]
-            raise RankingError(
-                f"In {name_row(rows, row)}, {word!r} "
-                f"stands above another choice, so it could be an item or a blank. Pass "
-                f"na_values={word!r} if it is a blank, or list it in items= if it is an item."
-            )
+    is_word = (spelled.labels == "") & np.array([str(each).isalpha() for each in spelled.written])
+    if not is_word.any():
+        return
+    is_choice = (spelled.labels != "")[spelled.codes]
+    has_later_choice = np.logical_or.accumulate(is_choice[:, ::-1], axis=1)[:, ::-1]
+    gaps = np.argwhere(is_word[spelled.codes] & has_later_choice)
+    if gaps.size:
+        row, place = gaps[0]
+        word = spelled.written[spelled.codes[row, place]]
+        items = [name for name in dict.fromkeys(names) if name != ""]
+        raise ChoiceNeeded(
+            f"In {name_row(cells.index, row)}, {word!r} stands above another choice, so it could "
+            "be an item or a blank.",
+            [
+                Choice({"na_values": word}, "if it is a blank"),
+                Choice({"items": [*items, word]}, "if it is an item"),
+            ],
+        )

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from pymc_mallows.data.files.headings import HEAD_ROWS, Sheet, find_headings
+from pymc_mallows.data.files.sheets.headings import HEAD_ROWS, find_headings
+from pymc_mallows.data.files.sheets.sheet import Sheet, make_sheet
 from pymc_mallows.data.files.words import text_of
 from pymc_mallows.data.ranks import is_labelled
 
@@ -17,8 +18,7 @@ def frame_sheet(frame: pd.DataFrame, header: bool | None) -> Sheet:
     first_rows = frame.head(HEAD_ROWS).to_numpy(object).tolist()
     headings = find_headings([*name_rows, *first_rows], header)
     body = frame.iloc[max(headings.n_rows - len(name_rows), 0) :]
-    body = body.set_axis(range(body.shape[1]), axis=1)
-    return Sheet(columns=headings.columns, body=body, notes=headings.notes)
+    return make_sheet(headings.columns, body, headings.notes)
 
 
 def _name_rows(frame: pd.DataFrame) -> list[list[str]]:

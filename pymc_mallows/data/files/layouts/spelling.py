@@ -20,6 +20,7 @@ class SpelledCells(NamedTuple):
     """A table of names, as codes for the ways in which they were written."""
 
     codes: np.ndarray  # (row, column)
+    written: np.ndarray  # (code,)
     labels: np.ndarray  # (code,): the usual spelling, or "" for a blank
     is_respelled: np.ndarray  # (code,): whether an item was written in another way
 
@@ -34,16 +35,16 @@ def spelling_key(label: Label) -> str:
 
 
 def spell_alike(
-    cells: np.ndarray, items: Sequence[Label] | None, blank_words: set[str]
+    cells: pd.DataFrame, items: Sequence[Label] | None, blank_words: set[str]
 ) -> SpelledCells:
     """Give names that differ only in case or spacing one spelling, unless a row has both.
 
     That is the spelling in ``items``, or else the commonest.
     """
-    value_codes, values = pd.factorize(cells.ravel())
+    value_codes, values = _factorize(cells)
     check_size(n_items=len(values) // _SPELLINGS_PER_ITEM)
     code_of_value, written = pd.factorize(np.array([*map(words.label_of, values), ""], object))
-    codes = code_of_value[value_codes].reshape(cells.shape)
+    codes = code_of_value[value_codes]
 
     named = set(map(str, items or ()))
     usual_spelling = {spelling_key(item): item for item in items or ()}
@@ -59,7 +60,14 @@ def spell_alike(
         if usual == "" or not _share_a_row(codes, code, np.flatnonzero(written == usual)):
             labels[code] = usual
     is_respelled = (labels != written) & (labels != "")
-    return SpelledCells(codes=codes, labels=labels, is_respelled=is_respelled)
+    return SpelledCells(codes=codes, written=written, labels=labels, is_respelled=is_respelled)
+
+
+def _factorize(cells: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """(row, column) codes and their values, in the order in which the rows first hold them."""
+    arrays = [np.asarray(column.array, object) for _, column in cells.items()]
+    codes, values = pd.factorize(np.column_stack(arrays).ravel())
+    return codes.reshape(cells.shape), values
 
 
 def _share_a_row(codes: np.ndarray, code: int, others: np.ndarray) -> bool:

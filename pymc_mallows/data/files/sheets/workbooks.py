@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.files.headings import HEAD_ROWS, Sheet, find_headings
-from pymc_mallows.data.files.sources import check_file_size
+from pymc_mallows.data.files.sheets.headings import HEAD_ROWS, find_headings
+from pymc_mallows.data.files.sheets.sheet import Sheet, make_sheet
+from pymc_mallows.data.files.sheets.sources import check_file_size
 from pymc_mallows.data.items import listed
 from pymc_mallows.data.limits import MAX_WORKBOOK_CELLS
 from pymc_mallows.errors import RankingError
@@ -62,7 +63,7 @@ def _cells(worksheet: "ReadOnlyWorksheet") -> pd.DataFrame:
 
 def workbook_sheet(cells: pd.DataFrame, header: bool | None) -> Sheet:
     headings = find_headings(cells.head(HEAD_ROWS).to_numpy().tolist(), header)
-    return Sheet(columns=headings.columns, body=cells.iloc[headings.n_rows :], notes=headings.notes)
+    return make_sheet(headings.columns, cells.iloc[headings.n_rows :], headings.notes)
 
 
 def write_workbook(table: pd.DataFrame, path: Path) -> None:

@@ -63,8 +63,8 @@ def decode(content: bytes | str, encoding: str | None) -> DecodedText:
         text = content.decode(encoding)
     except (LookupError, UnicodeError) as error:
         raise RankingError(
-            f"Cannot read the file as text ({error}). Name its encoding with encoding=, or save "
-            "it as CSV in UTF-8 or as .xlsx."
+            f"Cannot read the file as text ({error}). Check its encoding, or save it as CSV in "
+            "UTF-8 or as .xlsx."
         ) from None
     return DecodedText(text=text.removeprefix(_BYTE_ORDER_MARK), is_certain=is_certain)
 

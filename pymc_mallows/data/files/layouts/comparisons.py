@@ -1,0 +1,129 @@
+"""A row for each comparison: a winner and a loser, or two sides and an outcome."""
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.choices import Choice, ChoiceNeeded
+from pymc_mallows.data.files.description import Description
+from pymc_mallows.data.files.layouts import others as other
+from pymc_mallows.data.files.layouts import picks
+from pymc_mallows.data.files.layouts.numbers import column_numbers
+from pymc_mallows.data.files.layouts.places import marked_cells
+from pymc_mallows.data.files.layouts.spelling import RESPELLED, spell_alike
+from pymc_mallows.data.files.sheets.sheet import Sheet
+from pymc_mallows.data.items import listed
+from pymc_mallows.data.pair_tables import from_pairs
+from pymc_mallows.data.parts import Parts
+from pymc_mallows.data.rows import NO_ROWS, check_counts, name_row, take_column
+from pymc_mallows.errors import RankingError
+
+_ROLES = ("assessor", "winner", "loser", "draw")
+
+
+def read_pairs(sheet: Sheet, description: Description) -> Parts:
+    keys = description.columns or ()
+    if len(keys) not in (2, 3):
+        raise RankingError(
+            "Pairs have a column for the winner, one for the loser, and perhaps one that marks "
+            f"draws, not {listed(keys)}."
+        )
+    filled = other.without_empty_rows(sheet, [*keys, *(description.assessor or ())])
+    outcome = np.zeros(len(filled.body), int)
+    if len(keys) == 3:
+        outcome[marked_cells(filled.body[keys[2]])] = picks.DRAW
+    parts = _comparisons(filled, description, outcome)
+    return parts.with_notes(before=filled.notes)
+
+
+def read_duels(sheet: Sheet, description: Description) -> Parts:
+    keys = description.columns or ()
+    if len(keys) not in (3, 4):
+        raise RankingError(
+            "Duels have three columns (two sides and the outcome) or four (two sides and their "
+            f"scores), not {listed(keys)}."
+        )
+    filled = other.without_empty_rows(sheet, [*keys, *(description.assessor or ())])
+    body = filled.body[list(keys)]
+    outcome = _by_outcome(body, description) if len(keys) == 3 else _by_scores(body, description)
+    is_decided = outcome != picks.NOTHING
+    if not is_decided.any():
+        raise RankingError(NO_ROWS)
+    decided = filled._replace(body=filled.body[is_decided])
+    notes = filled.notes | {"duels without an outcome left out": int((~is_decided).sum())}
+    return _comparisons(decided, description, outcome[is_decided]).with_notes(before=notes)
+
+
+def _by_outcome(body: pd.DataFrame, description: Description) -> np.ndarray:
+    cells = body.iloc[:, 2]
+    outcome = picks.picked(body.iloc[:, :2], cells, description.marks)
+    is_unknown = outcome == picks.UNKNOWN
+    if is_unknown.any():
+        row = is_unknown.argmax()
+        raise ChoiceNeeded(
+            f"In {name_row(body.index, row)}, the outcome {listed(cells.iloc[[row]].tolist())} "
+            f"does not say which of {listed(body.iloc[row, :2].tolist())} won.",
+            _meanings_of_outcomes(cells),
+        )
+    return outcome
+
+
+def _meanings_of_outcomes(cells: pd.Series) -> list[Choice]:
+    """Each way to take two values for the sides, and a third for a draw."""
+    values = sorted(cells.dropna().unique().tolist(), key=str)
+    if len(values) not in (2, 3):
+        return []
+    return [
+        Choice(
+            {"marks": dict.fromkeys(values, "draw") | {first: "first", second: "second"}},
+            f"if {first!r} is a win for the first side and {second!r} for the second",
+        )
+        for first in values
+        for second in values
+        if first != second
+    ]
+
+
+def _by_scores(body: pd.DataFrame, description: Description) -> np.ndarray:
+    if not isinstance(description.higher_is_better, bool):
+        raise ChoiceNeeded(
+            "The scores of duels need one direction.",
+            [
+                Choice({"higher_is_better": True}, "if the higher score wins"),
+                Choice({"higher_is_better": False}, "if the lower score wins"),
+            ],
+        )
+    first = column_numbers(body.iloc[:, 2], "the first side", description).astype(float)
+    second = column_numbers(body.iloc[:, 3], "the second side", description).astype(float)
+    lead = first - second if description.higher_is_better else second - first
+    return np.select([lead > 0, lead < 0, lead == 0], [0, 1, picks.DRAW], picks.NOTHING)
+
+
+def _comparisons(sheet: Sheet, description: Description, outcome: np.ndarray) -> Parts:
+    """``outcome`` is the side that won each row, or ``picks.DRAW``."""
+    sides = sheet.body[list(description.columns or ())[:2]]
+    spelled = spell_alike(sides, description.items, blank_words={""})
+    first, second = spelled.codes.T
+    others = other.other_columns(sheet, description)
+    others, counts = take_column(others, description.counts or None, "counts")
+    others, weights = take_column(others, description.weights, "weights")
+    table = other.without_names(others, _ROLES).assign(
+        winner=pd.Series(spelled.labels[np.where(outcome == 1, second, first)], sides.index, object),
+        loser=pd.Series(spelled.labels[np.where(outcome == 1, first, second)], sides.index, object),
+        draw=outcome == picks.DRAW,
+    )
+    notes = {RESPELLED: int(spelled.respelled_rows().sum())}
+    if counts is not None:
+        repeats = check_counts(counts, sides.index)
+        notes |= other.added_by_counts(counts, "comparisons")
+        notes["rows left out for a count of 0"] = int((repeats == 0).sum())
+    if description.assessor:
+        table["assessor"] = other.joined(sheet, description.assessor).array
+    else:  # each comparison is then made by an assessor of its own
+        if counts is not None:
+            rows = np.repeat(np.arange(len(table)), repeats)
+            table = table.iloc[rows]
+            weights = None if weights is None else weights.iloc[rows]
+            counts = None
+        table["assessor"] = np.arange(len(table))
+    parts = from_pairs(table, description.items, counts, weights, bool(description.allow_cycles))
+    return parts.with_notes(after=notes)

@@ -1,0 +1,190 @@
+"""Ranks and scores, in a table that is wide, transposed or long."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.choices import AS_SCORES, ChoiceNeeded, Choice
+from pymc_mallows.data.codes import BLANK_CODE
+from pymc_mallows.data.files import words
+from pymc_mallows.data.files.description import Description
+from pymc_mallows.data.files.layouts import others as other
+from pymc_mallows.data.files.layouts.ballots import SKIPPED_PLACE, Ballots
+from pymc_mallows.data.files.layouts.spelling import RESPELLED, code_labels, spell_alike
+from pymc_mallows.data.files.sheets.sheet import Sheet
+from pymc_mallows.data.items import Label, check_items, duplicates, item_indices, listed
+from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.orderings import Placings
+from pymc_mallows.data.parts import Notes, Parts
+from pymc_mallows.data.ranks import rank_matrix
+from pymc_mallows.data.rows import name_row, per_assessor, take_column
+from pymc_mallows.data.scores import ranks_of_scores
+from pymc_mallows.data.weight_columns import check_weights, weight_of_each_assessor
+from pymc_mallows.errors import RankingError
+
+
+class _Numbers(NamedTuple):
+    """A table with a row for each assessor."""
+
+    values: pd.DataFrame  # a column for each item, with NaN for a blank
+    items: tuple[Label, ...]
+    others: pd.DataFrame
+    noted_rows: dict[str, np.ndarray]
+    notes: Notes
+
+
+def read_ranks(sheet: Sheet, description: Description) -> Parts:
+    table = _numbers(sheet, description)
+    ballots = Ballots(
+        ranks=rank_matrix(table.values, table.items),
+        items=table.items,
+        noted_rows=table.noted_rows,
+        skipped_last=table.noted_rows.get(SKIPPED_PLACE),
+    )
+    return other.assemble(ballots, table.others, description).with_notes(before=table.notes)
+
+
+def read_scores(sheet: Sheet, description: Description) -> Parts:
+    if description.higher_is_better is None:
+        raise ChoiceNeeded("Scores need a direction.", AS_SCORES)
+    table = _numbers(sheet, description)
+    others, directions = take_column(table.others, description.higher_is_better, "directions")
+    scores = np.array(table.values, float, order="C")
+    ballots = Ballots(
+        ranks=ranks_of_scores(scores, directions, others.index),
+        items=table.items,
+        noted_rows=table.noted_rows,
+    )
+    description = replace(description, unranked=description.unranked or "unseen")
+    return other.assemble(ballots, others, description).with_notes(before=table.notes)
+
+
+def _numbers(sheet: Sheet, description: Description) -> _Numbers:
+    if description.transpose:
+        return _transposed(sheet, description)
+    return _long(sheet, description) if description.item else _wide(sheet, description)
+
+
+def _wide(sheet: Sheet, description: Description) -> _Numbers:
+    """A column for each item."""
+    keys = description.columns or ()
+    check_size(len(sheet.body), len(keys))
+    names = description.labels or sheet.item_names(keys)
+    if any(names):
+        items = check_items(map(words.label_of, names))
+    else:
+        items = check_items(description.items, len(keys))
+    has_skip = np.zeros(len(sheet.body), bool)
+    columns = {}
+    for item, key in zip(items, keys, strict=True):
+        cells = sheet.body[key]
+        columns[item] = column_numbers(cells, f"item {item!r}", description)
+        if cells.dtype.kind == "O":
+            skips = [cell for cell in cells.unique() if words.fold(cell) in words.SKIPPED]
+            has_skip |= cells.isin(skips).to_numpy()
+    values = pd.DataFrame(columns, sheet.body.index, copy=False)
+    others = other.with_assessors(other.other_columns(sheet, description), sheet, description)
+    table = _Numbers(values, items, others, noted_rows={SKIPPED_PLACE: has_skip}, notes={})
+    return _with_items(table, description.items)
+
+
+def _transposed(sheet: Sheet, description: Description) -> _Numbers:
+    """A row for each item, and a column for each assessor."""
+    keys = description.columns or ()
+    sheet = other.without_empty_rows(sheet, [*keys, *(description.item or ())])
+    check_size(len(keys), len(sheet.body))
+    if description.item:
+        names = other.joined(sheet, description.item).map(words.label_of)
+        repeated = duplicates(names)
+        if repeated:
+            raise RankingError(
+                f"More than one row is for the item {listed(repeated)}. Each row must have a "
+                "name of its own, in one column or in several together."
+            )
+        items = check_items(names)
+    else:
+        items = check_items(description.items, len(sheet.body))
+    rows = [column_numbers(sheet.body[key], f"column {key!r}", description) for key in keys]
+    others, notes = other.of_transposed(sheet, description)
+    values = pd.DataFrame(np.array(rows, float), others.index)
+    return _with_items(_Numbers(values, items, others, noted_rows={}, notes=sheet.notes | notes), description.items)
+
+
+def _with_items(table: _Numbers, wanted: tuple[Label, ...] | None) -> _Numbers:
+    """The items in the order wanted. Those that the table lacks are ranked by nobody."""
+    if wanted is None or wanted == table.items:
+        return table
+    values = table.values.set_axis(item_indices(wanted, table.items), axis=1)
+    return table._replace(values=values.reindex(columns=range(len(wanted))), items=wanted)
+
+
+def _long(sheet: Sheet, description: Description) -> _Numbers:
+    """A row for each assessor and item."""
+    keys = description.columns or ()
+    item_keys = description.item or ()
+    if len(keys) != 1:
+        raise RankingError(
+            f"A long table has one column of numbers, not {listed(keys)}. If each of those is an "
+            "assessor, the table is transposed."
+        )
+    sheet = other.without_empty_rows(sheet, [*keys, *item_keys, *(description.assessor or ())])
+    rows = sheet.body.index
+    owner, assessors = other.owners(sheet, description)
+    names = other.joined(sheet, item_keys) if len(item_keys) > 1 else sheet.body[item_keys[0]]
+    spelled = spell_alike(names.to_frame(), description.items, blank_words={""})
+    item_of_code, items = code_labels(spelled.codes, spelled.labels, description.items, rows)
+    item = item_of_code[spelled.codes.ravel()]
+    number = column_numbers(sheet.body[keys[0]], "the item", description).astype(float)
+
+    is_stated = ~np.isnan(number)
+    is_nameless = is_stated & (item == BLANK_CODE)
+    if is_nameless.any():
+        raise RankingError(f"In {name_row(rows, is_nameless.argmax())}, the item is blank.")
+    entries = Placings(row=owner[is_stated], item=item[is_stated], rank=np.ones(is_stated.sum(), int))
+    entries.to_ranks(assessors, items)  # which refuses an item that is listed twice
+    values = np.full((len(assessors), len(items)), np.nan)
+    values[entries.row, entries.item] = number[is_stated]
+
+    has_answer = np.bincount(entries.row, minlength=len(assessors)) > 0
+    others, notes = _others_by_assessor(sheet, description, owner, has_answer)
+    return _Numbers(
+        values=pd.DataFrame(values, assessors, copy=False),
+        items=items,
+        others=others.set_axis(assessors),
+        noted_rows={RESPELLED: np.bincount(owner, spelled.respelled_rows()) > 0},
+        notes=sheet.notes | notes,
+    )
+
+
+def _others_by_assessor(
+    sheet: Sheet, description: Description, owner: np.ndarray, has_answer: np.ndarray
+) -> tuple[pd.DataFrame, Notes]:
+    others = other.other_columns(sheet, description)
+    others, row_weights = take_column(others, description.weights, "weights")
+    covariates, notes = per_assessor(others, owner)
+    if row_weights is not None:
+        checked = check_weights(row_weights, others.index, has_answer[owner])
+        covariates[description.weights] = weight_of_each_assessor(checked, owner, others.index)
+    if description.counts and description.counts not in covariates:
+        raise ChoiceNeeded(
+            f"The column {description.counts!r} varies within an assessor, so it cannot count them.",
+            [Choice({"counts": False})],
+        )
+    return covariates, notes
+
+
+def column_numbers(cells: pd.Series, what: str, description: Description) -> np.ndarray:
+    """A column as numbers, with NaN for a blank. ``what`` says whose they are, for a message."""
+    column = words.numbers_in(cells, description.marks)
+    if column.is_text.any():
+        texts = cells[column.is_text].unique().tolist()
+        blanks = [*np.ravel(np.array(description.na_values or [], object)).tolist(), *texts]
+        choices = [Choice({"na_values": blanks}, "if that means unranked")]
+        raise ChoiceNeeded(
+            f"In {name_row(cells.index, column.is_text.argmax())}, {what} has "
+            f"{listed(texts[:1])}, which is not a number.",
+            choices if len(texts) == 1 else [],
+        )
+    return column.values

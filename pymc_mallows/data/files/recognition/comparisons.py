@@ -1,0 +1,98 @@
+"""Tables with a row for each comparison: pairs and duels."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pymc_mallows.data.files.description import Description
+from pymc_mallows.data.files.layouts import picks
+from pymc_mallows.data.files.recognition import long, rank_rows
+from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
+from pymc_mallows.data.files.recognition.sample import Sample
+from pymc_mallows.data.items import listed
+
+_MOST_COLUMNS = 40  # that are searched for the two sides of a winner
+_OUTCOME_CODES = {"-1", "0", "0.5", "1", "2"}
+
+
+def pair_tables(sample: Sample) -> Iterator[Proposal]:
+    winners = sample.with_role("winner")
+    losers = sample.with_role("loser")
+    if len(winners) != len(losers) or not winners:
+        return
+    # Of "winner_id" and "winner_name", the names make better items.
+    winner, loser = max(zip(winners, losers, strict=True), key=lambda keys: sample.holds_text(keys[0]))
+    draws = [key for key in sample.free if key.lower() in ("draw", "tie")]
+    description = Description(layout="pairs", columns=(winner, loser, *draws[:1]))
+    yield from long.by_question(sample, description)
+
+
+def duel_tables(sample: Sample) -> Iterator[Proposal]:
+    if sample.with_role("loser") and sample.stated.layout != "duels":
+        return
+    for sides in _possible_sides(sample):
+        others = [key for key in sample.free if key not in sides and not sample.is_empty(key)]
+        found = [each for key in others for each in _with_outcome(sample, sides, key)]
+        sure = [each for each in found if each.doubt is None]
+        yield from sure or [*_with_scores(sample, sides, others), *found]
+
+
+def _possible_sides(sample: Sample) -> Iterator[tuple[str, str]]:
+    """Two columns that draw on the same names, and that differ in nearly every row."""
+    groups = [keys for keys in sample.name_groups if len(keys) <= 3]
+    winners = sample.with_role("winner")
+    if winners:  # then the sides can be numbers, or too few to share a name
+        rest = [key for key in sample.free[:_MOST_COLUMNS] if key not in winners]
+        rest = [key for key in rest if sample.role(key) in (None, "item", "background")]
+        groups = groups or sample.sharing_names(rest) or [rest[:3]]
+    for keys in groups:
+        for sides in itertools.combinations(keys, 2):
+            first, second = sample.names(sides).T
+            if rank_rows.nearly_all((first != second) & (first != "") & (second != "")):
+                yield sides
+
+
+def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[Proposal]:
+    is_named = sample.role(key) == "winner"
+    values = sample.distinct(key)
+    pool = sample.distinct(sides[0]) | sample.distinct(sides[1])
+    if not is_named and len(values) > 3 and not values & pool:
+        return
+    outcome = picks.picked(sample.cells[list(sides)], sample.cells[key], sample.stated.marks)
+    is_clear = rank_rows.nearly_all(outcome != picks.UNKNOWN)
+    both_win = {0, 1} <= set(outcome.tolist())
+    proposal = Proposal(
+        Description(layout="duels", columns=(*sides, key)),
+        Fit.EVIDENT,
+        key,
+        meaning=f"if {key!r} says which side won",
+    )
+    if is_named or (is_clear and both_win and sample.holds_text(key) and len(pool) > 2):
+        yield proposal
+    elif len(values) in (2, 3) and not values & pool and len(pool) > 2:
+        yield proposal._replace(
+            fit=Fit.EVIDENT if values <= _OUTCOME_CODES else Fit.POSSIBLE,
+            doubt=f"The columns {listed(sides)} may be the sides of duels, with an outcome in another.",
+            settled_by=("layout",),
+        )
+
+
+def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> Iterator[Proposal]:
+    """Two columns of numbers whose headings differ as the sides' do, or that stand side by side."""
+    numbers = [key for key in others if sample.holds_bare_numbers(key) and sample.role(key) != "assessor"]
+    description = Description(layout="duels")
+    doubt = f"The columns {listed(sides)} may be the sides of duels, with a score for each."
+    for scores in itertools.combinations(numbers[:_MOST_COLUMNS], 2):
+        is_parallel = picks.differing_parts(scores) == picks.differing_parts(sides)
+        is_adjacent = np.diff([sample.free.index(key) for key in scores])[0] == 1
+        if is_parallel or (is_adjacent and len(numbers) == 2):
+            yield Proposal(
+                replace(description, columns=(*sides, *scores)),
+                Fit.EVIDENT if is_parallel else Fit.POSSIBLE,
+                scores[0],
+                doubt=doubt,
+                settled_by=("layout", "higher_is_better"),
+                meaning=f"if {listed(scores)} are the sides' scores",
+            )

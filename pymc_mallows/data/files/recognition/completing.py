@@ -1,0 +1,86 @@
+"""The parts of a description that any layout can have: its assessors and its counts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from pymc_mallows.data.choices import Choice, ChoiceNeeded
+from pymc_mallows.data.files.description import Description
+from pymc_mallows.data.files.layouts.others import typed
+from pymc_mallows.data.files.recognition import long
+from pymc_mallows.data.files.recognition.sample import Sample
+from pymc_mallows.data.items import listed
+
+
+def completed(sample: Sample, description: Description) -> Description:
+    """Fill in what neither the user nor the proposal said, or refuse where that is not clear."""
+    if description.assessor is None:
+        description = replace(description, assessor=_assessor(sample, description))
+    if description.counts is None:
+        description = replace(description, counts=_counts(sample, description) or False)
+    return description
+
+
+def _unused(sample: Sample, description: Description) -> list[str]:
+    used = {*(description.columns or ()), *description.columns_with_a_role()}
+    return [key for key in sample.free if key not in used and sample.sheet.columns[key].name]
+
+
+def _assessor(sample: Sample, description: Description) -> tuple[str, ...]:
+    unused = _unused(sample, description)
+    if description.transpose:
+        return ()
+    are_parts = description.item or description.layout in ("pairs", "duels", "best-worst")
+    if not are_parts:  # each row is an answer, and write_rankings puts its label in this column
+        labels = sample.sheet.body.get("assessor") if "assessor" in unused else None
+        return ("assessor",) if labels is not None and labels.dropna().is_unique else ()
+    named = long.named_assessor(sample)
+    if named and named[0] in unused:
+        return named
+    amounts = ("count", "weight", "survey weight", "question")
+    others = [key for key in unused if sample.role(key) not in amounts]
+    if not others or (description.layout == "best-worst" and not description.item):
+        return ()
+    candidates = long.groupings(sample, [key for key in sample.free if key not in others])
+    choices = [Choice({"assessor": key}, f"if {key!r} says who gave the row") for key in candidates]
+    raise ChoiceNeeded(
+        f"Nothing says what the column {listed(others)} means, and no heading says 'assessor'.",
+        [Choice({"assessor": False}, "if each row is an assessor of its own"), *choices],
+    )
+
+
+def _counts(sample: Sample, description: Description) -> str | None:
+    """The column that says how many assessors gave each row, by its heading."""
+    if description.transpose or description.layout == "best-worst":
+        return None
+    candidates = [key for key in _unused(sample, description) if sample.role(key) in ("count", "weight")]
+    names = [key for key in candidates if not typed(sample.sheet.body[key]).dropna().eq(1).all()]
+    if not names:  # they hold only ones, so the choice changes no count
+        return next((key for key in candidates if sample.role(key) == "count"), None)
+    as_covariate = Choice({"counts": False}, "if it is a covariate")
+    as_counts = [Choice({"counts": key}, "if it says how many gave each row") for key in names]
+    if len(names) > 1 or sample.role(names[0]) == "weight":
+        as_weights = [Choice({"weights": key}, "if it holds survey weights") for key in names]
+        raise ChoiceNeeded(
+            f"The column {listed(names)} could hold survey weights, or say how many assessors "
+            "gave each row.",
+            [*as_weights * (description.weights is None), *as_counts, as_covariate],
+        )
+    if _is_number_ranked(sample, description, names[0]):
+        raise ChoiceNeeded(
+            f"The column {names[0]!r} is the number of ranked items in every row, so it may not "
+            "count assessors.",
+            [as_covariate, *as_counts],
+        )
+    return names[0]
+
+
+def _is_number_ranked(sample: Sample, description: Description, key: str) -> bool:
+    keys = description.columns or ()
+    if description.layout not in ("ranks", "scores", "orderings", "marks") or description.item:
+        return False
+    names = sample.names(keys)
+    n_ranked = ((names != "") & (names != "0")).sum(axis=1)
+    if description.item_sep:
+        n_ranked = [len(list(filter(None, cell.split(description.item_sep)))) for cell in names[:, 0]]
+    return len(names) > 1 and bool((np.nan_to_num(sample.numbers([key]).ravel()) == n_ranked).all())

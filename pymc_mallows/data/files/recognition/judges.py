@@ -1,0 +1,82 @@
+"""Transposed tables of numbers: a row for each item, and a column for each assessor."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.data.files import words
+from pymc_mallows.data.files.description import Description, Layout
+from pymc_mallows.data.files.recognition import rank_rows
+from pymc_mallows.data.files.recognition.plain import on_one_scale
+from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
+from pymc_mallows.data.files.recognition.sample import Sample
+from pymc_mallows.data.items import listed
+from pymc_mallows.data.limits import MAX_ITEMS
+
+_MEANING = "if each column is an assessor and each row an item"
+
+
+def transposed_tables(sample: Sample) -> Iterator[Proposal]:
+    stated = sample.stated
+    if len(sample.sheet.body) > MAX_ITEMS or len(sample.cells) < 2 or stated.assessor:
+        return
+    item = stated.item or _naming_columns(sample)
+    keys = [key for key in sample.free if sample.holds_bare_numbers(key) and key not in item]
+    keys = [key for key in keys if sample.role(key) not in ("assessor", "background")]
+    keys = [key for key in keys if sample.sheet.columns[key].name or not sample.sheet.has_headings]
+    if not keys:
+        return
+    values = sample.sheet.body[keys].dropna(how="all").apply(_numbers).to_numpy(float)
+    is_judge = rank_rows.counts_those_ahead(values.T) & (np.nanmax(values, axis=0) > 1)
+    judges = [key for key, fits in zip(keys, is_judge, strict=True) if fits]
+    names_items = bool(item) and (bool(stated.item) or sample.role(item[0]) == "item")
+    if rank_rows.most(is_judge) and (len(judges) > 1 or names_items) and stated.layout != "scores":
+        fit = _fit_of_ranks(sample, values[:, is_judge], item, names_items)
+        doubt = (
+            f"Each of the columns {listed(judges, most=4)} is a whole ranking, so the columns seem "
+            "to be assessors and the rows items."
+        )
+        yield _proposal("ranks", judges, item, fit, doubt)
+    elif (item or stated.transpose) and (len(keys) > 1 or names_items):
+        if item and sample.role(item[0]) == "assessor":
+            return
+        wants_scores = stated.layout == "scores" or stated.higher_is_better is not None
+        fit = Fit.POSSIBLE if wants_scores else Fit.REMOTE
+        doubt = f"The rows may be items that {listed(item)} names, with a column for each assessor."
+        alike = on_one_scale(sample, keys)
+        layout = "ranks" if stated.layout == "ranks" and stated.transpose else "scores"
+        proposal = _proposal(layout, keys, item, fit, doubt)
+        if alike and alike != keys:
+            apart = [key for key in keys if key not in alike]
+            doubt = f"{doubt} The column {listed(apart, most=4)} is on another scale."
+            yield _proposal(layout, alike, item, fit, doubt)._replace(settled_by=())
+            proposal = proposal._replace(doubt=doubt, settled_by=())
+        yield proposal
+
+
+def _numbers(cells: pd.Series) -> np.ndarray:
+    return words.numbers_in(cells).values
+
+
+def _fit_of_ranks(sample: Sample, values: np.ndarray, item: tuple[str, ...], names_items: bool) -> Fit:
+    """A square table can hold rankings both ways."""
+    if not rank_rows.is_strict(values).all() or names_items:
+        return Fit.EVIDENT
+    has_names = bool(item) and sample.role(item[0]) is None and len(values) > 2
+    return Fit.EVIDENT if has_names else Fit.REMOTE
+
+
+def _proposal(layout: Layout, keys: list[str], item: tuple[str, ...], fit: Fit, doubt: str) -> Proposal:
+    description = Description(layout=layout, columns=tuple(keys), transpose=True, item=item or None)
+    return Proposal(description, fit, doubt=doubt, settled_by=("transpose",), meaning=_MEANING)
+
+
+def _naming_columns(sample: Sample) -> tuple[str, ...]:
+    """The first column of text in which every row differs, or else the first two together."""
+    texts = sample.with_role("item") or [key for key in sample.free if sample.holds_text(key)]
+    body = sample.sheet.body.dropna(how="all")
+    for keys in [*([key] for key in texts[:2]), texts[:2]]:
+        if keys and body[keys[0]].notna().all() and not body.duplicated(keys).any():
+            return tuple(keys)
+    return ()

@@ -1,0 +1,163 @@
+"""Columns that are places and hold items."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+
+from pymc_mallows.data.files import words
+from pymc_mallows.data.files.description import Description
+from pymc_mallows.data.files.layouts import picks
+from pymc_mallows.data.files.recognition import name_rows
+from pymc_mallows.data.files.recognition.numbering import Numbered
+from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
+from pymc_mallows.data.files.recognition.rank_rows import most
+from pymc_mallows.data.files.recognition.sample import Sample
+from pymc_mallows.data.items import listed
+
+AS_PLACES = "if each column is a place, best first, and its cells are items"
+
+_FEW_ANSWERS = 10  # so few distinct ones can all agree on an order by chance
+
+
+def holds_items(sample: Sample, keys: list[str]) -> bool:
+    """Whether numbered columns hold names. Those can hold numbers, as "A2" and "Option 2" do."""
+    if not sample.holds_numbers(keys):
+        return any(map(sample.holds_text, keys))
+    if not sample.has_worded_numbers(keys):
+        return False
+    names = set(sample.names(keys).ravel()) - {""}
+    stems = {re.split(r"\d", words.with_digits(name))[0].strip(" _#") for name in names}
+    are_codes = all(stem.isascii() and 0 < len(stem) <= 2 for stem in stems)
+    are_items = all(words.role_of(stem) == "item" for stem in stems)
+    return are_codes or are_items or np.nanmax(sample.numbers(keys)) > len(keys)
+
+
+def numbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal]:
+    """Columns of names under a running number."""
+    numbered = {key for group in groups for key in group.keys}
+    for group in groups:
+        if not holds_items(sample, group.keys):
+            continue
+        first = sample.sheet.columns[group.keys[0]]
+        proposal = judge_places(sample, group.keys)._replace(
+            name=first.question or group.name or first.name, code=first.question_code
+        )
+        if proposal.fit == Fit.REMOTE:
+            yield proposal
+            continue
+        if not group.is_complete:
+            doubt = f"The columns {listed(group.keys)} do not name each of the places from first on."
+            proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
+        yield from _with_neighbours(sample, proposal, numbered)
+
+
+def judge_places(sample: Sample, keys: list[str]) -> Proposal:
+    """The columns as places, with what their cells say about that."""
+    description = Description(layout="orderings", columns=tuple(keys))
+    proposal = Proposal(description, Fit.REMOTE, meaning=AS_PLACES)
+    names = sample.names(keys)
+    where = f"the columns {listed(keys, most=3)}"
+    if name_rows.are_ticks(names):
+        doubt = f"The cells of {where} are ticks, not items, so they hold no order."
+        return proposal._replace(doubt=doubt, is_offered=False)
+    if name_rows.often_repeat(names):
+        doubt = f"Many rows repeat a name in {where}, as ratings in words do."
+        return proposal._replace(doubt=doubt, settled_by=("layout",))
+    if name_rows.is_reordered(names):
+        return proposal._replace(fit=Fit.EVIDENT)
+    n_answers = len(set(name_rows.filled(names)))
+    if n_answers == 1 or (n_answers <= _FEW_ANSWERS and sample.sharing_names(keys)):
+        return proposal._replace(fit=Fit.POSSIBLE)
+    doubt = f"No two names come in both orders in {where}, so those may not be places."
+    return proposal._replace(doubt=doubt, settled_by=("layout", "question"))
+
+
+def _with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> Iterator[Proposal]:
+    """Another column with the same names may be one more place, or a pick among these."""
+    keys = list(proposal.description.columns or ())
+    names = sample.names(keys)
+    pool = set(names.ravel()) - {""}
+    is_subset = (names != "").sum(axis=1).max() < len(pool)
+    further = []
+    for key in sample.free:
+        if key in numbered or not sample.holds_text(key) or not sample.distinct(key) & pool:
+            continue
+        own = sample.column_names(key)
+        is_in_row = (names == own[:, None]).any(axis=1)[own != ""]
+        if not most(is_in_row) and most(np.array([name in pool for name in own[own != ""]])):
+            further.append(key)
+        elif is_subset and is_in_row.all():
+            positions = picks.picked(sample.cells[keys], sample.cells[key], marks=None)
+            if len(set(positions[positions >= 0])) > 1:
+                doubt = (
+                    f"The column {key!r} picks one of {listed(keys, most=3)}, so those may be "
+                    "the items shown, and not places."
+                )
+                proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
+    if not further:
+        yield proposal
+        return
+    doubt = f"The column {listed(further)} holds the same names as the places, so it may be one."
+    yield proposal._replace(doubt=doubt, settled_by=(), meaning="if it is no place")
+    wider = tuple(key for key in sample.free if key in keys or key in further)
+    description = Description(layout="orderings", columns=wider)
+    yield Proposal(description, proposal.fit, proposal.name, doubt=doubt, meaning="if it is one")
+
+
+def unnumbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal]:
+    """Columns that draw on the same names, under headings that do not say that they are places."""
+    numbered = {key for group in groups for key in group.keys}
+    for keys in sample.name_groups:
+        if numbered.isdisjoint(keys) and not sample.holds_numbers(keys):
+            proposal = judge_places(sample, keys)
+            doubt = (
+                f"The columns {listed(keys, most=4)} draw on the same names. They may be places, "
+                "or the names may be words for ranks."
+            )
+            first = sample.sheet.columns[keys[0]]
+            proposal = proposal._replace(name=first.question or first.name)
+            if proposal.fit > Fit.REMOTE:
+                proposal = proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",))
+            yield from _with_constant_neighbours(sample, proposal)
+
+
+def _with_constant_neighbours(sample: Sample, proposal: Proposal) -> Iterator[Proposal]:
+    """An item that everyone puts first or last is in no other column, like a ballot's style."""
+    keys = proposal.description.columns or ()
+    first = sample.free.index(keys[0])
+    last = sample.free.index(keys[-1])
+    span = sample.free[max(first - 1, 0) : last + 2]
+    constant = [
+        key
+        for key in span
+        if key not in keys
+        and sample.role(key) is None
+        and sample.holds_text(key)
+        and len(sample.distinct(key)) == 1
+        and (sample.column_names(key) != "").all()
+    ]
+    if not constant or not proposal.is_offered:
+        yield proposal
+        return
+    doubt = f"The column {listed(constant)} holds one name throughout, and may or may not be a place."
+    wider = tuple(key for key in span if key in keys or key in constant)
+    proposal = proposal._replace(doubt=doubt, settled_by=())
+    yield proposal._replace(meaning="if it is no place")
+    description = Description(layout="orderings", columns=wider)
+    yield proposal._replace(description=description, meaning="if it is one")
+
+
+def places_in_rows(sample: Sample) -> Iterator[Proposal]:
+    """A column for each assessor, who lists items from the top down."""
+    for keys in sample.name_groups:
+        names = sample.names(keys)
+        lists = name_rows.filled(names.T)
+        if len(names) > 2 and all(len(set(each)) == len(each) for each in lists):
+            yield Proposal(
+                Description(layout="orderings", columns=tuple(keys), transpose=True),
+                Fit.POSSIBLE if sample.sheet.has_headings else Fit.REMOTE,
+                doubt=f"No name is twice in any of {listed(keys, most=3)}: each may be an assessor.",
+                settled_by=("transpose",),
+                meaning="if each column is an assessor's list, best first",
+            )
