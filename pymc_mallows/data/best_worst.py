@@ -81,7 +81,8 @@ def _parts_of_blocks(
             return from_matrix(blocks.place_table(n_items), items, assessors, None, "unseen")
         if (blocks.sizes == n_items).all():  # the items in between are blank cells
             chosen = blocks._replace(place=blocks.place * (values_of(blocks) != SHOWN))
-            return from_matrix(chosen.place_table(n_items), items, assessors, None, "below")
+            ranks = chosen.place_table(n_items)
+            return from_matrix(ranks, items, assessors, None, "below", keeps_gaps=True)
     no_pairs = np.empty((0, 2), np.int16)
     coded = code_comparisons(
         Answers.unbounded(n_items, no_pairs, np.zeros(len(assessors) + 1, np.int64), blocks)

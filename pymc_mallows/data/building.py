@@ -9,7 +9,7 @@ from pymc_mallows.data.codes import BLANK_CODE, narrow
 from pymc_mallows.data.items import Label, check_items, item_indices
 from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.parts import Parts, merge_equal_answers
-from pymc_mallows.data.rank_answers import answers_from_ranks, check_unranked
+from pymc_mallows.data.rank_answers import answers_from_ranks, check_unranked, close_gaps
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
 from pymc_mallows.data.rows import NO_ROWS, as_pandas, check_counts, name_row, take_column
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
@@ -82,7 +82,7 @@ def from_orderings(
     item, labels = code_items(cells.label, items, cells.row_names, cells.row)
     is_stated = item != BLANK_CODE
     placings = Placings(row=cells.row[is_stated], item=item[is_stated], rank=cells.rank[is_stated])
-    ranks = placings.to_ranks(cells.row_names, labels)
+    ranks = placings.to_ranks(cells.row_names, labels, has_gaps=unranked is not None)
     return from_matrix(ranks, labels, cells.row_names, counts, unranked, weights=weights)
 
 
@@ -97,6 +97,7 @@ def from_matrix(
     covariates: pd.DataFrame | None = None,
     noted_rows: dict[str, np.ndarray] | None = None,
     skipped_last: np.ndarray | None = None,
+    keeps_gaps: bool = False,
 ) -> Parts:
     """The parts of a ``Rankings``, without the rows that are blank or have a count of 0.
 
@@ -114,6 +115,8 @@ def from_matrix(
         For each note, a mask of the rows that it counts.
     skipped_last
         A mask of the ballots that say that they skipped the last place.
+    keeps_gaps
+        Whether blanks take the ranks that are skipped, though ``unranked`` is given.
     """
     check_unranked(unranked)
     row_counts = np.ones(len(rows), int) if counts is None else check_counts(counts, rows)
@@ -122,6 +125,7 @@ def from_matrix(
     noted_rows = {"blank answers left out": is_blank} | (noted_rows or {})
     notes = {note: int(row_counts[mask].sum()) for note, mask in noted_rows.items()}
 
+    notes["rows left out for a count of 0"] = int((row_counts == 0).sum())
     is_kept = ~is_blank & (row_counts > 0)
     kept = np.flatnonzero(is_kept)
     if not kept.size:
@@ -139,18 +143,24 @@ def from_matrix(
         n_skipped_last = np.zeros(len(distinct.first))
     else:
         n_skipped_last = np.bincount(distinct.inverse, np.where(skipped_last[kept], row_counts, 0))
-    answers, kinds, n_completed = answers_from_ranks(
-        ranks.take(distinct.first, axis=0),
+    distinct_ranks = ranks.take(distinct.first, axis=0)
+    distinct_counts = np.bincount(distinct.inverse, row_counts).astype(np.int64)
+    has_gap = np.zeros(len(distinct_ranks), bool)
+    if unranked is not None and not keeps_gaps:
+        distinct_ranks, has_gap = close_gaps(distinct_ranks)
+    notes["answers whose ranks were closed up"] = int(distinct_counts[has_gap].sum())
+    answers, kinds, filled_in = answers_from_ranks(
+        distinct_ranks,
         items,
-        counts=np.bincount(distinct.inverse, row_counts).astype(np.int64),
+        counts=distinct_counts,
         n_skipped_last=n_skipped_last,
         unranked=unranked,
         name_answer=lambda answer: name_row(rows, distinct.first[answer]),
     )
-    notes["answers completed with their last item"] = n_completed
+    notes |= filled_in
 
     answer_index = distinct.inverse
-    if not answers.is_from_complete_ranks:  # different rows can say the same thing
+    if has_gap.any() or not answers.is_from_complete_ranks:  # different rows can say the same thing
         answers, kinds, merged_index = merge_equal_answers(answers, kinds)
         answer_index = merged_index[answer_index]
     parts = Parts(

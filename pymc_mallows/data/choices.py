@@ -32,3 +32,8 @@ AS_SCORES = (
     Choice({"layout": "scores", "higher_is_better": False}, "if a lower number is better"),
     Choice({"layout": "scores", "higher_is_better": True}, "if a higher number is better"),
 )
+
+MEANINGS_OF_UNRANKED = (
+    Choice({"unranked": "below"}, "if the items that an answer omits come lower"),
+    Choice({"unranked": "unseen"}, "if only the ranked items were compared"),
+)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data.choices import MEANINGS_OF_UNRANKED, ChoiceNeeded
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.items import Label, as_label, check_items, listed, suggest
 from pymc_mallows.data.limits import check_size
@@ -30,12 +31,17 @@ class Placings(NamedTuple):
     item: np.ndarray  # indices into the items
     rank: np.ndarray
 
-    def to_ranks(self, rows: pd.Index, items: Sequence[Label]) -> np.ndarray:
-        """The (row, item) table, with 0 for a blank."""
+    def to_ranks(
+        self, rows: pd.Index, items: Sequence[Label], has_gaps: bool = False
+    ) -> np.ndarray:
+        """The (row, item) table, with 0 for a blank.
+
+        If it ``has_gaps``, which are closed later, a rank may pass the number of items.
+        """
         n_items = len(items)
         check_size(len(rows), n_items)
         ranks = np.zeros((len(rows), n_items), np.int16)
-        ranks[self.row, self.item] = np.minimum(self.rank, n_items + 1)  # so that none overflows
+        ranks[self.row, self.item] = np.minimum(self.rank, np.iinfo(np.int16).max)
         if np.count_nonzero(ranks) < len(self.row):
             entry = pd.Index(self.row * n_items + self.item).duplicated().argmax()
             raise RankingError(
@@ -43,12 +49,13 @@ class Placings(NamedTuple):
                 "listed more than once. List each item once."
             )
         is_beyond = self.rank > n_items
-        if is_beyond.any():
+        if is_beyond.any() and not has_gaps:
             entry = is_beyond.argmax()
-            raise RankingError(
+            raise ChoiceNeeded(
                 f"For {name_row(rows, self.row[entry])}, item {items[self.item[entry]]!r} is in "
-                f"place {self.rank[entry]}, but there are only {n_items} items. Name the "
-                "items that nobody ranked with items=."
+                f"place {self.rank[entry]}, but there are only {n_items} items.",
+                MEANINGS_OF_UNRANKED,
+                advice="Name the items that nobody ranked with items=.",
             )
         return ranks
 

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.data.answers import Answers, distinct_comparisons
+from pymc_mallows.data.choices import Choice, ChoiceNeeded
 from pymc_mallows.data.cycles import has_cycle, shortest_cycle
 from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label
@@ -15,7 +16,6 @@ from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.parts import CodedAnswers
 from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.rows import name_row
-from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.blocks import blocks
 
 # The closure needs no memory in proportion to a block. It is cut only since Ctrl-C waits for it.
@@ -75,12 +75,13 @@ def refuse_cycles(
     if is_cyclic.any():
         row = is_cyclic.argmax()
         cycle = shortest_cycle(coded.answers.select(coded.answer_index[[row]]).pairs, len(items))
-        raise RankingError(
+        raise ChoiceNeeded(
             f"The {what} of {name_row(assessors, row)} form a cycle: "
             f"{' > '.join(repr(items[item]) for item in cycle)}. No ranking agrees with them "
-            f"({is_cyclic.sum():,} of {len(assessors):,} assessors have a cycle). "
-            f"Correct the {what}, or keep them with allow_cycles=True and use "
-            "fit(data, mistakes=True)."
+            f"({is_cyclic.sum():,} of {len(assessors):,} assessors have a cycle).",
+            [Choice({"allow_cycles": True}, "for fit(data, mistakes=True)")],
+            advice=f"Correct the {what}, or keep them with allow_cycles=True and use "
+            "fit(data, mistakes=True).",
         )
 
 

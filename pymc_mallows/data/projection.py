@@ -16,7 +16,7 @@ from pymc_mallows.data.parts import CodedAnswers, merge_equal_answers
 from pymc_mallows.data.ragged import owners, starts_of
 from pymc_mallows.data.rank_answers import answers_from_ranks, tie_sizes
 from pymc_mallows.data.rank_table import blank_cells
-from pymc_mallows.data.scores import ranks_of_keys
+from pymc_mallows.data.ranks import ranks_of_keys
 from pymc_mallows.numerics.distinct import distinct_values
 
 type Members = Sequence[Sequence[int]]

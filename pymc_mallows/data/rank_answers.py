@@ -9,9 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.choices import AS_SCORES, MEANINGS_OF_UNRANKED, ChoiceNeeded
 from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.parts import Notes
+from pymc_mallows.data.ranks import ranks_of_keys
 from pymc_mallows.errors import RankingError
 from pymc_mallows.numerics.blocks import blocks
 
@@ -24,7 +27,7 @@ class RankAnswers(NamedTuple):
 
     answers: Answers
     kinds: np.ndarray  # (answer,): a ``Kind``
-    n_completed: int  # the assessors whose last item was filled in
+    notes: Notes  # on the assessors for whom a rank was filled in
 
 
 class _RankBounds(NamedTuple):
@@ -59,15 +62,18 @@ def answers_from_ranks(
     n_rows, n_items = ranks.shape
     if _are_complete(ranks):
         kinds = np.full(n_rows, Kind.COMPLETE, np.int8)
-        return RankAnswers(answers=Answers.complete(ranks), kinds=kinds, n_completed=0)
+        return RankAnswers(answers=Answers.complete(ranks), kinds=kinds, notes={})
 
     low, high, is_short, _ = _checked_bounds(ranks, name_answer)
-    n_completed = 0
     if unranked is None and is_short.any():
         is_ambiguous = _is_ambiguous(ranks, is_short, counts, n_skipped_last)
         if is_ambiguous.any():
-            raise RankingError(_ambiguity_fault(ranks, is_ambiguous, counts, items, name_answer))
-        n_completed = int(counts[is_short].sum())
+            raise ChoiceNeeded(
+                _ambiguity_fault(ranks, is_ambiguous, counts, items, name_answer),
+                MEANINGS_OF_UNRANKED,
+                advice="Say what that means: unranked='below' if the other items come lower (a "
+                "top-k list), or unranked='unseen' if only the ranked items were compared.",
+            )
 
     kinds = _classify(ranks, low, high)
     subsets = None
@@ -77,7 +83,30 @@ def answers_from_ranks(
         high[is_short] = n_items
         kinds[is_short] = Kind.RANKED_SUBSET
     answers = Answers.bounded(low, high, subsets)
-    return RankAnswers(answers=answers, kinds=kinds, n_completed=n_completed)
+    is_filled_in = ((ranks == 0) & (low == high)).any(axis=1)
+    notes = {
+        "answers completed with their last item": int(counts[is_filled_in & is_short].sum()),
+        "answers whose one blank took the rank left over": int(
+            counts[is_filled_in & ~is_short].sum()
+        ),
+    }
+    return RankAnswers(answers=answers, kinds=kinds, notes=notes)
+
+
+def close_gaps(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The same orders without unused ranks, as 1, 2 for 2, 4, and a mask of the rows changed."""
+    has_gap = np.zeros(len(ranks), bool)
+    for block in blocks(*ranks.shape):
+        # Most rows skip no number, which is quick to see.
+        ordered = np.sort(ranks[block], axis=1)
+        has_gap[block] = (np.diff(ordered, axis=1, prepend=np.int16(0)) > 1).any(axis=1)
+    rows = np.flatnonzero(has_gap)
+    closed = ranks_of_keys(np.where(ranks[rows] > 0, ranks[rows], np.nan))
+    has_gap[rows] = (closed != ranks[rows]).any(axis=1)  # 1, 1, 3 has none
+    if has_gap.any():
+        ranks = ranks.copy()
+        ranks[rows] = closed
+    return ranks, has_gap
 
 
 def tie_sizes(ranks: np.ndarray) -> np.ndarray:
@@ -104,7 +133,12 @@ def _checked_bounds(ranks: np.ndarray, name_answer: Callable[[int], str]) -> _Ra
         low[block], high[block], is_short[block], is_valid = _rank_bounds(ranks[block])
         if not is_valid.all():
             row = block.start + int(is_valid.argmin())
-            raise RankingError(_tie_fault(ranks[row], name_answer(row)))
+            raise ChoiceNeeded(
+                _tie_fault(ranks[row], name_answer(row)),
+                [*AS_SCORES, *MEANINGS_OF_UNRANKED],
+                advice="Correct the row, write ties as 1, 1, 3 or as 1, 1, 2, or use "
+                "Rankings.from_scores for numbers on a free scale.",
+            )
     return _RankBounds(low=low, high=high, is_short=is_short, is_valid=np.ones(len(ranks), bool))
 
 
@@ -147,8 +181,7 @@ def _tie_fault(row: np.ndarray, where: str) -> str:
     stated = np.sort(row[row > 0])
     return (
         f"For {where}, the rank {np.bincount(stated).argmax()} is repeated, but the ranks "
-        f"({listed(stated.tolist(), most=30)}) do not form a ranking with ties. Correct the row, "
-        "or write ties as 1, 1, 3 or as 1, 1, 2."
+        f"({listed(stated.tolist(), most=30)}) do not form a ranking with ties."
     )
 
 
@@ -180,9 +213,8 @@ def _ambiguity_fault(
     return (
         f"{counts[is_ambiguous].sum():,} of {counts.sum():,} answers rank only some of the "
         f"items, such as {name_answer(row)} with {np.count_nonzero(ranks[row])} of {len(items)}. "
-        "Say what that means: unranked='below' if the other items come lower (a top-k list), or "
-        "unranked='unseen' if only the ranked items were compared. (The least ranked is "
-        f"{listed([items[times_ranked.argmin()]])}, in {times_ranked.min():,}. Is it an item?)"
+        f"(The least ranked is {listed([items[times_ranked.argmin()]])}, in "
+        f"{times_ranked.min():,}. Is it an item?)"
     )
 
 

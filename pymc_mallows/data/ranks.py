@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.items import Label, check_items, listed
+from pymc_mallows.data.choices import AS_SCORES, Choice, ChoiceNeeded
+from pymc_mallows.data.items import Label, as_label, check_items, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.rows import as_pandas, name_row
 from pymc_mallows.errors import RankingError
@@ -71,17 +72,16 @@ def _advice(value: float, n: int) -> str:
     """What to do about a number that is no rank of ``n`` items."""
     if value == 0:
         return (
-            "Ranks start at 1: add 1 if yours start at 0, and leave the cell blank (NaN) "
-            "if 0 means unranked, as read_rankings(na_values=0) does."
+            "Ranks start at 1: add 1 to yours, or leave the cell blank (NaN) if 0 means unranked."
         )
     if value != np.floor(value):
         return (
-            "Ranks are whole numbers: write a tie as 1, 1, 3, as rank(method='min') does. "
-            "If the column holds survey weights, name it with weights=."
+            "Ranks are whole numbers: write a tie as 1, 1, 3, as rank(method='min') does, or use "
+            "Rankings.from_scores. If the column holds survey weights, name it with weights=."
         )
     return (
-        f"With {n} items, ranks run from 1 to {n}: correct it, add the items that are missing, "
-        "or leave the cell blank (NaN) if it means unranked."
+        f"Correct it to one from 1 to {n}, add the items that are missing, leave the cell blank "
+        "(NaN) if it means unranked, or use Rankings.from_scores."
     )
 
 
@@ -143,7 +143,7 @@ def rank_matrix(frame: pd.DataFrame, items: Sequence[Label] | None) -> np.ndarra
             row, item = np.argwhere(is_bad)[0]
             value = values[row, item]
             where = name_row(frame.index, block.start + row)
-            raise _bad_rank(where, items[item], f"{value:g}", _advice(value, len(items)))
+            raise _not_a_rank(where, items[item], value.item(), values[is_bad], len(items))
         ranks[block] = np.fmax(values, 0)  # NaN becomes 0
     return ranks
 
@@ -167,12 +167,35 @@ def _numbers(frame: pd.DataFrame, block: slice, items: Sequence[Label]) -> np.nd
                 "pick the columns, or read_rankings for a survey export."
             )
             where = name_row(frame.index, block.start + row)
-            raise _bad_rank(where, items[item], listed([cells.iloc[row]]), advice)
+            shown = listed([cells.iloc[row]])
+            raise RankingError(f"For {where}, item {items[item]!r} has the rank {shown}. {advice}")
     return values
 
 
-def _bad_rank(where: str, item: Label, shown: str, advice: str) -> RankingError:
-    return RankingError(f"For {where}, item {item!r} has the rank {shown}. {advice}")
+def _not_a_rank(where: str, item: Label, value: float, all_bad: np.ndarray, n: int) -> ChoiceNeeded:
+    """If there are only one or two such numbers, they may be codes for unranked."""
+    codes = np.unique(all_bad)
+    are_codes = len(codes) <= 2 and (codes == np.floor(codes)).all() and np.isfinite(codes).all()
+    as_blanks = Choice({"na_values": [as_label(code) for code in codes]}, "if that means unranked")
+    return ChoiceNeeded(
+        f"For {where}, item {item!r} has the rank {value:g}. These ranks start at 1 and end at {n}.",
+        [as_blanks, *AS_SCORES] if are_codes else AS_SCORES,
+        advice=_advice(value, n),
+    )
+
+
+def ranks_of_keys(keys: np.ndarray) -> np.ndarray:
+    """Rank 1 for each row's lowest key. Equal keys share their best rank, and NaN gets 0."""
+    ranks = np.empty(keys.shape, np.int16)
+    places = np.arange(1, keys.shape[1] + 1, dtype=np.int16)
+    for block in blocks(*keys.shape):
+        order = np.argsort(keys[block], axis=1)  # NaN comes last
+        ordered = np.take_along_axis(keys[block], order, axis=1)
+        is_new = np.ones(ordered.shape, bool)
+        is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
+        shared = np.maximum.accumulate(places * is_new, axis=1)
+        np.put_along_axis(ranks[block], order, shared * ~np.isnan(ordered), axis=1)
+    return ranks
 
 
 def ordinal_ranks(keys: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import SupportsIndex
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data.choices import Choice, ChoiceNeeded
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.items import listed
 from pymc_mallows.data.limits import MAX_ASSESSORS, check_size
@@ -66,10 +67,15 @@ def check_counts(counts: Counts, rows: pd.Index) -> np.ndarray:
     is_valid = (values >= 0) & (values == np.floor(values))
     if not is_valid.all():
         row = is_valid.argmin()
-        raise RankingError(
+        column = getattr(counts, "name", None)
+        raise ChoiceNeeded(
             f"The count in {name_row(rows, row)} is {given.iloc[[row]].tolist()[0]!r}. Counts "
-            "repeat a row, so they must be whole numbers from 0. If these are survey weights, "
-            "pass them as weights=."
+            "repeat a row, so they must be whole numbers from 0.",
+            [
+                Choice({"counts": False, "weights": column}, "if these are survey weights"),
+                Choice({"counts": False}, "if the column is a covariate"),
+            ],
+            advice="If these are survey weights, pass them as weights=.",
         )
     if values.max(initial=0) > MAX_ASSESSORS or values.sum() > MAX_ASSESSORS:
         raise RankingError(

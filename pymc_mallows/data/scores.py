@@ -10,11 +10,10 @@ from pymc_mallows.data.building import from_matrix, split_columns
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.parts import Parts
-from pymc_mallows.data.ranks import as_table
+from pymc_mallows.data.ranks import as_table, ranks_of_keys
 from pymc_mallows.data.rows import check_row_order, name_row, take_column
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
 from pymc_mallows.errors import RankingError
-from pymc_mallows.numerics.blocks import blocks
 
 type Directions = bool | ArrayLike | pd.Series | str
 """Whether a higher score is better: in all rows, in each, or the column that says so."""
@@ -32,11 +31,9 @@ def from_scores(
     frame, weights = take_column(frame, weights, "weights")
     frame, higher_is_better = take_column(frame, higher_is_better, "directions")
     columns = split_columns(frame, items)
-    is_reversed = _check_directions(higher_is_better, frame.index)
     scores = _score_matrix(columns.cells, columns.items)
-    scores[is_reversed] *= -1
     return from_matrix(
-        ranks_of_keys(scores),
+        ranks_of_scores(scores, higher_is_better, frame.index),
         columns.items,
         frame.index,
         counts,
@@ -46,18 +43,10 @@ def from_scores(
     )
 
 
-def ranks_of_keys(keys: np.ndarray) -> np.ndarray:
-    """Rank 1 for each row's lowest key. Equal keys share their best rank, and NaN gets 0."""
-    ranks = np.empty(keys.shape, np.int16)
-    places = np.arange(1, keys.shape[1] + 1, dtype=np.int16)
-    for block in blocks(*keys.shape):
-        order = np.argsort(keys[block], axis=1)  # NaN comes last
-        ordered = np.take_along_axis(keys[block], order, axis=1)
-        is_new = np.ones(ordered.shape, bool)
-        is_new[:, 1:] = ordered[:, 1:] != ordered[:, :-1]
-        shared = np.maximum.accumulate(places * is_new, axis=1)
-        np.put_along_axis(ranks[block], order, shared * ~np.isnan(ordered), axis=1)
-    return ranks
+def ranks_of_scores(scores: np.ndarray, higher_is_better: object, rows: pd.Index) -> np.ndarray:
+    """The ranks in each row of floats, which are overwritten."""
+    scores[_check_directions(higher_is_better, rows)] *= -1
+    return ranks_of_keys(scores)
 
 
 def _check_directions(given: Directions, rows: pd.Index) -> np.ndarray:

@@ -11,8 +11,8 @@ from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.ragged import starts_of
+from pymc_mallows.data.ranks import ranks_of_keys
 from pymc_mallows.data.rows import is_numbered
-from pymc_mallows.data.scores import ranks_of_keys
 from pymc_mallows.data.stored_columns import decode_column, encode_column
 from pymc_mallows.errors import RankingError
 

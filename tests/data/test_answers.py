@@ -33,18 +33,22 @@ def meaning(row, unranked):
     rankings, stated = all_rankings(len(row)), row > 0
     own, theirs = row[stated], rankings[:, stated]
     in_order = (theirs[:, :, None] < theirs[:, None, :])[:, own[:, None] < own].all(axis=1)
-    if any((own == rankdata(own, method)).all() for method in ("min", "dense")):
+    is_from_1 = any((own == rankdata(own, method)).all() for method in ("min", "dense"))
+    if is_from_1 or unranked is not None:
         return in_order if unranked == "unseen" else in_order & (theirs <= len(own)).all(axis=1)
     tied = (own[:, None] == own).sum(axis=1)
     return in_order & ((own <= theirs) & (theirs < own + tied)).all(axis=1)
 
 
-@pytest.mark.parametrize("unranked", ["below", "unseen"])
+@pytest.mark.parametrize("unranked", ["below", "unseen", None])
 def test_every_row_of_four_cells(unranked):
     for cells in itertools.combinations_with_replacement(range(5), 4):
         row = np.array(cells)[[2, 0, 3, 1]]
         table = np.where(row > 0, row, np.nan)
-        if not (row.any() and meaning(row, unranked).any()):
+        own = row[row > 0]
+        is_from_1 = any((own == rankdata(own, method)).all() for method in ("min", "dense"))
+        is_ambiguous = unranked is None and is_from_1 and not row.all()
+        if is_ambiguous or not (row.any() and meaning(row, unranked).any()):
             with pytest.raises(RankingError):
                 Rankings.from_ranks(table, unranked=unranked)
             continue

@@ -11,7 +11,7 @@ import polars as pl
 import pytest
 
 from pymc_mallows import read_rankings
-from pymc_mallows.data.files import sources
+from pymc_mallows.data.files.sheets import sources
 from tests.data.helpers import read, refuses
 from tests.data.layouts import ITEMS, LAYOUTS, QUESTION, RANKS, VISITS, as_csv
 
@@ -112,7 +112,7 @@ def test_questions():
     for question in ("Q1", QUESTION[:10], "snacks"):
         assert read(as_csv(LAYOUTS["qualtrics"]), question=question).items == tuple(ITEMS)
     assert read("age,r_tea,r_milk\n1,2,1", question="r_").items == ("tea", "milk")
-    with refuses("'mayor'", "'council'"):
+    with refuses("question='mayor", "question='council"):
         read("Mayor 1st choice,Mayor 2nd choice,Council 1st choice,Council 2nd choice\na,b,x,y")
 
 
@@ -201,7 +201,7 @@ def test_a_column_that_could_be_either_needs_a_choice():
         ("a,b,c\n" + "1,2,3\n" * 99 + "1,2,3,4", ["101", "cells"]),
         ("a,b,a\n1,2,3", ["Duplicate", "'a'"]),
         ("a,,c\n1,2,3\n3,1,2\n2,3,1", ["no name"]),
-        ("a,b,c\n1,2,\n2,1,\n1,2,", ["unranked=", "'c', in 0"]),
+        ("a,b,c\n1,2,\n2,1,\n1,2,", ["unranked=", "'c' is empty"]),
         ("a,b,c\n", ["no rows"]),
         ("", ["no rows"]),
         ('a,b\n"1,2\n', ["quot"]),
@@ -251,7 +251,7 @@ def test_ballot_marks():
         [1, 2, 0, 0, 0],
         [1, 0, 2, 0, 0],
         [0, 1, 0, 0, 0],
-        [3, 0, 1, 0, 0],
+        [2, 0, 1, 0, 0],
         [0, 0, 1, 2, 0],
     ]
     assert data.notes == {
@@ -260,6 +260,7 @@ def test_ballot_marks():
         "ballots with a repeated item": 1,
         "ballots ended by an overvote": 2,
         "answers with an item in another case or spacing": 1,
+        "answers whose ranks were closed up": 1,
     }
 
 
@@ -305,7 +306,7 @@ def test_sheets():
 def test_encodings():
     text = "Чай,Кофе\n1,2\n"
     assert read(text.encode("cp1251"), encoding="cp1251").items == ("Чай", "Кофе")
-    with refuses("encoding="):
+    with refuses("encoding='cp1251'\n +gives 2 items: Чай, Кофе"):
         read(text.encode("cp1251"), encoding="utf-8")
     for encoding in ("cp1251", "koi8_r"):
         with refuses("not in UTF-8", "encoding='cp1252'"):
@@ -382,7 +383,7 @@ def test_small_whole_numbers_never_pass_for_an_item(text):
 
 def test_a_table_with_a_row_for_each_item_is_not_misread():
     for text in ("wine,A,B,C\nred,1,2,1\nwhite,2,1,2", "wine,A,B\nred,1,3\nrosé,2,1\nwhite,3,2"):
-        with refuses("Transpose"):
+        with refuses("transpose=True"):
             read(text)
     turned = read_rankings(pd.read_csv(io.StringIO(text), index_col=0).T)
     assert turned.to_numpy(["red", "rosé", "white"]).tolist() == [[1, 2, 3], [3, 1, 2]]

@@ -40,7 +40,9 @@ def read_or_advise(read: Callable[[Keywords], Rankings], given: Keywords) -> Ran
     if offers:
         raise RankingError("\n".join([f"{cause} These keywords read the file:", *offers]))
     faults = [trial.fault for trial in failures if trial.fault != cause]
-    raise RankingError(f"{cause} The likeliest reading also fails: {faults[0]}" if faults else cause)
+    raise RankingError(
+        f"{cause} The likeliest reading also fails: {faults[0]}" if faults else cause
+    )
 
 
 def _trials(

@@ -57,7 +57,9 @@ class Description:
         """The keywords with which ``read_rankings`` reads a table in this way, and no other."""
         keywords = {name: _as_keyword(name, value) for name, value in self.given().items()}
         if "labels" in keywords:
-            keywords["columns"] = dict(zip(keywords["columns"], keywords.pop("labels"), strict=True))
+            keywords["columns"] = dict(
+                zip(keywords["columns"], keywords.pop("labels"), strict=True)
+            )
         return keywords
 
     def columns_with_a_role(self) -> list[str]:

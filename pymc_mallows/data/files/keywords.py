@@ -101,7 +101,7 @@ def _directions(sheet: Sheet, given: Any) -> bool | tuple[bool, ...] | str:
     values = np.array(given if np.ndim(given) else [given])
     if values.dtype != bool or values.ndim != 1:
         raise RankingError(
-            "higher_is_better must be True or False, a list with one for each assessor, or a column, "
-            f"not {listed([given])}."
+            "higher_is_better must be True or False, a list with one for each assessor, or a "
+            f"column, not {listed([given])}."
         )
     return tuple(values.tolist()) if np.ndim(given) else bool(given)

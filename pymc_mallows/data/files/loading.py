@@ -31,7 +31,9 @@ class Source:
         self._sheets: dict[tuple[object, ...], Sheet] = {}
 
     def is_preflib(self, keywords: Keywords) -> bool:
-        return self.is_text and preflib.is_preflib(self._name, self.decoded(keywords.get("encoding")).text)
+        return self.is_text and preflib.is_preflib(
+            self._name, self.decoded(keywords.get("encoding")).text
+        )
 
     def titles(self, keywords: Keywords) -> list[str]:
         """The workbook's sheets that could hold answers."""

@@ -16,6 +16,7 @@ from pymc_mallows.data.files.keywords import check_keywords, stated_description
 from pymc_mallows.data.files.layouts.table import read_table
 from pymc_mallows.data.files.loading import Source
 from pymc_mallows.data.files.recognition.choosing import NoRanking, choose, in_full
+from pymc_mallows.data.files.sheets.sources import OTHER_ENCODINGS
 from pymc_mallows.data.files.sheets.tidying import blanked
 from pymc_mallows.data.items import check_items, listed
 from pymc_mallows.data.parts import Parts
@@ -232,10 +233,7 @@ def _with_assumed_encoding(parts: Parts, keywords: Keywords) -> Parts:
         raise ChoiceNeeded(
             "The file is not in UTF-8 or UTF-16, and does not say which encoding it has. The "
             f"names {listed(doubtful, most=4)} depend on it.",
-            [
-                Choice({"encoding": encoding}, "if these names are right")
-                for encoding in ("cp1252", "cp1250", "cp1251", "cp932")
-            ],
+            OTHER_ENCODINGS,
         )
     if parts.covariates is None:
         return parts

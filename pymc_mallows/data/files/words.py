@@ -143,14 +143,18 @@ def has_decimal_commas(texts: list[str]) -> bool:
     """Whether commas stand for points. They do not if all could mark thousands, as in "1,250"."""
     numbers = [text for text in texts if _A_NUMBER.fullmatch(text)]
     has_points = any("." in text for text in numbers)
-    return not has_points and any("," in text and not _THOUSANDS.fullmatch(text) for text in numbers)
+    return not has_points and any(
+        "," in text and not _THOUSANDS.fullmatch(text) for text in numbers
+    )
 
 
 def _bare_numbers(texts: list[str]) -> np.ndarray:
     if has_decimal_commas(texts):
         texts = [text.replace(",", ".") for text in texts]
     is_number = [_A_NUMBER.fullmatch(text) and "," not in text for text in texts]
-    return np.array([float(text) if ok else np.nan for text, ok in zip(texts, is_number, strict=True)])
+    return np.array(
+        [float(text) if ok else np.nan for text, ok in zip(texts, is_number, strict=True)]
+    )
 
 
 def _number_among_words(text: str, may_follow_words: bool) -> float:

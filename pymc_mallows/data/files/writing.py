@@ -3,11 +3,11 @@
 import os
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.files import preflib, words, workbooks
-from pymc_mallows.data.kinds import KINDS_WITH_TIES, Kind
+from pymc_mallows.data.files import preflib, words
+from pymc_mallows.data.files.sheets import workbooks
+from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.pairs import is_best_worst
 from pymc_mallows.data.rankings import Rankings, as_rankings
 from pymc_mallows.data.rows import is_numbered
@@ -15,9 +15,8 @@ from pymc_mallows.data.types import TableLike
 from pymc_mallows.errors import RankingError
 
 _SEPARATOR_OF_SUFFIX = {".csv": ",", ".tsv": "\t"}
-_TELLING_CHARACTERS = (
-    "[-#,;|"  # in a heading, a reader may take them for a grid, title or separator
-)
+# In a heading, a reader may take these for a place, a grid, a title or a separator.
+_TELLING_CHARACTERS = "0123456789[-#,;|_./:"
 
 
 def write_rankings(data: Rankings | TableLike, path: str | os.PathLike[str]) -> None:
@@ -94,13 +93,15 @@ def _table(data: Rankings) -> pd.DataFrame:
 def _bare_names_read_back(data: Rankings, ranks: pd.DataFrame) -> bool:
     """Whether columns that are headed only by the items' names would all be read as items.
 
-    They would not if the names look like places or other columns, or if ties or gaps make a column
-    look like a covariate.
+    They would not if the names look like places or other columns, or if ties, gaps or a constant
+    rank make a column look like a covariate.
     """
-    if np.isin(data.answer_kinds, [*KINDS_WITH_TIES, Kind.BLANK_CELLS]).any():
-        return False
-    has_tied_subset = (ranks.count(axis=1) > ranks.max(axis=1)).any()
-    return not has_tied_subset and not any(
-        words.split_place(name) or words.role_of(name) or set(name) & set(_TELLING_CHARACTERS)
-        for name in map(str, data.items)
+    is_always_last = (ranks == data.n_items).all().any() and len(ranks) > 1
+    return (
+        data.is_complete
+        and not is_always_last
+        and not any(
+            words.role_of(name) or set(words.with_digits(name.lower())) & set(_TELLING_CHARACTERS)
+            for name in map(str, data.items)
+        )
     )

@@ -11,7 +11,13 @@ from pymc_mallows.data.choices import Choice, ChoiceNeeded
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
-from pymc_mallows.data.files.layouts.spelling import RESPELLED, SpelledCells, code_labels, spell_alike, spelling_key
+from pymc_mallows.data.files.layouts.spelling import (
+    RESPELLED,
+    SpelledCells,
+    code_labels,
+    spell_alike,
+    spelling_key,
+)
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings

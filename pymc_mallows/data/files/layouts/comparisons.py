@@ -107,7 +107,9 @@ def _comparisons(sheet: Sheet, description: Description, outcome: np.ndarray) ->
     others, counts = take_column(others, description.counts or None, "counts")
     others, weights = take_column(others, description.weights, "weights")
     table = other.without_names(others, _ROLES).assign(
-        winner=pd.Series(spelled.labels[np.where(outcome == 1, second, first)], sides.index, object),
+        winner=pd.Series(
+            spelled.labels[np.where(outcome == 1, second, first)], sides.index, object
+        ),
         loser=pd.Series(spelled.labels[np.where(outcome == 1, first, second)], sides.index, object),
         draw=outcome == picks.DRAW,
     )

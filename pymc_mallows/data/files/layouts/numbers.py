@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.choices import AS_SCORES, ChoiceNeeded, Choice
+from pymc_mallows.data.choices import AS_SCORES, Choice, ChoiceNeeded
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
@@ -109,7 +109,9 @@ def _transposed(sheet: Sheet, description: Description) -> _Numbers:
     rows = [column_numbers(sheet.body[key], f"column {key!r}", description) for key in keys]
     others, notes = other.of_transposed(sheet, description)
     values = pd.DataFrame(np.array(rows, float), others.index)
-    return _with_items(_Numbers(values, items, others, noted_rows={}, notes=sheet.notes | notes), description.items)
+    return _with_items(
+        _Numbers(values, items, others, noted_rows={}, notes=sheet.notes | notes), description.items
+    )
 
 
 def _with_items(table: _Numbers, wanted: tuple[Label, ...] | None) -> _Numbers:
@@ -142,7 +144,9 @@ def _long(sheet: Sheet, description: Description) -> _Numbers:
     is_nameless = is_stated & (item == BLANK_CODE)
     if is_nameless.any():
         raise RankingError(f"In {name_row(rows, is_nameless.argmax())}, the item is blank.")
-    entries = Placings(row=owner[is_stated], item=item[is_stated], rank=np.ones(is_stated.sum(), int))
+    entries = Placings(
+        row=owner[is_stated], item=item[is_stated], rank=np.ones(is_stated.sum(), int)
+    )
     entries.to_ranks(assessors, items)  # which refuses an item that is listed twice
     values = np.full((len(assessors), len(items)), np.nan)
     values[entries.row, entries.item] = number[is_stated]
@@ -169,7 +173,7 @@ def _others_by_assessor(
         covariates[description.weights] = weight_of_each_assessor(checked, owner, others.index)
     if description.counts and description.counts not in covariates:
         raise ChoiceNeeded(
-            f"The column {description.counts!r} varies within an assessor, so it cannot count them.",
+            f"The column {description.counts!r} varies within an assessor, so it is no count.",
             [Choice({"counts": False})],
         )
     return covariates, notes

@@ -59,7 +59,9 @@ def _column_names(headings: list[str]) -> dict[str, int]:
 
 
 def _marked(marks: Mapping[Any, Any] | None) -> dict[str, int]:
-    return {words.fold(cell): _SIDES.get(meaning, UNKNOWN) for cell, meaning in (marks or {}).items()}
+    return {
+        words.fold(cell): _SIDES.get(meaning, UNKNOWN) for cell, meaning in (marks or {}).items()
+    }
 
 
 def _other_meaning(text: str) -> int:

@@ -41,7 +41,9 @@ def fields_without_use(description: Description) -> list[str]:
 
 
 def read_table(sheet: Sheet, description: Description) -> Parts:
-    unused = ["a mapping as columns" if n == "labels" else n for n in fields_without_use(description)]
+    unused = [
+        "a mapping as columns" if n == "labels" else n for n in fields_without_use(description)
+    ]
     if unused:
         raise RankingError(
             f"The layout {description.layout!r} has no use for {' or '.join(unused)}. Leave it out."

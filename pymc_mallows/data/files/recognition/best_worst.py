@@ -40,7 +40,9 @@ def _opposite_columns(sample: Sample) -> Iterator[tuple[str, ...]]:
                 yield key, keys[opposite]
 
 
-def _shown(sample: Sample, pair: tuple[str, ...], groups: list[list[str]]) -> tuple[str, ...] | None:
+def _shown(
+    sample: Sample, pair: tuple[str, ...], groups: list[list[str]]
+) -> tuple[str, ...] | None:
     """The first columns among which both cells of nearly every row make a pick."""
     if sample.stated.shown is not None:
         return sample.stated.shown

@@ -44,7 +44,11 @@ def choose(sheet: Sheet, stated: Description, question: str | None) -> Descripti
     layout = f" in the layout {stated.layout!r}" if stated.layout else ""
     raise NoRanking(
         f"Found no ranking{layout} among the columns {listed(sheet.columns)}.",
-        [Choice(in_full(sheet, each.description), each.meaning) for each in found if each.is_offered],
+        [
+            Choice(in_full(sheet, each.description), each.meaning)
+            for each in found
+            if each.is_offered
+        ],
     )
 
 
@@ -69,7 +73,7 @@ def _with_layout(sample: Sample, stated: Description) -> Description:
 
 
 def _rivals(found: list[Proposal], stated: Description, question: str | None) -> list[Proposal]:
-    """The proposals that agree with the user and fit best, less the doubts that the user settled."""
+    """The proposals that agree with the user and fit best, less any doubts now settled."""
     said = {*stated.given(), *["question"] * (question is not None)}
     agreeing = [
         each._replace(doubt=None) if said.intersection(each.settled_by) else each
@@ -148,7 +152,9 @@ def _refusal(
     if is_remote:
         doubts.insert(0, "Found no ranking that is beyond doubt.")
     elif len(names) > 1:
-        doubts.insert(0, f"There are {len(names)} possible ranking questions: {listed(names, most=50)}.")
+        doubts.insert(
+            0, f"There are {len(names)} possible ranking questions: {listed(names, most=50)}."
+        )
     offered = [each for each in rivals if each.is_offered][:_MOST_RIVALS]
     choices = [
         Choice(_asking_for(sheet, each, found, stated, question), each.meaning) for each in offered
@@ -158,10 +164,16 @@ def _refusal(
 
 
 def _asking_for(
-    sheet: Sheet, proposal: Proposal, found: list[Proposal], stated: Description, question: str | None
+    sheet: Sheet,
+    proposal: Proposal,
+    found: list[Proposal],
+    stated: Description,
+    question: str | None,
 ) -> Keywords:
     """The fewest keywords that leave only this proposal."""
-    if proposal.keywords is not None and all(each.keywords for each in _rivals(found, stated, question)):
+    if proposal.keywords is not None and all(
+        each.keywords for each in _rivals(found, stated, question)
+    ):
         return proposal.keywords
     description = proposal.description
     by_layout: dict[str, Any] = {"layout": description.layout}

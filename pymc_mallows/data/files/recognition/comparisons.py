@@ -23,7 +23,9 @@ def pair_tables(sample: Sample) -> Iterator[Proposal]:
     if len(winners) != len(losers) or not winners:
         return
     # Of "winner_id" and "winner_name", the names make better items.
-    winner, loser = max(zip(winners, losers, strict=True), key=lambda keys: sample.holds_text(keys[0]))
+    winner, loser = max(
+        zip(winners, losers, strict=True), key=lambda keys: sample.holds_text(keys[0])
+    )
     draws = [key for key in sample.free if key.lower() in ("draw", "tie")]
     description = Description(layout="pairs", columns=(winner, loser, *draws[:1]))
     yield from long.by_question(sample, description)
@@ -74,14 +76,16 @@ def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[
     elif len(values) in (2, 3) and not values & pool and len(pool) > 2:
         yield proposal._replace(
             fit=Fit.EVIDENT if values <= _OUTCOME_CODES else Fit.POSSIBLE,
-            doubt=f"The columns {listed(sides)} may be the sides of duels, with an outcome in another.",
+            doubt=f"The columns {listed(sides)} may be the sides of duels with an outcome.",
             settled_by=("layout",),
         )
 
 
 def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> Iterator[Proposal]:
     """Two columns of numbers whose headings differ as the sides' do, or that stand side by side."""
-    numbers = [key for key in others if sample.holds_bare_numbers(key) and sample.role(key) != "assessor"]
+    numbers = [
+        key for key in others if sample.holds_bare_numbers(key) and sample.role(key) != "assessor"
+    ]
     description = Description(layout="duels")
     doubt = f"The columns {listed(sides)} may be the sides of duels, with a score for each."
     for scores in itertools.combinations(numbers[:_MOST_COLUMNS], 2):

@@ -53,7 +53,9 @@ def _counts(sample: Sample, description: Description) -> str | None:
     """The column that says how many assessors gave each row, by its heading."""
     if description.transpose or description.layout == "best-worst":
         return None
-    candidates = [key for key in _unused(sample, description) if sample.role(key) in ("count", "weight")]
+    candidates = [
+        key for key in _unused(sample, description) if sample.role(key) in ("count", "weight")
+    ]
     names = [key for key in candidates if not typed(sample.sheet.body[key]).dropna().eq(1).all()]
     if not names:  # they hold only ones, so the choice changes no count
         return next((key for key in candidates if sample.role(key) == "count"), None)
@@ -82,5 +84,7 @@ def _is_number_ranked(sample: Sample, description: Description, key: str) -> boo
     names = sample.names(keys)
     n_ranked = ((names != "") & (names != "0")).sum(axis=1)
     if description.item_sep:
-        n_ranked = [len(list(filter(None, cell.split(description.item_sep)))) for cell in names[:, 0]]
+        n_ranked = [
+            len(list(filter(None, cell.split(description.item_sep)))) for cell in names[:, 0]
+        ]
     return len(names) > 1 and bool((np.nan_to_num(sample.numbers([key]).ravel()) == n_ranked).all())

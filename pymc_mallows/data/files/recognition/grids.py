@@ -14,6 +14,7 @@ from pymc_mallows.data.files.recognition.places import AS_PLACES, holds_items
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
+from pymc_mallows.data.rows import name_row
 
 AS_ITEMS = "if each column is an item and its cells are ranks"
 
@@ -35,9 +36,12 @@ def as_numbers(sample: Sample, keys: list[str], name: str) -> Proposal:
     if sample.names(keys).size and set(sample.names(keys).ravel()) <= {"", "0", "1"}:
         doubt = f"The cells of {where} are ticks, not ranks."
         return Proposal(description, Fit.REMOTE, name, doubt=doubt, is_offered=False)
+    values = sample.numbers(keys)
+    row = (2 * ~rank_rows.is_ranking(values) + rank_rows.clashes(values).any(axis=1)).argmax()
+    example = ", ".join(f"{value:g}" for value in values[row][~np.isnan(values[row])][:6])
     doubt = (
-        f"The numbers in {where} are not plain ranks. They could be ratings or other scores, "
-        "for which lower or higher may be better."
+        f"The numbers in {where} are not plain ranks, as {name_row(sample.cells.index, row)} shows "
+        f"({example}). They could be ratings or other scores, for which lower or higher is better."
     )
     return Proposal(description, Fit.REMOTE, name, doubt=doubt)
 
@@ -98,7 +102,9 @@ def numbered_grids(sample: Sample, numbered: list[Numbered]) -> Iterator[Proposa
         as_places = as_items._replace(
             description=Description(layout="orderings", columns=tuple(keys)), meaning=AS_PLACES
         )
-        could_be_places = not name_rows.often_repeat(sample.names(keys)) and _are_whole(sample, keys)
+        could_be_places = not name_rows.often_repeat(sample.names(keys)) and _are_whole(
+            sample, keys
+        )
         if not could_be_places and sample.stated.layout != "orderings":
             yield as_items
             continue

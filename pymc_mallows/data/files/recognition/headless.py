@@ -52,7 +52,9 @@ def numbered_items_without_headings(sample: Sample) -> Iterator[Proposal]:
         yield Proposal(counted, Fit.POSSIBLE, doubt=doubt, meaning="if it counts them")
         yield Proposal(rest, Fit.POSSIBLE, doubt=doubt, meaning="if it names them")
     elif not name_rows.often_repeat(names):
-        yield Proposal(description, Fit.POSSIBLE, doubt=doubt, settled_by=("layout",), meaning=AS_PLACES)
+        yield Proposal(
+            description, Fit.POSSIBLE, doubt=doubt, settled_by=("layout",), meaning=AS_PLACES
+        )
 
 
 def _shares(sample: Sample, key: str, keys: list[str]) -> bool:

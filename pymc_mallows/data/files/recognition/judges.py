@@ -29,7 +29,9 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
         return
     values = sample.sheet.body[keys].dropna(how="all").apply(_numbers).to_numpy(float)
     is_judge = rank_rows.counts_those_ahead(values.T) & (np.nanmax(values, axis=0) > 1)
-    judges = [key for key, fits in zip(keys, is_judge, strict=True) if fits]
+    # Beside such columns, any that stays in range is an assessor too, perhaps with a slip.
+    is_in_range = np.nanmax(values, axis=0) <= len(values)
+    judges = [key for key, fits in zip(keys, is_in_range, strict=True) if fits]
     names_items = bool(item) and (bool(stated.item) or sample.role(item[0]) == "item")
     if rank_rows.most(is_judge) and (len(judges) > 1 or names_items) and stated.layout != "scores":
         fit = _fit_of_ranks(sample, values[:, is_judge], item, names_items)
@@ -59,15 +61,23 @@ def _numbers(cells: pd.Series) -> np.ndarray:
     return words.numbers_in(cells).values
 
 
-def _fit_of_ranks(sample: Sample, values: np.ndarray, item: tuple[str, ...], names_items: bool) -> Fit:
-    """A square table can hold rankings both ways."""
-    if not rank_rows.is_strict(values).all() or names_items:
+def _fit_of_ranks(
+    sample: Sample, values: np.ndarray, item: tuple[str, ...], names_items: bool
+) -> Fit:
+    """A square table can hold rankings both ways. Then only the items' names speak for this."""
+    if names_items:
         return Fit.EVIDENT
-    has_names = bool(item) and sample.role(item[0]) is None and len(values) > 2
+    if not item:
+        return Fit.REMOTE if rank_rows.is_ranking(values).all() else Fit.POSSIBLE
+    if not rank_rows.is_strict(values).all():
+        return Fit.EVIDENT
+    has_names = item[0] == sample.free[0] and sample.role(item[0]) is None and len(values) > 2
     return Fit.EVIDENT if has_names else Fit.REMOTE
 
 
-def _proposal(layout: Layout, keys: list[str], item: tuple[str, ...], fit: Fit, doubt: str) -> Proposal:
+def _proposal(
+    layout: Layout, keys: list[str], item: tuple[str, ...], fit: Fit, doubt: str
+) -> Proposal:
     description = Description(layout=layout, columns=tuple(keys), transpose=True, item=item or None)
     return Proposal(description, fit, doubt=doubt, settled_by=("transpose",), meaning=_MEANING)
 

@@ -22,10 +22,13 @@ def list_columns(sample: Sample, taken: set[str]) -> Iterator[Proposal]:
             continue
         cells = [name for name in sample.column_names(key) if name]
         text = "".join(cells)
+        separators = [sample.stated.item_sep] if sample.stated.item_sep else list(ITEM_SEPARATORS)
+        if any(each in text for each in ";>|") and " " in separators[1:]:
+            separators.remove(" ")
         found = [
             proposal
-            for separator in [sample.stated.item_sep] * bool(sample.stated.item_sep) or ITEM_SEPARATORS
-            if separator and separator in text
+            for separator in separators
+            if separator in text
             for proposal in _as_lists(sample, key, cells, separator)
         ]
         if found:
@@ -51,7 +54,9 @@ def _as_lists(sample: Sample, key: str, cells: list[str], separator: str) -> Ite
         )
 
     description = Description(layout="orderings", columns=(key,), item_sep=separator)
-    proposal = Proposal(description, Fit.POSSIBLE, heading, meaning="if each cell lists items, best first")
+    proposal = Proposal(
+        description, Fit.POSSIBLE, heading, meaning="if each cell lists items, best first"
+    )
     lists_all = most(np.array([len(names) == len(times_named) > 1 for names in lists]))
     if is_reordered and (lists_all or separator == ">"):
         yield proposal._replace(fit=Fit.EVIDENT)

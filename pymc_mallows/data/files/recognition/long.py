@@ -36,7 +36,9 @@ def groupings(sample: Sample, used: list[str]) -> list[str]:
     """The other columns that could put rows in groups."""
     keys = [key for key in sample.free if key not in used and sample.role(key) not in _AMOUNTS]
     keys = [key for key in keys if has_repeats(sample, key)]
-    keys = [key for key in keys if sample.holds_text(key) or not (sample.numbers([key]) % 1 > 0).any()]
+    keys = [
+        key for key in keys if sample.holds_text(key) or not (sample.numbers([key]) % 1 > 0).any()
+    ]
     return keys[:_MOST_CANDIDATES]
 
 
@@ -154,7 +156,9 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
             are_ranks = stated.layout != "scores" and _are_ranks(head, assessor, key)
             if are_ranks or sample.role(key) == "score" or len(numbers) == 1:
                 layout: Layout = "ranks" if are_ranks else "scores"
-                found.append(Description(layout=layout, columns=(key,), item=item, assessor=assessor))
+                found.append(
+                    Description(layout=layout, columns=(key,), item=item, assessor=assessor)
+                )
     found = [each for each in found if each.layout == "ranks"] or found
     found = [each for each in found if sample.holds_text((each.item or ())[0])] or found
     for description in found:

@@ -31,7 +31,9 @@ def is_reordered(rows: Rows) -> bool:
 
 def often_repeat(rows: Rows) -> bool:
     has_repeat = [len(set(names)) < len(names) for names in filled(rows) if len(names) > 1]
-    return sum(has_repeat) > _MOST_ROWS_WITH_A_REPEAT * len(has_repeat) + 1 or all(has_repeat or [0])
+    return sum(has_repeat) > _MOST_ROWS_WITH_A_REPEAT * len(has_repeat) + 1 or all(
+        has_repeat or [0]
+    )
 
 
 def are_ticks(rows: Rows) -> bool:
@@ -40,4 +42,4 @@ def are_ticks(rows: Rows) -> bool:
     names = set(itertools.chain.from_iterable(lists))
     if names <= _TICKS and not names <= {"x", "y", "n"}:
         return True
-    return 0 < len(names) <= 2 and all(len(row) > len(names) for row in lists)
+    return 0 < len(names) <= 2 and all(len(row) > 2 for row in lists)

@@ -9,7 +9,7 @@ from pymc_mallows.data.files import words
 from pymc_mallows.data.files.recognition.sample import Sample
 
 # The ending of an ordinal, as in 1st, 2e and 3ème, differs from one number to the next.
-_NUMBER = re.compile(r"(\d{1,9})(?:[a-zè]{1,3}(?![a-zè\d]))?")
+_NUMBER = re.compile(r"(\d{1,9})(?:(?:st|nd|rd|th|[eè]re?|[eè]me|s?te|[drt][aeo]|e)(?![^\W_]))?")
 _REMARK = re.compile(r"(?<=\d)([^\d(]*?)\s*(\([^\d()]*\)|[-:=] [^\d\]]*)(?=\]?$)")
 _ENDS = [("best", "worst"), ("first", "last")]
 

@@ -47,7 +47,9 @@ def numbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal
             yield proposal
             continue
         if not group.is_complete:
-            doubt = f"The columns {listed(group.keys)} do not name each of the places from first on."
+            doubt = (
+                f"The columns {listed(group.keys)} do not name each of the places from first on."
+            )
             proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
         yield from _with_neighbours(sample, proposal, numbered)
 
@@ -61,7 +63,7 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     if name_rows.are_ticks(names):
         doubt = f"The cells of {where} are ticks, not items, so they hold no order."
         return proposal._replace(doubt=doubt, is_offered=False)
-    if name_rows.often_repeat(names):
+    if name_rows.often_repeat(np.where(names != "", sample.cells[keys].to_numpy(str), "")):
         doubt = f"Many rows repeat a name in {where}, as ratings in words do."
         return proposal._replace(doubt=doubt, settled_by=("layout",))
     if name_rows.is_reordered(names):
@@ -140,7 +142,9 @@ def _with_constant_neighbours(sample: Sample, proposal: Proposal) -> Iterator[Pr
     if not constant or not proposal.is_offered:
         yield proposal
         return
-    doubt = f"The column {listed(constant)} holds one name throughout, and may or may not be a place."
+    doubt = (
+        f"The column {listed(constant)} holds one name throughout, and may or may not be a place."
+    )
     wider = tuple(key for key in span if key in keys or key in constant)
     proposal = proposal._replace(doubt=doubt, settled_by=())
     yield proposal._replace(meaning="if it is no place")
@@ -157,7 +161,7 @@ def places_in_rows(sample: Sample) -> Iterator[Proposal]:
             yield Proposal(
                 Description(layout="orderings", columns=tuple(keys), transpose=True),
                 Fit.POSSIBLE if sample.sheet.has_headings else Fit.REMOTE,
-                doubt=f"No name is twice in any of {listed(keys, most=3)}: each may be an assessor.",
+                doubt=f"Each of {listed(keys, most=3)} could be one assessor's list.",
                 settled_by=("transpose",),
                 meaning="if each column is an assessor's list, best first",
             )

@@ -27,7 +27,9 @@ def number_columns(sample: Sample, taken: set[str]) -> list[str]:
     is_tiny = len(sample.cells) < _FEW_ROWS
     keys: list[str] = []
     for key in sample.free:
-        is_index = sample.sheet.has_headings and key == next(iter(columns)) and not columns[key].name
+        is_index = (
+            sample.sheet.has_headings and key == next(iter(columns)) and not columns[key].name
+        )
         if key in taken or is_index or sample.role(key) == "survey weight":
             continue
         is_unanswered = sample.is_empty(key) and bool(columns[key].name)
@@ -60,7 +62,7 @@ def _ranks(sample: Sample, keys: list[str]) -> np.ndarray:
 
 
 def _without_covariates(sample: Sample, pool: list[str]) -> list[str]:
-    """Leave out the columns that cannot be items, and those named like covariates if they can go."""
+    """Leave out the columns that cannot be items, and those named like covariates, if spare."""
     values = rank_rows.without_codes(sample.numbers(pool))
     is_far = (values > 2 * len(pool)) | (values % 1 > 0)
     keys = [
@@ -134,7 +136,9 @@ def _as_ranks(sample: Sample, keys: list[str], suspects: list[str]) -> Iterator[
     whole = Proposal(Description(layout="ranks", columns=tuple(keys)), fit, names[0])
     if not sample.sheet.has_headings:
         doubt = "Whole numbers under no headings could be ranks or items."
-        yield whole._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",), meaning=AS_ITEMS)
+        yield whole._replace(
+            fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",), meaning=AS_ITEMS
+        )
         return
     rest = [key for key in keys if key not in suspects]
     if doubt is None or sample.stated.layout == "ranks" or sample.stated.items or len(rest) < 2:
@@ -168,7 +172,9 @@ def _idle_columns(sample: Sample, keys: list[str]) -> tuple[list[str], str | Non
     first = is_filled.index(True) if any(is_filled) else 0
     last = len(keys) - is_filled[::-1].index(True) if any(is_filled) else 0
     empty = [key for key in keys[:first] + keys[last:] if sample.sheet.body[key].isna().all()]
-    if empty and np.nanmax(values, initial=0) <= len(keys) - len(empty):
+    n_others = len(keys) - len(empty)
+    ranks_all_others = (~np.isnan(values)).sum(axis=1) == n_others
+    if empty and ranks_all_others.any() and np.nanmax(values, initial=0) <= n_others:
         return empty, f"The column {listed(empty)} is empty. It may be an item that nobody ranked."
     if len(values) >= _MANY_ROWS:
         is_last = (values == np.nanmax(values, axis=1, keepdims=True)).all(axis=0)

@@ -53,7 +53,11 @@ def _plain_table(sample: Sample, found: list[Proposal]) -> list[Proposal]:
         keys = list(each.description.columns or ())
         if each.description.transpose or each.description.item:
             continue
-        if grids.is_firm(sample, keys) or each.description.layout == "marks":
+        # Under two rows of headings, a question's wording may stand above only some of its items.
+        may_be_a_part = each.fit == Fit.REMOTE and sample.sheet.columns[keys[0]].has_own_row
+        if (
+            grids.is_firm(sample, keys) and not may_be_a_part
+        ) or each.description.layout == "marks":
             taken |= each.columns
     pool = plain.number_columns(sample, taken)
     if len(pool) < 2:

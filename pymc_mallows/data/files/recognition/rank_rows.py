@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pymc_mallows.data.scores import ranks_of_keys
+from pymc_mallows.data.ranks import ranks_of_keys
 
 _NEARLY_ALL = 0.9  # which leaves room for slips
 
@@ -20,8 +20,8 @@ def answered(values: np.ndarray) -> np.ndarray:
 
 
 def without_codes(values: np.ndarray) -> np.ndarray:
-    """The numbers less any that seem to mean unranked: 0, -99, or one such as 99 in many columns."""
-    is_large = values > values.shape[1]
+    """The numbers less any that seem to mean unranked: 0, -99, or 99 in several columns."""
+    is_large = values > values.shape[1] + 1  # the next rank may only show that an item is missing
     is_code = is_large.any(axis=0).sum() > 1 and len(np.unique(values[is_large])) == 1
     return np.where((values <= 0) | (is_large & is_code), np.nan, values)
 

@@ -120,7 +120,9 @@ class Sample:
                 else:
                     apart.append((other_names, other_members))
             groups = [*apart, (names, members)]
-        return [[key for key in keys if key in members] for _, members in groups if len(members) > 1]
+        return [
+            [key for key in keys if key in members] for _, members in groups if len(members) > 1
+        ]
 
     @functools.cached_property
     def name_groups(self) -> list[list[str]]:

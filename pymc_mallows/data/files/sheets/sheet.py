@@ -44,7 +44,7 @@ class Sheet(NamedTuple):
             if column.code == text:
                 return key
         raise RankingError(
-            f"There is no column {name!r} for {what}=. {suggest(text, list(self.columns))}"
+            f"There is no column {name!r} of {what}. {suggest(text, list(self.columns))}"
         )
 
     def item_names(self, keys: Sequence[str]) -> list[str]:

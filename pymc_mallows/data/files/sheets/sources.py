@@ -5,10 +5,15 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from pymc_mallows.data.choices import Choice, ChoiceNeeded
 from pymc_mallows.data.limits import MAX_FILE_BYTES
 from pymc_mallows.errors import RankingError
 
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"]
+OTHER_ENCODINGS = [
+    Choice({"encoding": encoding}, "if these names are right")
+    for encoding in ("cp1252", "cp1250", "cp1251", "cp932")
+]
 _BYTE_ORDER_MARK = "\ufeff"
 
 
@@ -62,9 +67,9 @@ def decode(content: bytes | str, encoding: str | None) -> DecodedText:
     try:
         text = content.decode(encoding)
     except (LookupError, UnicodeError) as error:
-        raise RankingError(
-            f"Cannot read the file as text ({error}). Check its encoding, or save it as CSV in "
-            "UTF-8 or as .xlsx."
+        raise ChoiceNeeded(
+            f"Cannot read the file as text ({error}). Save it as CSV in UTF-8 or as .xlsx.",
+            OTHER_ENCODINGS,
         ) from None
     return DecodedText(text=text.removeprefix(_BYTE_ORDER_MARK), is_certain=is_certain)
 
