@@ -55,7 +55,9 @@ class Description:
 
     def keywords(self) -> dict[str, Any]:
         """The keywords with which ``read_rankings`` reads a table in this way, and no other."""
-        keywords = {name: _as_keyword(name, value) for name, value in self.given().items()}
+        keywords: dict[str, Any] = {
+            name: _as_keyword(name, value) for name, value in self.given().items()
+        }
         if "labels" in keywords:
             keywords["columns"] = dict(
                 zip(keywords["columns"], keywords.pop("labels"), strict=True)

@@ -138,6 +138,7 @@ def read_rankings(
       items: 'Tea', 'Milk'
       answers: 2 complete
       covariates: 'Age'
+      read as: ranks in 'Drinks [Tea]', 'Drinks [Milk]'
       blank answers left out: 1
     """
     given = {name: value for name, value in locals().items() if value is not None}

@@ -136,7 +136,9 @@ def numbers_in(cells: pd.Series, marks: Mapping[Any, Any] | None = None) -> Numb
     numbers = np.where(has_words, worded, bare)
     blank_words = MISSING | UNRANKED | SKIPPED
     is_text = np.isnan(numbers) & np.array([text not in blank_words for text in texts])
-    return NumberCells(values=numbers[codes], is_text=is_text[codes], has_words=has_words.any())
+    return NumberCells(
+        values=numbers[codes], is_text=is_text[codes], has_words=bool(has_words.any())
+    )
 
 
 def has_decimal_commas(texts: list[str]) -> bool:

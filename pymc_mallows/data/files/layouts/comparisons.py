@@ -124,7 +124,7 @@ def _comparisons(sheet: Sheet, description: Description, outcome: np.ndarray) ->
         if counts is not None:
             rows = np.repeat(np.arange(len(table)), repeats)
             table = table.iloc[rows]
-            weights = None if weights is None else weights.iloc[rows]
+            weights = weights.iloc[rows] if isinstance(weights, pd.Series) else None
             counts = None
         table["assessor"] = np.arange(len(table))
     parts = from_pairs(table, description.items, counts, weights, bool(description.allow_cycles))

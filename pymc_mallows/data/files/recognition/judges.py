@@ -34,7 +34,7 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
     judges = [key for key, fits in zip(keys, is_in_range, strict=True) if fits]
     names_items = bool(item) and (bool(stated.item) or sample.role(item[0]) == "item")
     if rank_rows.most(is_judge) and (len(judges) > 1 or names_items) and stated.layout != "scores":
-        fit = _fit_of_ranks(sample, values[:, is_judge], item, names_items)
+        fit = _fit_of_ranks(sample, values[:, is_in_range], item, names_items)
         doubt = (
             f"Each of the columns {listed(judges, most=4)} is a whole ranking, so the columns seem "
             "to be assessors and the rows items."
@@ -47,7 +47,7 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
         fit = Fit.POSSIBLE if wants_scores else Fit.REMOTE
         doubt = f"The rows may be items that {listed(item)} names, with a column for each assessor."
         alike = on_one_scale(sample, keys)
-        layout = "ranks" if stated.layout == "ranks" and stated.transpose else "scores"
+        layout: Layout = "ranks" if stated.layout == "ranks" and stated.transpose else "scores"
         proposal = _proposal(layout, keys, item, fit, doubt)
         if alike and alike != keys:
             apart = [key for key in keys if key not in alike]

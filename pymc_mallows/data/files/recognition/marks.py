@@ -55,7 +55,7 @@ def _contests(headings: dict[str, str], slot: int) -> list[list[_Box]]:
             match = numbers[slot]
             box = _Box(key, heading[: match.start()], int(match[1]), heading[match.end() :])
             by_item[box.before, box.after].append(box)
-    contests = defaultdict(list)
+    contests: dict[tuple[str, int], list[_Box]] = defaultdict(list)
     for (before, after), boxes in by_item.items():
         if len(boxes) > 1 and sorted(box.place for box in boxes) == list(range(1, len(boxes) + 1)):
             has_name_after = any(other != after for _, other in by_item)
