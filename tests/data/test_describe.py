@@ -13,7 +13,8 @@ ROWS = [[2, 1, _, _, _], [1, 1, 3, _, _], [_, 2, _, _, 4], [1, 2, 2, 4, 4], [5, 
 
 
 def test_a_mean_rank_is_the_mean_over_the_rankings_that_the_answers_allow():
-    data = Rankings.from_ranks(ROWS, unranked="below", counts=[1, 2, 3, 1, 2])
+    lists = Rankings.from_ranks(ROWS[:2], unranked="below", counts=[1, 2])
+    data = Rankings.concat([lists, Rankings.from_ranks(ROWS[2:], counts=[3, 1, 2])])
     means = np.array([all_rankings(5)[agreeing(data, row)].mean(axis=0) for row in range(9)])
     described = data.describe()
     np.testing.assert_allclose(described["mean_rank"], means.mean(axis=0))

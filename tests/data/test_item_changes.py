@@ -35,7 +35,8 @@ def test_the_new_answer_allows_what_is_left_of_the_old_rankings(keys, mask, form
     is_stated = ranks <= sum(mask) if form == "top" else ranks.isin(ranks[mask])
     data = Rankings.from_ranks([[1, 2, 3, 4, 5], ranks], items=ITEMS)
     cells = np.array([[1, 2, 3, 4, 5], ranks.where(is_stated)])
-    cut = Rankings.from_ranks(cells, items=ITEMS, unranked="below")
+    is_short = not (ranks[~is_stated] < ranks[is_stated].max()).any()
+    cut = Rankings.from_ranks(cells, items=ITEMS, unranked="below" if is_short else None)
     for old in (data, cut):
         left = best_of(all_rankings(5)[agreeing(old, 1)], targets).rank(axis=1).to_numpy()
         expected = set(map(tuple, left))

@@ -111,3 +111,28 @@ def test_an_item_that_always_ties_comes_back(tmp_path):
     round_trip(
         Rankings.from_ranks([[1, 2, 3, 3], [2, 1, 3, 3]], items=list("abcd")), tmp_path / "a.csv"
     )
+
+
+@pytest.mark.parametrize("suffix", ["csv", "tsv", "xlsx", "preflib"])
+@pytest.mark.parametrize("name", ["'=q", "''=q", "=q", "'q", "'-1"])
+def test_an_apostrophe_in_a_name_comes_back(tmp_path, suffix, name):
+    items = [name, "b", "c", "d"]
+    ranked = Rankings.from_ranks(COMPLETE, items=items)
+    shown = [(name, 1, item, value) for item, value in zip(items, [1, 0, 0, -1], strict=True)]
+    sets = [
+        ranked,
+        ranked.with_covariates({name: [name, "x", "y"]}),
+        Rankings.from_pairs([(name, name, "b", False), (name, "b", "c", True)]),
+        Rankings.from_best_worst([*shown, (name, 2, name, 1), (name, 2, "b", 0)]),
+    ]
+    for data in sets[:1] if suffix == "preflib" else sets:
+        back = read_rankings(write_rankings(data, tmp_path / f"a.{suffix}"))
+        assert back.items == data.items
+        pd.testing.assert_frame_equal(back.covariates, data.covariates)
+        pd.testing.assert_frame_equal(back.describe(), data.describe())
+
+
+def test_a_covariate_cannot_pass_for_draws(tmp_path):
+    data = Rankings.from_pairs([("x", "a", "b")]).with_covariates({"Draw": [True]})
+    with refuses("covariate 'Draw'"):
+        write_rankings(data, tmp_path / "a.csv")

@@ -77,14 +77,14 @@ class NumberCells(NamedTuple):
 
 
 def text_of(cell: object) -> str:
-    """A cell as text, without stray spaces or the apostrophe that keeps it from being a formula."""
+    """A cell as text, without stray spaces."""
     text = unicodedata.normalize("NFC", str(as_label(cell))).replace("\xa0", " ")
-    return unguard(text.strip())
+    return text.strip()
 
 
 def is_formula(text: str) -> bool:
     """Whether a spreadsheet would run the text, were it not for any apostrophes before it."""
-    return text.lstrip().lstrip("'").startswith(("=", "+", "-", "@"))
+    return re.match(r"[\s']*[=+@-]", text) is not None
 
 
 def unguard(text: str) -> str:

@@ -95,6 +95,7 @@ def _table(data: Rankings) -> pd.DataFrame:
     if (~answers.is_bounds_only & (data.answer_kinds != Kind.RANKED_SUBSET)).any():
         has_blocks = is_best_worst(answers, data.answer_kinds).any()
         long = data.to_best_worst() if has_blocks else data.to_pairs()
+        _check_covariate_names(covariates, long)
         return pd.concat([long, covariates.loc[long["assessor"]].reset_index(drop=True)], axis=1)
     if not is_numbered(data.assessors):
         covariates.insert(0, "assessor", data.assessors, allow_duplicates=True)
@@ -104,6 +105,15 @@ def _table(data: Rankings) -> pd.DataFrame:
     if not covariates.columns.empty or not _bare_names_read_back(data, ranks):
         ranks.columns = [f"{words.RANK_OF} [{item}]" for item in data.items]
     return pd.concat([covariates, ranks], axis=1)
+
+
+def _check_covariate_names(covariates: pd.DataFrame, long: pd.DataFrame) -> None:
+    for name in covariates.columns:
+        if str(name).strip().lower() in [*long.columns, "draw"]:
+            raise RankingError(
+                f"The covariate {name!r} would be read back as part of the answers. Give it "
+                "another name."
+            )
 
 
 def _bare_names_read_back(data: Rankings, ranks: pd.DataFrame) -> bool:

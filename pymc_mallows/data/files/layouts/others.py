@@ -43,7 +43,7 @@ def typed(cells: pd.Series) -> pd.Series:
     if cells.dtype.kind != "O":
         return cells
     codes, distinct = pd.factorize(cells)
-    texts = [words.unguard(str(cell).strip()) for cell in distinct.to_numpy(object)]
+    texts = [str(cell).strip() for cell in distinct.to_numpy(object)]
     if all(_NUMBER.fullmatch(text) or text in _BLANK for text in texts):
         numbers = [None if text in _BLANK else text for text in texts]
         values = pd.to_numeric(pd.Series(numbers, dtype=object))

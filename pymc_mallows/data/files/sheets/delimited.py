@@ -13,12 +13,13 @@ import pandas as pd
 
 from pymc_mallows.data.files.sheets.headings import HEAD_ROWS, find_headings
 from pymc_mallows.data.files.sheets.sheet import Column, Sheet, make_sheet
-from pymc_mallows.data.files.words import role_of
+from pymc_mallows.data.files.words import role_of, unguard
 from pymc_mallows.data.limits import MAX_CELLS, MAX_FILE_BYTES
 from pymc_mallows.errors import RankingError
 
 SEPARATORS = ",;\t|"
 _TRAILING = "\r\n\x1a"  # old DOS programs end a file with Ctrl-Z
+_GUARD = re.compile(rb"'\s*+[=+@-]")  # an apostrophe that may keep a cell from being a formula
 
 
 class _Head(NamedTuple):
@@ -37,7 +38,7 @@ def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:
         head = _split_head(content, sep) if sep else _best_head(content)
     except (csv.Error, ValueError) as error:
         raise _not_a_table(error, rows_skipped=0) from None
-    headings = find_headings(head.rows, header)
+    headings = find_headings([list(map(unguard, row)) for row in head.rows], header)
 
     offset = head.offsets[headings.n_rows]
     n_lines = content.count(b"\n", offset) or content.count(b"\r", offset)
@@ -52,7 +53,15 @@ def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:
     if not isinstance(body.index, pd.RangeIndex):  # pandas takes surplus cells for an index
         raise RankingError(f"Row {first_row} has more cells than there are headings. Correct it.")
     body.index = pd.RangeIndex(first_row, first_row + len(body), name="row")
+    if b"'" in content and _GUARD.search(content):
+        body = body.apply(_unguarded)
     return make_sheet(headings.columns, body, headings.notes)
+
+
+def _unguarded(cells: pd.Series) -> pd.Series:
+    if cells.dtype.kind != "O":
+        return cells
+    return cells.map(lambda cell: unguard(cell) if isinstance(cell, str) else cell)
 
 
 def _check_text(text: str, sep: str | None) -> None:
