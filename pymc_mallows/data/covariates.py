@@ -81,6 +81,8 @@ def _check_positions(frame: pd.DataFrame, assessors: pd.Index, is_plain: bool) -
 
 
 def _match_labels(labels: pd.Index, assessors: pd.Index) -> np.ndarray:
+    if labels.dtype == object and not all(map(pd.api.types.is_hashable, labels)):
+        raise RankingError("Assessors must be names or numbers. Name their column with on=.")
     if not labels.is_unique:
         repeated = labels[labels.duplicated()][:1].tolist()
         raise RankingError(

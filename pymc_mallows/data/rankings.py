@@ -207,7 +207,7 @@ class Rankings:
         ----------
         table : array_like, or pandas or Polars DataFrame
             Marks, times, accuracies or any other numbers, such as the ranks ``1, 2, 8, 8, 8`` or
-            ``1.5, 1.5, 3``. NaN or None is a missing score.
+            ``1.5, 1.5, 3``. NaN or None is a missing score. They are compared as 64-bit floats.
         higher_is_better : bool, array_like of bool, or str
             The direction of all the rows, of each row, or the column that holds it.
         items, counts, weights

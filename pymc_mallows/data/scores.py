@@ -53,21 +53,20 @@ def _check_directions(given: Directions, rows: pd.Index) -> np.ndarray:
     """Whether a higher score is better in each row."""
     if isinstance(given, bool | np.bool_):
         return np.full(len(rows), given)
-    if np.shape(given) != (len(rows),):
+    directions = np.asarray(given, object)
+    if directions.shape != (len(rows),):
         raise RankingError(
             f"higher_is_better must be True, False, or one of them for each of the {len(rows):,} "
             "rows. Pass True for marks or accuracies, and False for ranks, times or errors."
         )
     if isinstance(given, pd.Series):
         check_row_order(given.index, rows, "higher_is_better")
-    directions = np.asarray(given)
-    if directions.dtype != bool:
-        for row, cell in enumerate(np.asarray(given, object).tolist()):
-            if not isinstance(cell, bool | np.bool_):
-                raise RankingError(
-                    f"higher_is_better is {listed([cell])} in {name_row(rows, row)}. "
-                    "Write True or False."
-                )
+    for row, cell in enumerate(directions.tolist()):
+        if not isinstance(cell, bool | np.bool_):
+            raise RankingError(
+                f"higher_is_better is {listed([cell])} in {name_row(rows, row)}. "
+                "Write True or False."
+            )
     return directions.astype(bool)
 
 
