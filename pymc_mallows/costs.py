@@ -58,6 +58,10 @@ MOST_LABELLED_WORK = 1_000_000  # in a pass
 CHEAP_MIXTURE_SUMS = 1e6  # up to this, the search and the jumps sum out latent rankings
 MIXTURE_SUMS_PREFERRED = 250  # for each assessor: up to this, exact sums beat latent rankings
 
+# Bags. These two are in draws, so that they follow the time of the fit.
+DRAWS_FOR_STARTS = 100  # once for each chain, to evaluate each answer at the modes
+DRAWS_FOR_AVERAGED_SWAPS = 10  # in each bag
+
 # Summaries.
 FAMILY_REQUEST = 150.0  # for an answer's log probability under Mallows, beside its sum
 PLACKETT_LUCE_ITEM = 40.0  # for each item of an answer
@@ -143,6 +147,11 @@ def latent_rankings(
         proposal=n_latent * (PROPOSAL + swap),
         rest=n_latent * n_items * (5 + 10 * openness + swap),
     )
+
+
+def averaged_sweep(latent: TermCost) -> float:
+    """One sweep of latent rankings with this cost, and a look at their neighbouring swaps."""
+    return PYTHON_CALL + 1.5 * latent.rest
 
 
 def latent_handicap(n_latent: float) -> float:

@@ -133,8 +133,8 @@ def _finite_vector(mean_ranks: object) -> np.ndarray:
     return means
 
 
-def _attainable(means: np.ndarray, items: tuple[Label, ...]) -> np.ndarray:
-    """The nearest means that rankings can have, if rounding explains the gap.
+def nearest_mean_ranks(means: np.ndarray) -> np.ndarray:
+    """The nearest means that rankings can have.
 
     Those are the points of the permutohedron: for each k the k smallest add up to at least
     1 + ... + k, and all of them to exactly 1 + ... + n. The projection on to it is an isotonic
@@ -154,10 +154,18 @@ def _attainable(means: np.ndarray, items: tuple[Label, ...]) -> np.ndarray:
 
     from scipy.optimize import isotonic_regression
 
+    return means - isotonic_regression(excess).x[np.argsort(order)]
+
+
+def _attainable(means: np.ndarray, items: tuple[Label, ...]) -> np.ndarray:
+    """The nearest means that rankings can have, if rounding explains the gap."""
+    nearest = nearest_mean_ranks(means)
     rounding = _rounding_error(means)
-    shift = isotonic_regression(excess).x
-    if np.abs(shift).max() <= rounding:
-        return means - shift[np.argsort(order)]
+    if np.abs(nearest - means).max() <= rounding:
+        return nearest
+    n = len(means)
+    order = np.argsort(means, kind="stable")
+    excess_sums = np.cumsum(means[order] - np.arange(1, n + 1))
     if abs(excess_sums[-1]) > n * rounding:
         fault = f"they add up to {means.sum():g}, not {n * (n + 1) // 2}"
     else:

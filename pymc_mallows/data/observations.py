@@ -105,7 +105,11 @@ class Observations:
     def reweighted(self, pattern_multiplicities: np.ndarray) -> Self:
         """The same answers with other multiplicities, which need not be whole numbers."""
         multiplicities = np.asarray(pattern_multiplicities, float)
-        return dataclasses.replace(self, pattern_multiplicities=multiplicities)
+        changed = dataclasses.replace(
+            self, pattern_multiplicities=multiplicities, assessor_weights=None
+        )
+        vars(changed)["_fixed_ranks"] = self._fixed_ranks  # each bag would compute them again
+        return changed
 
     def given_by(self, assessors: np.ndarray) -> Self:
         """Take each present assessor for one answer of the person whom ``assessors`` names."""

@@ -82,14 +82,16 @@ def bind(
 
     component = MallowsFamily(distance, mistakes=arguments.mistake is not None)
     counted = observations if is_counted else None
+    has_survey_weights = observations is not None and observations.assessor_weights is not None
+    weighted = observations if has_survey_weights and not is_counted else None
     params = {"rho": rho, "theta": theta, "weights": arguments.weights}
     op: FamilyRV
     if observations is None or (observations.is_complete and not component.mistakes):
         complete_type = MallowsMixtureRV if arguments.is_mixture else MallowsRV
-        op = complete_type(component, counted)
+        op = complete_type(component, counted, weighted)
     else:
         incomplete_type = IncompleteMixtureRV if arguments.is_mixture else IncompleteMallowsRV
-        op = incomplete_type(component, observations, arguments.method, counted)
+        op = incomplete_type(component, observations, arguments.method, counted, weighted=weighted)
         params["mistake"] = as_mistake(arguments.mistake, observations)
     return BoundOp(op=op, params=[params[name] for name in op.parameter_names])
 

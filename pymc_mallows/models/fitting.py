@@ -15,12 +15,12 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.models.alignment.align import align_clusters
 from pymc_mallows.models.build import build_specified
 from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data
-from pymc_mallows.models.running import sample_or_stop, workers_rerun_script
+from pymc_mallows.models.running import workers_rerun_script
+from pymc_mallows.models.sampling import add_bags, sample_posterior, sample_with_bags
 from pymc_mallows.models.specification import Specification, specify
-from pymc_mallows.step import PermutationMetropolis
 from pymc_mallows.summaries.arguments import plain_keywords
 from pymc_mallows.summaries.diagnostics import convergence_problems
-from pymc_mallows.summaries.draws import DEFAULT_CONSENSUS
+from pymc_mallows.summaries.draws import BAGGED, DEFAULT_CONSENSUS
 from pymc_mallows.summaries.fit import store_inputs
 
 _CHAINS = 4
@@ -38,9 +38,10 @@ def fit(
     mistakes: bool = False,
     method: str = "auto",
     keep_latent: bool = False,
+    bagged: bool = True,
     **sample_kwargs: Any,
 ) -> xr.DataTree:
-    """Sample the posterior of the model that ``build_model`` builds.
+    """Sample the posterior of the model that ``build_model`` builds, and bag it.
 
     Parameters
     ----------
@@ -48,6 +49,10 @@ def fit(
         As for ``build_model``.
     keep_latent : bool, default False
         Whether to store ``R_latent``, the complete rankings behind incomplete answers.
+    bagged : bool, default True
+        Whether to add the group ``bagged``: draws from the posteriors given resampled assessors.
+        Real items are not evenly spaced as the model takes them to be, which makes its own
+        posterior too sure. Summaries and plots therefore use these draws.
     **sample_kwargs
         For ``pymc.sample``, such as ``draws`` and ``random_seed``. There are 4 chains by default.
         In a script on Windows or macOS they run one after another. To pass ``cores`` there, put
@@ -56,9 +61,9 @@ def fit(
     Returns
     -------
     xarray.DataTree
-        The draws of ``rho`` and ``theta``. It also holds the data and the arguments, so
-        ``summary``, ``loo`` and ``refit`` need nothing else, also after ``to_netcdf``. A mixture's
-        clusters have been through ``align_clusters``.
+        The draws of ``rho`` and ``theta``, in the groups ``posterior`` and ``bagged``. It also holds
+        the data and the arguments, so ``summary``, ``loo`` and ``refit`` need nothing else, also
+        after ``to_netcdf``. A mixture's clusters have been through ``align_clusters``.
 
     Warns
     -----
@@ -85,7 +90,6 @@ def fit(
         method=method,
         keep_latent=keep_latent,
     )
-    model = build_specified(specification, counted=_can_count(specification, sample_kwargs))
     arguments = specification.to_arguments()
     options = _default_options(specification.data, sample_kwargs) | sample_kwargs
     # PyMC's own checks take a rank that is certain for a chain that is stuck.
@@ -95,14 +99,10 @@ def fit(
     borrows_consensus = specification.is_mixture and DEFAULT_CONSENSUS not in wanted
     if borrows_consensus:
         options["var_names"] = [*wanted, DEFAULT_CONSENSUS]
-    with model:
-        if "step" not in options:
-            options["step"] = PermutationMetropolis(
-                model.free_RVs, anneal="initvals" not in options
-            ).stop_at_interrupt()
-        idata = sample_or_stop(compute_convergence_checks=False, **options)
+    idata = _sample(specification, options, bagged)
 
-    store_inputs(idata, specification.data, arguments, plain_keywords(sample_kwargs))
+    stored_keywords = sample_kwargs if bagged else sample_kwargs | {"bagged": False}
+    store_inputs(idata, specification.data, arguments, plain_keywords(stored_keywords))
     if specification.is_mixture:
         idata = align_clusters(idata, kinds=specification.cluster_kinds)
     if checks_convergence:
@@ -110,7 +110,7 @@ def fit(
         if problems:
             warnings.warn("\n".join(problems), stacklevel=2)
     if borrows_consensus:
-        for group in {"posterior", "warmup_posterior"}.intersection(idata.children):
+        for group in {"posterior", "warmup_posterior", BAGGED}.intersection(idata.children):
             del idata[group][DEFAULT_CONSENSUS]
     return idata
 
@@ -127,13 +127,25 @@ def check_sample_keywords(sample_kwargs: dict[str, Any]) -> None:
             raise RankingError(f"Unknown keyword {keyword!r}. {suggest(keyword, known)}")
 
 
-def _can_count(specification: Specification, sample_kwargs: dict[str, Any]) -> bool:
-    """Whether the distinct answers will do, as PyMC is to store nothing for each assessor."""
-    converter_options = set(sample_kwargs.get("idata_kwargs") or ())
-    return not (
-        isinstance(specification.data, MeanRanks)
-        or specification.keep_latent
-        or sample_kwargs.get("trace") is not None
+def _sample(specification: Specification, options: dict[str, Any], bagged: bool) -> xr.DataTree:
+    is_plain = not _stores_each_assessor(specification, options)
+    counted = is_plain and not isinstance(specification.data, MeanRanks)
+    model = build_specified(specification, counted=counted)
+    if not bagged or options.get("draws") == 0:
+        return sample_posterior(model, options)
+    if is_plain and "step" not in options and options.get("callback") is None:
+        return sample_with_bags(model, options)
+    idata = sample_posterior(model, options)
+    add_bags(idata, specification, options)
+    return idata
+
+
+def _stores_each_assessor(specification: Specification, options: dict[str, Any]) -> bool:
+    """Whether PyMC may store something for each assessor, so that distinct answers will not do."""
+    converter_options = set(options.get("idata_kwargs") or ())
+    return bool(
+        specification.keep_latent
+        or options.get("trace") is not None
         or converter_options & {"log_likelihood", "coords", "dims"}
     )
 

@@ -29,8 +29,8 @@ def refit(idata: xr.DataTree, new_data: DataLike, **fit_kwargs: Any) -> xr.DataT
     new_data : Rankings, MeanRanks, data frame or array
         Only the new answers. Items are matched by name.
     **fit_kwargs
-        For ``fit``. The model, its priors and the number of chains are kept unless they are given
-        here. If the fit could not store a prior, an error asks for it again.
+        For ``fit``. The model, its priors, ``bagged`` and the number of chains are kept unless they
+        are given here. If the fit could not store a prior, an error asks for it again.
 
     Returns
     -------
@@ -53,6 +53,7 @@ def refit(idata: xr.DataTree, new_data: DataLike, **fit_kwargs: Any) -> xr.DataT
             raise RankingError(f"The fit could not store its {name}. Pass {name}= again.")
     options = _keywords(earlier.arguments) | fit_kwargs
     options.setdefault("chains", earlier.draws.sizes["chain"])
+    options.setdefault("bagged", earlier.sample_arguments.get("bagged", True))
     if "theta_prior" not in options and earlier.arguments.theta_prior is not None:
         options["theta_prior"] = _rebuild_theta_prior(earlier.arguments.theta_prior)
     return fit(_join(earlier.data, as_data(new_data)), **options)

@@ -1,7 +1,7 @@
 """The arguments of ``fit`` and ``build_model``, checked once."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -60,6 +60,9 @@ class Specification:
     def cluster_kinds(self) -> list[int]:
         """For each cluster, the first one from which nothing but the data tells it apart."""
         return [[own.is_like(other) for other in self.priors].index(True) for own in self.priors]
+
+    def without_latent(self) -> "Specification":
+        return replace(self, keep_latent=False)
 
     def to_arguments(self) -> FitArguments:
         return FitArguments(

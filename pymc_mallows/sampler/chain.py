@@ -92,6 +92,14 @@ class Chain:
         else:
             self._run(likelihood, self._consensus_round._replace(power=power), n_rounds)
 
+    def run_in_turn(self, likelihood: Compiled) -> None:
+        """A round that is sure to offer every pair of neighbours a swap. It needs no remainder."""
+        self._run(likelihood, self._whole_round._replace(in_turn=True), 1)
+
+    def run_own(self, likelihood: Compiled, n_rounds: int) -> None:
+        """Move only the likelihood's own variables, such as latent rankings."""
+        self._run(likelihood, Round(own=True), n_rounds)
+
     def specialise(self, likelihood: Compiled) -> None:
         """Spare the calls with this very likelihood Numba's look at the types of all the arrays.
 
@@ -100,6 +108,11 @@ class Chain:
         arguments = self.state, self.linear, self.precisions, likelihood, self.proposals, Round(), 1
         run = run_rounds.compile(tuple(map(numba.typeof, arguments)))  # type: ignore[attr-defined]
         self._direct = _DirectCall(likelihood, run)
+
+    def follow_specialised(self, likelihood: Compiled) -> None:
+        """As ``specialise``, for a likelihood with the types of the last one."""
+        if self._direct:
+            self._direct = self._direct._replace(likelihood=likelihood)
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_direct": None}  # machine code cannot be pickled

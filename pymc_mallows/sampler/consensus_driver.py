@@ -1,6 +1,7 @@
 """The driver of every model that is not a mixture."""
 
 from pymc_mallows import costs
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.driver import Driver, Pace
 from pymc_mallows.sampler.modes.consensus_target import ConsensusTarget
 from pymc_mallows.sampler.modes.finding import find_modes
@@ -35,7 +36,15 @@ class ConsensusDriver(Driver[Term]):
         trial = min((self.tuner.tune - self.tuner.draw) // 2, _LONGEST_TRIAL)
         # The upstream target goes first, since the modes of the other depend on its values.
         found = [find_modes(target, budget, self.chain.rng) for target in reversed(self._targets)]
-        return [Schedule(jumps, trial) for jumps in reversed(found)]
+        self.modes = found[-1].modes
+        return [Schedule(each.jumps, trial) for each in reversed(found)]
+
+    def offer_every_swap(self) -> None:
+        self.chain.run_in_turn(self.term.likelihood)
+
+    def reweight(self, observations: Observations | None) -> None:
+        super().reweight(observations)
+        self.chain.follow_specialised(self.term.likelihood)
 
     def _run_rounds(self, is_tuning: bool) -> None:
         chain = self.chain

@@ -8,9 +8,11 @@ import numpy as np
 
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.inputs import PrecisionPriors
 from pymc_mallows.sampler.mixture.term import MixtureTerm
+from pymc_mallows.sampler.modes.finding import Mode
 from pymc_mallows.sampler.modes.schedule import Schedule
 from pymc_mallows.sampler.modes.target import Target
 from pymc_mallows.sampler.plan import Plan
@@ -66,6 +68,10 @@ class Driver[T: (Term, MixtureTerm)](ABC):
     def _run_rounds(self, is_tuning: bool) -> None:
         """Those of one draw."""
 
+    @abstractmethod
+    def offer_every_swap(self) -> None:
+        """Of neighbours. Tuning on a posterior that never moves cannot see that bags need this."""
+
     def start(
         self,
         ranks: np.ndarray,
@@ -105,6 +111,17 @@ class Driver[T: (Term, MixtureTerm)](ABC):
         )
         self._targets = self._make_targets()
         self._schedules: list[Schedule] | None = None  # until the search
+        self.modes: list[Mode] = []
+
+    @property
+    def target(self) -> Target:
+        """The log posterior of all that the chain moves."""
+        return self._targets[0]
+
+    def reweight(self, observations: Observations | None) -> None:
+        """Take a bag's data: the sums as they now are, and the term's answers if it has any."""
+        self._linear.follow_data()
+        self.term.reweight(observations)
 
     def follow_inputs(self) -> None:
         """Take in what other steps have changed, in the inputs or in the chain's ``x``."""
@@ -125,7 +142,7 @@ class Driver[T: (Term, MixtureTerm)](ABC):
         if self._schedules is None and not is_burning_in:
             self._schedules = self._find_modes(max(tuner.tune / costs.USUAL_TUNE, _LEAST_EFFORT))
             for target, schedule in zip(self._targets, self._schedules, strict=True):
-                schedule.plan(target, self._draw_cost())
+                schedule.plan(target, self.draw_cost())
 
         self._run_rounds(is_tuning)
         if is_tuning and chain.remainder:
@@ -140,11 +157,11 @@ class Driver[T: (Term, MixtureTerm)](ABC):
     def _jump(self, schedules: list[Schedule], is_tuning: bool) -> None:
         if is_tuning:
             for target, schedule in zip(self._targets, schedules, strict=True):
-                schedule.adapt(target, self._draw_cost())
+                schedule.adapt(target, self.draw_cost())
         for target, schedule in zip(self._targets, schedules, strict=True):
             schedule.after_draw(target, self.chain.rng)
 
-    def _draw_cost(self) -> float:
+    def draw_cost(self) -> float:
         return costs.DRAW + self.tuner.n_rounds * self._round_cost
 
     @property

@@ -51,7 +51,7 @@ def choose_route(
     groups_vary
         Whether another step moves assessors between groups, which exact sums are slow to follow.
     """
-    allows_latent = method != "exact" and are_whole(multiplicities)
+    allows_latent = method != "exact"
     if allows_latent and (method == "latent" or groups_vary):
         return Route.LATENT
     budget = _latent_budget(marginal, multiplicities) if allows_latent else math.inf
@@ -65,17 +65,11 @@ def choose_route(
         return route
     if allows_latent:
         return Route.LATENT
-    way_out = 'Use method="auto" or "latent".'
-    if not are_whole(multiplicities):
-        way_out = "Latent rankings would avoid that, but need whole multiplicities."
     raise RankingError(
         "These answers leave too many rankings open to sum exactly under the "
-        f"{marginal.distance} distance. {way_out}"
+        f"{marginal.distance} distance. "
+        'Use method="auto" or "latent".'
     )
-
-
-def are_whole(multiplicities: np.ndarray) -> bool:
-    return bool((multiplicities == np.floor(multiplicities)).all())
 
 
 def _latent_budget(marginal: Marginal, multiplicities: np.ndarray) -> float:

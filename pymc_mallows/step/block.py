@@ -27,6 +27,7 @@ class Block:
         self._draw.reread = self._follow_point
         planner = Planner(graph, consensus, offered, self._draw, options)
         self.driver = planner.driver
+        self.assessors = planner.assessors
         self.variables = planner.variables
         self._slots = planner.slots
         self._sampled = planner.sampled
@@ -68,11 +69,16 @@ class Block:
 
         self.driver.draw(is_tuning)
 
-        point[self._name] = ranks.copy()
+        self.write(point)
+        return chain.proposals.tally.item()
+
+    def write(self, point: Point) -> None:
+        """Put the chain's values in the point."""
+        chain = self.driver.chain
+        point[self._name] = chain.state.ranks.reshape(self._shape).copy()
         self._slots.write(point, chain.x)
         for variable in self._sampled:
             variable.write(point)
-        return chain.proposals.tally.item()
 
     def _follow_point(self) -> None:
         point = self._draw.point

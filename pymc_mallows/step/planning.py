@@ -9,6 +9,7 @@ from pymc_mallows.distributions.rvs.mean_ranks import MallowsMeanRV
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mixture import Mixture
+from pymc_mallows.sampler.bagging.bags import CountedAnswers
 from pymc_mallows.sampler.consensus_driver import ConsensusDriver
 from pymc_mallows.sampler.inputs import AssignmentInputs
 from pymc_mallows.sampler.mixture.complete import CompleteMixture
@@ -53,6 +54,8 @@ class Planner:
         The expressions whose values the plan reads.
     slots, sampled
         The precisions, and the other variables that the chain samples.
+    assessors
+        Those whom bags resample, if the model counts its answers.
     """
 
     def __init__(
@@ -70,6 +73,7 @@ class Planner:
         self._options = options
         self.inputs = Inputs(graph)
         self.sampled: list[SampledVariable] = []
+        self.assessors: CountedAnswers | None = None
 
         self._involved = [consensus, *graph.children(consensus)]
         found = [read_factor(self.inputs, consensus, rv) for rv in self._involved]
@@ -90,6 +94,7 @@ class Planner:
             nonlinear = [each for each in self._sums if each.distance != SPEARMAN]
             return ConsensusDriver(self._plan(TabulatedTerm(nonlinear) if nonlinear else Term()))
         assignment = self.slots.assign(self.inputs, factor)
+        self._note_assessors(factor, assignment, None)
         if factor.weights is None:
             return ConsensusDriver(
                 self._plan(self._incomplete_term(factor, assignment), assignment)
@@ -127,13 +132,22 @@ class Planner:
         return Remainder([rv.name for rv in rest], logp)
 
     def _distance_sum(self, factor: Factor) -> DistanceSum:
-        return DistanceSum(
+        found = DistanceSum(
             self.slots.assign(self.inputs, factor),
             factor.op.distance,
             self.inputs.add(factor.other),
             _kind_of_points(factor),
             factor.multiplicities,
         )
+        self._note_assessors(factor, found.assignment, found)
+        return found
+
+    def _note_assessors(
+        self, factor: Factor, assignment: AssignmentInputs, distance_sum: DistanceSum | None
+    ) -> None:
+        if factor.op.counted is not None:
+            family = factor.op.family
+            self.assessors = CountedAnswers(factor.op.counted, family, assignment, distance_sum)
 
     def _incomplete_term(self, factor: Factor, assignment: AssignmentInputs) -> Term:
         route = _route(factor, assignment)

@@ -10,6 +10,8 @@ from pymc_mallows.errors import RankingError
 
 SAMPLE_DIMS = ("chain", "draw")
 DEFAULT_CONSENSUS = "rho"  # the variable in which a fit of any family holds its consensus
+BAGGED = "bagged"  # the group of the draws given resampled assessors
+BAG = "bag"  # its coordinate that numbers the resample behind each draw of a chain
 
 
 def draws_of(source: object) -> xr.Dataset:

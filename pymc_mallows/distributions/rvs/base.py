@@ -32,11 +32,17 @@ class NumPyRV(RandomVariable):
 
     # If set, the value has a row for each of their distinct answers, not for each assessor.
     counted: Observations | None = None
+    # If set, the value has a row for each of their assessors, who have survey weights.
+    weighted: Observations | None = None
 
     @property
     def row_counts(self) -> np.ndarray:
         """What multiplies the logp of each row of the value."""
-        return np.ones(()) if self.counted is None else self.counted.multiplicities
+        if self.counted is not None:
+            return self.counted.multiplicities
+        if self.weighted is not None and self.weighted.assessor_weights is not None:
+            return self.weighted.assessor_weights
+        return np.ones(())
 
     def draw(self, rng: np.random.Generator, size: Size, *params: np.ndarray) -> np.ndarray:
         """Draws with the batch shape ``size``, to which the parameters broadcast."""

@@ -13,16 +13,21 @@ from pymc_mallows.families.mallows.family import MallowsFamily
 class FamilyRV(NumPyRV):
     """Rankings under a ``family``, which is its ``component`` or a mixture of that."""
 
-    __props__ = (*NumPyRV.__props__, "component", "counted")
+    __props__ = (*NumPyRV.__props__, "component", "counted", "weighted")
     dtype = "int64"
     parameter_names: ClassVar[tuple[str, ...]]  # in the order of ``dist_params``
 
     def __init__(
-        self, component: MallowsFamily, counted: Observations | None = None, **kwargs: Any
+        self,
+        component: MallowsFamily,
+        counted: Observations | None = None,
+        weighted: Observations | None = None,
+        **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.component = component
         self.counted = counted
+        self.weighted = weighted
         self.distance = component.distance
 
     @property

@@ -51,20 +51,25 @@ def move_consensus(
     proposals: Proposals,
     count: int,
     power: float,
+    in_turn: bool,
 ) -> None:
     """Make about ``count`` independent, symmetric proposals, which keeps the whole run reversible.
 
     ``slopes`` are those of the linear terms in this row, and the density is raised to ``power``.
+    With ``in_turn``, the proposals are instead swaps of neighbours, down the list and up again.
     """
     order = state.order[row]
     tally = proposals.tally[0]
     # A fixed number of swaps that are all accepted would never change the ranking's parity.
     count += below(state.stream, 2)
     tally.proposed += count
-    for _ in range(count):
+    for turn in range(count):
         bits = int(np.int64(random_bits(state.stream) >> np.uint64(1)))
         kind = proposals.kinds[_field(bits, 0, _KIND_BITS)]
-        move = _propose(bits, kind, row, len(order))
+        if in_turn:
+            move = _neighbours(turn, row, len(order))
+        else:
+            move = _propose(bits, kind, row, len(order))
         log_ratio = _linear_log_ratio(slopes, order, move) + likelihood.log_ratio(state, move)
         kind.proposed += 1
         if accept(state.stream, power * log_ratio):
@@ -84,6 +89,13 @@ def _propose(bits: int, kind: np.record, row: int, n_items: int) -> Move:
     top = place_bits * (n_items - gap) >> _PLACE_BITS
     offset = direction * gap  # a branch on a random bit would be mispredicted half the time
     return Move(row, top + offset, top + gap - offset, kind.is_shift)
+
+
+@jitable
+def _neighbours(turn: int, row: int, n_items: int) -> Move:
+    last = n_items - 2
+    top = last - abs(last - turn % max(2 * last, 1))
+    return Move(row, top, top + 1, False)
 
 
 @jitable

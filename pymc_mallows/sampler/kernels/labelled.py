@@ -72,9 +72,9 @@ class LabelledLatent(NamedTuple):
             self.shared_terms[k] = log_weight - log_z
         assessors = self.members.assessors
         for j in range(len(self.labels)):
-            self.sizes[self.labels[j]] -= 1
+            self.sizes[self.labels[j]] -= assessors.weight[j]
             label = self.draw_label(state, j)
-            self.sizes[label] += 1
+            self.sizes[label] += assessors.weight[j]
             self.labels[j] = label
             assessors.assignment.row[j] = clusters.assignment.row[label]
             assessors.assignment.slot[j] = clusters.assignment.slot[label]
@@ -96,7 +96,7 @@ class LabelledLatent(NamedTuple):
         for k in range(len(terms)):
             terms[k] = math.exp(terms[k] - largest)
             if clusters.weights_are_free[0]:
-                terms[k] *= self.sizes[k] + clusters.concentration[k]
+                terms[k] *= max(self.sizes[k], 0.0) + clusters.concentration[k]
             total += terms[k]
         return _find_label(terms, total * uniform(state.stream))
 

@@ -31,9 +31,16 @@ FLAGS = np.dtype(
 
 @jit_methods
 class Assessors(NamedTuple):
-    """Their latent rankings. After a change of the assignment, call ``sort_by_row``."""
+    """Their latent rankings. After a change of the assignment, call ``sort_by_row``.
+
+    A ``weight`` multiplies what a ranking adds to the moves of the parameters, while the ranking
+    itself follows its unweighted law. Unless the weights are 0 or 1, the chain is then approximate.
+    The rankings add noise to a log ratio in proportion to the squared weights, and lower its mean
+    in proportion to the weights. The two effects cancel if those have the same sum.
+    """
 
     answer: np.ndarray
+    weight: np.ndarray
     assignment: Assignment
     ranks: np.ndarray  # (assessor, item) int64
     order: np.ndarray  # (assessor, position) int64
@@ -54,6 +61,9 @@ class Assessors(NamedTuple):
             self.row_start[rows[assessor]] -= 1
             self.by_row[self.row_start[rows[assessor]]] = assessor
 
+    def weighted_precision(self, state: State, assessor: int) -> float:
+        return self.weight[assessor] * self.assignment.precision(state, assessor)
+
     def places_of(self, row: int) -> range:
         return range(self.row_start[row], self.row_start[row + 1])
 
@@ -66,10 +76,11 @@ class Assessors(NamedTuple):
 
 
 def new_assessors(
-    answer: np.ndarray, assignment: Assignment, ranks: np.ndarray, n_rows: int
+    answer: np.ndarray, weight: np.ndarray, assignment: Assignment, ranks: np.ndarray, n_rows: int
 ) -> Assessors:
     return Assessors(
         answer=np.array(answer, np.int64),
+        weight=np.array(weight, float),
         assignment=Assignment(
             row=np.array(assignment.row, np.int64),
             slot=np.array(assignment.slot, np.int64),
@@ -168,10 +179,10 @@ class Latent(NamedTuple):
                 added = constraints.swap_contradictions(assessors.answer[j], ranks, first, second)
                 if added == 0 or may_contradict:
                     assessors.follows[j] = True
-                    log_ratio -= penalty * added
+                    log_ratio -= assessors.weight[j] * penalty * added
                     continue
             change = self.distance.swap_change(ranks, rho, order, move.source, move.target)
-            log_ratio -= assessors.assignment.precision(state, j) * change
+            log_ratio -= assessors.weighted_precision(state, j) * change
         return log_ratio
 
     def shift_log_ratio(self, state: State, move: Move) -> float:
@@ -183,7 +194,7 @@ class Latent(NamedTuple):
             j = assessors.by_row[place]
             change = self.distance.between(self.moved, assessors.ranks[j])
             change -= self.distance.between(rho, assessors.ranks[j])
-            log_ratio -= assessors.assignment.precision(state, j) * change
+            log_ratio -= assessors.weighted_precision(state, j) * change
         return log_ratio
 
     def accept(self, state: State, move: Move) -> None:
@@ -196,7 +207,7 @@ class Latent(NamedTuple):
             j = assessors.by_row[place]
             if assessors.follows[j]:
                 gap = assessors.ranks[j, second] - assessors.ranks[j, first]
-                change = assessors.assignment.precision(state, j) * gap
+                change = assessors.weighted_precision(state, j) * gap
                 self.rank_sums[move.row, first] += change
                 self.rank_sums[move.row, second] -= change
                 assessors.swap(j, first, second)
@@ -210,7 +221,7 @@ class Latent(NamedTuple):
         for j in range(len(assessors.answer)):
             sums = self.rank_sums[assessors.assignment.row[j]]
             ranks = assessors.ranks[j]
-            theta = assessors.assignment.precision(state, j)
+            theta = assessors.weighted_precision(state, j)
             for item in range(n_items):
                 sums[item] += theta * ranks[item]
         self.flags[0].has_rank_sums = True
@@ -219,9 +230,10 @@ class Latent(NamedTuple):
         if not self.mistake.is_sampled:
             return
         assessors = self.assessors
-        total = 0
+        total = 0.0
         for j in range(len(assessors.answer)):
-            total += self.constraints.contradictions(assessors.answer[j], assessors.ranks[j])
+            count = self.constraints.contradictions(assessors.answer[j], assessors.ranks[j])
+            total += assessors.weight[j] * count
         self.mistake.resample(state, _Contradictions(total))
 
     def add_distances(self, state: State, distances: np.ndarray) -> None:
@@ -230,14 +242,15 @@ class Latent(NamedTuple):
         for j in range(len(assignment.row)):
             rho = state.ranks[assignment.row[j]]
             distance = self.distance.between(rho, self.assessors.ranks[j])
-            distances[assignment.slot[j]] += assignment.scale[j] * distance
+            weight = self.assessors.weight[j]
+            distances[assignment.slot[j]] += weight * assignment.scale[j] * distance
 
 
 @jit_methods
 class _Contradictions(NamedTuple):
     """All that the latent rankings say about the mistake rate."""
 
-    total: int
+    total: float
 
     def log_at_penalty(self, state: State, penalty: float) -> float:
         return -penalty * self.total

@@ -19,6 +19,7 @@ class Round(NamedTuple):
     end_row: int = 0  # the consensuses in range(first_row, end_row) move
     n_proposals: int = 0  # for each of them
     power: float = 1.0  # to which their density is raised
+    in_turn: bool = False  # whether the proposals go through the pairs of neighbours
     mistake: bool = False
     first_slot: int = 0
     end_slot: int = 0  # the precisions in range(first_slot, end_slot) move
@@ -61,7 +62,14 @@ def _run_rounds(
         for row in range(moves.first_row, moves.end_row):
             slopes = linear.slopes[row]
             move_consensus(
-                state, slopes, likelihood, row, proposals, moves.n_proposals, moves.power
+                state,
+                slopes,
+                likelihood,
+                row,
+                proposals,
+                moves.n_proposals,
+                moves.power,
+                moves.in_turn,
             )
 
         if moves.mistake:

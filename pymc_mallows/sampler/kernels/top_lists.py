@@ -139,7 +139,13 @@ def _moved_bits(bits: int, move: Move) -> int:
     return (bits & ~span) | passed | mover
 
 
-def new_top_lists(answers: Answers, groups: Groups, costs: StepCosts) -> TopLists:
+def unlisted_subsets(answers: Answers, costs: StepCosts) -> Subsets:
+    """All the sets of ranks that these lists can leave out."""
+    most_unlisted = int((answers.low < answers.high).sum(axis=1).max())
+    return new_subsets(costs, max(most_unlisted, 1))
+
+
+def new_top_lists(answers: Answers, groups: Groups, costs: StepCosts, subsets: Subsets) -> TopLists:
     """For groups of ``answers`` that are all top-k lists or complete."""
     n_items = answers.low.shape[1]
     n_groups = len(groups.assignment.row)
@@ -158,10 +164,9 @@ def new_top_lists(answers: Answers, groups: Groups, costs: StepCosts) -> TopList
     n_sets = 2**n_items
     unlisted_items = ~is_listed @ 2 ** np.arange(n_items)
     keys, entry = np.unique(group * n_sets + unlisted_items, return_inverse=True)
-    most_unlisted = n_items - int(is_listed.sum(axis=1).min())
     return TopLists(
         costs=costs,
-        subsets=new_subsets(costs, max(most_unlisted, 1)),
+        subsets=subsets,
         assignment=groups.assignment,
         start=np.searchsorted(keys // n_sets, np.arange(n_groups + 1)),
         unlisted_items=keys % n_sets,

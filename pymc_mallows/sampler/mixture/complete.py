@@ -13,7 +13,7 @@ from pymc_mallows.sampler.kernels.labelled import Labelled
 from pymc_mallows.sampler.kernels.tables import no_known_modes, pack_tables
 from pymc_mallows.sampler.mixture.term import MixtureData, MixtureTerm, mixture_entries
 from pymc_mallows.sampler.mixture.weights import Weights
-from pymc_mallows.sampler.routes import are_whole
+from pymc_mallows.sampler.terms.incomplete import are_whole
 
 
 class CompleteMixture(MixtureTerm):
@@ -31,6 +31,11 @@ class CompleteMixture(MixtureTerm):
 
     def describe(self) -> list[str]:
         return [f"{self.name}: {self.n_clusters} clusters of complete rankings"]
+
+    def reweight(self, observations: Observations | None) -> None:
+        if observations is not None:
+            self._source = observations
+            self._take_data(self._read_data())
 
     def _read_data(self) -> MixtureData:
         if isinstance(self._source, Observations):

@@ -4,6 +4,7 @@ import numpy as np
 
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.driver import Driver, Pace
 from pymc_mallows.sampler.mixture.latent import LatentMixture
 from pymc_mallows.sampler.mixture.latent_target import latent_target
@@ -64,7 +65,7 @@ class MixtureDriver(Driver[MixtureTerm]):
         frees_weights = weights.varies and weights.are_shared
         if frees_weights:
             weights.free()
-        jumps = find_modes(target, effort * self._search_budget(), self.chain.rng)
+        jumps, self.modes = find_modes(target, effort * self._search_budget(), self.chain.rng)
         if frees_weights:
             weights.hold()
             jumps = []
@@ -78,6 +79,14 @@ class MixtureDriver(Driver[MixtureTerm]):
         conditional.go(here)
         # Draws whose clusters change places cannot show which jumps are needed, so no trial.
         return [Schedule(jumps, trial=0)]
+
+    def offer_every_swap(self) -> None:
+        self._conditional.newton_move(self.chain.rng)
+        self.chain.run_in_turn(self.term.unlabelled)
+
+    def reweight(self, observations: Observations | None) -> None:
+        super().reweight(observations)
+        self._targets = [self._search_target()]
 
     def _run_rounds(self, is_tuning: bool) -> None:
         if self._findings["draws_to_wait"]:

@@ -3,8 +3,10 @@
 import numpy as np
 from scipy import special
 
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal, Probabilities
+from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.inputs import all_precisions, take_assignment
 from pymc_mallows.sampler.kernels.clusters import CompleteAnswers
 from pymc_mallows.sampler.kernels.labelled import LabelledLatent
@@ -15,9 +17,10 @@ from pymc_mallows.sampler.mixture.term import SEVERAL_ANSWERS, MixtureData, Mixt
 from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.routes import Route
 from pymc_mallows.sampler.terms.base import Evaluation
-from pymc_mallows.sampler.terms.collapsed import REDRAWN, CollapsedLatent, total_variance
-from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, no_tables
-from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, scattered
+from pymc_mallows.sampler.terms.collapsed import REDRAWN, WEIGHTED, CollapsedLatent, total_variance
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, are_whole, no_tables
+from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, RankingPool, scattered
+from pymc_mallows.sampler.terms.mistake import MistakeRate
 
 
 class LatentMixture(MixtureTerm):
@@ -27,6 +30,7 @@ class LatentMixture(MixtureTerm):
     assignment is that of the clusters.
     """
 
+    mistake: MistakeRate
     has_latent = True
 
     def __init__(self, variable: IncompleteVariable, weights: Weights) -> None:
@@ -37,21 +41,43 @@ class LatentMixture(MixtureTerm):
 
     def describe(self) -> list[str]:
         lines = [f"{self.name}: {self.n_clusters} clusters of {Route.LATENT.value}"]
+        if not are_whole(self._variable.observations.multiplicities):
+            lines.append(WEIGHTED)
         if self.follows_other_steps:
             lines.append(REDRAWN)
         return lines
+
+    def start(self, chain: Chain) -> None:
+        self._pool: RankingPool | None = None  # until the first bag
+        super().start(chain)
+
+    def reweight(self, observations: Observations | None) -> None:
+        if observations is not None:
+            self._pool = self._pool or RankingPool(self._rankings.assessors)
+            self._variable.observations = observations
+            self._take_data(self._read_data())
+
+    def adapt_latent(self, budget: float) -> None:
+        labelled = self._labelled()
+        self._rankings.adapt(labelled, budget)
+        self._end_labelled(labelled)
 
     def _read_data(self) -> MixtureData:
         variable = self._variable
         chain = self.chain
         if not variable.observations.has_one_answer_each:
             raise RankingError(SEVERAL_ANSWERS)
-        answer = variable.each_answer()
+        answer, weight = variable.latent_entries()
+        if self._pool:
+            ranks = self._pool.rankings(answer)
+        else:
+            ranks = scattered(variable.marginal, answer, chain.rng)
         self._labels = np.arange(len(answer)) % self.n_clusters
         assessors = new_assessors(
             answer,
+            weight,
             take_assignment(self.clusters.assignment, self._labels),
-            scattered(variable.marginal, answer, chain.rng),
+            ranks,
             chain.n_rows,
         )
         variable.mistake.follow_input()
@@ -60,7 +86,7 @@ class LatentMixture(MixtureTerm):
         self.allows_shifts = self._rankings.allows_shifts
         return MixtureData(
             answers=CompleteAnswers(self._rankings.likelihood.distance, assessors.ranks),
-            multiplicities=np.ones(len(answer)),
+            multiplicities=assessors.weight,
             rankings=assessors.ranks,
             batch=(len(answer),),
             fit_cost=float(assessors.ranks.size),
@@ -91,22 +117,27 @@ class LatentMixture(MixtureTerm):
         return np.concatenate([super().watched(), self.mistake.rate])
 
     def run_labelled(self) -> None:
+        labelled = self._labelled()
+        self.chain.run(labelled, self._n_labelled_rounds, self.arrays().values())
+        self._end_labelled(labelled)
+
+    def _end_labelled(self, labelled: LabelledLatent) -> None:
+        self.weights.draw(labelled.sizes.clip(min=0), self.chain.rng)  # as the run left them
+        self.forget_fits()
+
+    def _labelled(self) -> LabelledLatent:
+        """With labels that are drawn afresh."""
         counts = self._draw_counts()
-        sizes = counts.sum(axis=1)
         self._set_labels(counts.argmax(axis=0))
-        labelled = LabelledLatent(
+        return LabelledLatent(
             members=self._rankings.likelihood,
             clusters=self.clusters,
-            sizes=sizes,
+            sizes=counts.sum(axis=1),
             labels=self._labels,
             offsets=self.weights.offsets,
             shared_terms=np.zeros(self.n_clusters),
             terms=np.zeros(self.n_clusters),
         )
-        latent = self.arrays().values()
-        self.chain.run(labelled, self._n_labelled_rounds, latent)
-        self.weights.draw(sizes, self.chain.rng)  # given the sizes that the run left
-        self.forget_fits()
 
     def advance(self) -> None:
         """It puts the mistake rate back afterwards, so that the search compares like with like."""
@@ -164,7 +195,7 @@ class LatentMixture(MixtureTerm):
         """The log likelihood with the labels and the rankings summed out, perhaps by estimates."""
         found = self._probabilities(self.collapsed.marginal)
         variance = total_variance(found, self._variable.observations.multiplicities).max()
-        by_assessor = np.logaddexp.reduce(self._log_joint(found))
+        by_assessor = np.logaddexp.reduce(self._log_joint(found)) * self.data.multiplicities
         return Evaluation(by_assessor[None], float(np.sqrt(variance)))
 
     def _probabilities(self, marginal: Marginal) -> Probabilities:

@@ -4,6 +4,7 @@ import numpy as np
 
 from pymc_mallows import costs
 from pymc_mallows.data.answers import is_complete
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal
 from pymc_mallows.sampler.kernels.clusters import SummedAnswers
 from pymc_mallows.sampler.mixture.term import MixtureData, MixtureTerm, mixture_entries
@@ -19,9 +20,15 @@ class SummedMixture(MixtureTerm):
     def __init__(self, variable: IncompleteVariable, weights: Weights) -> None:
         super().__init__(variable.assignment, weights, variable.family.distance)
         self._variable = variable
+        self.mistake = variable.mistake
 
     def describe(self) -> list[str]:
         return [f"{self.name}: {self.n_clusters} clusters of {Route.SUMMED.value}"]
+
+    def reweight(self, observations: Observations | None) -> None:
+        if observations is not None:
+            self._variable.observations = observations
+            self._take_data(self._read_data())
 
     def _read_data(self) -> MixtureData:
         variable = self._variable

@@ -17,7 +17,8 @@ from pymc_mallows.sampler.kernels.labelled import draw_labels
 from pymc_mallows.sampler.kernels.state import Assignment
 from pymc_mallows.sampler.kernels.unlabelled import memberships, new_unlabelled
 from pymc_mallows.sampler.mixture.weights import Weights
-from pymc_mallows.sampler.terms.incomplete import Entries
+from pymc_mallows.sampler.terms.incomplete import Entries, assessor_entries
+from pymc_mallows.sampler.terms.mistake import MistakeRate
 
 SEVERAL_ANSWERS = "A mixture can be sampled only with one answer for each assessor."
 
@@ -29,7 +30,7 @@ class MixtureData(NamedTuple):
     """
 
     answers: MixedAnswers
-    multiplicities: np.ndarray  # (entry,), in rising order
+    multiplicities: np.ndarray  # (entry,), in rising order unless there are latent rankings
     rankings: np.ndarray  # (entry, item): one that agrees with each
     batch: tuple[int, ...]  # the shape of the assessors
     fit_cost: float  # for one cluster with a new consensus
@@ -39,6 +40,7 @@ class MixtureData(NamedTuple):
 class MixtureTerm(ABC):
     """The clusters and the answers, and the two ways to run the chain on them."""
 
+    mistake: MistakeRate | None = None
     has_latent = False
     allows_shifts = True
 
@@ -73,14 +75,26 @@ class MixtureTerm(ABC):
             concentration=self.weights.concentration,
             weights_are_free=self.weights.is_free,
         )
-        data = self._read_data()
+        self._take_data(self._read_data())
+        self._choose_moves()
+
+    @abstractmethod
+    def reweight(self, observations: Observations | None) -> None:
+        """As ``Term.reweight``."""
+
+    def adapt_latent(self, budget: float) -> None:  # noqa: B027
+        """As ``Term.adapt_latent``."""
+
+    def _take_data(self, data: MixtureData) -> None:
+        chain = self.chain
         self.data = data
         self.weights.start(data.batch, len(data.multiplicities))
         self.unlabelled = new_unlabelled(
             data.answers, self.clusters, data.multiplicities, self.weights.offsets, chain.n_items
         )
-        self._n_single = int(np.searchsorted(data.multiplicities, 1, "right"))
-        self._choose_moves()
+        self._n_single = len(data.multiplicities)
+        if not self.has_latent:
+            self._n_single = int(np.searchsorted(data.multiplicities, 1, "right"))
 
     def _check_proper(self, slots: np.ndarray) -> None:
         priors = self.chain.priors
@@ -173,7 +187,7 @@ class MixtureTerm(ABC):
         labels = np.zeros(n_single, np.int64)
         draw_labels(self.chain.state.stream, probabilities, labels)
         counts = np.zeros(probabilities.shape)
-        counts[labels, np.arange(n_single)] = 1.0
+        counts[labels, np.arange(n_single)] = self.data.multiplicities[:n_single]
         sizes = self.data.multiplicities[n_single:].astype(np.int64)
         if len(sizes):
             counts[:, n_single:] = self.chain.rng.multinomial(
@@ -187,8 +201,7 @@ def mixture_entries(observations: Observations, merges: bool) -> Entries:
     if not observations.has_one_answer_each:
         raise RankingError(SEVERAL_ANSWERS)
     if not merges:
-        answer = observations.assessor_patterns.astype(np.int64)
-        return Entries(answer, np.ones(len(answer)))
+        return assessor_entries(observations)
     multiplicities = observations.multiplicities
     answer = np.argsort(multiplicities, kind="stable")
     answer = answer[multiplicities[answer] > 0]

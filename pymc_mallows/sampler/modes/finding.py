@@ -21,6 +21,16 @@ _FAR = 8.0  # two precisions this far apart, in log density, may differ in the s
 _LARGEST_ERROR = 0.2  # of an estimated log posterior. Jumps that rely on it are biased by as much
 
 
+class Mode(NamedTuple):
+    position: Position
+    log_mass: float  # up to a constant that all of a search's modes share
+
+
+class Findings(NamedTuple):
+    jumps: list[Jumps]
+    modes: list[Mode]  # also those too light for a jump, which resampled data may favour
+
+
 class _Weighed(NamedTuple):
     runs: list[Run]
     basins: list[Basin]
@@ -28,20 +38,20 @@ class _Weighed(NamedTuple):
     error: float
 
 
-def find_modes(target: Target, budget: float, rng: np.random.Generator) -> list[Jumps]:
-    """Move the chain to a mode that is drawn by its mass, and return the jumps between modes."""
+def find_modes(target: Target, budget: float, rng: np.random.Generator) -> Findings:
+    """Move the chain to a mode that is drawn by its mass."""
     if target.can_search(budget):
         return _find_by_evaluation(target, budget, rng)
     return _find_by_runs(target, budget, rng)
 
 
-def _find_by_evaluation(target: Target, budget: float, rng: np.random.Generator) -> list[Jumps]:
+def _find_by_evaluation(target: Target, budget: float, rng: np.random.Generator) -> Findings:
     origin = target.here()
     search = Search(target, budget, rng)
     modes = search.modes()
     if not modes:  # the precisions are held where no ranking has any density
         _start_at(target, origin)
-        return []
+        return Findings(jumps=[], modes=[])
     jumps: list[Jumps] = []
     leaders = _far_apart(target, modes)
     if len(leaders) > 1 and _FEWEST_DRAWS * target.round_cost < budget / 2:
@@ -54,6 +64,7 @@ def _find_by_evaluation(target: Target, budget: float, rng: np.random.Generator)
             modes = [_with_spread(mode, leaders, weighed.log_masses) for mode in modes]
             jumps += _basin_jumps(weighed)
 
+    all_modes = [Mode(mode.position, mode.log_mass) for mode in modes]
     heaviest = max(mode.log_mass for mode in modes)
     modes = [mode for mode in modes if mode.log_mass > heaviest - NEGLIGIBLE]
     modes.sort(key=lambda mode: mode.log_mass < heaviest)  # the others keep their order
@@ -67,7 +78,7 @@ def _find_by_evaluation(target: Target, budget: float, rng: np.random.Generator)
         ends = search.heavy_ends()
         log_posteriors = np.array([end.log_posterior for end in ends])
         target.list_modes(np.array([end.position.ranks for end in ends]), log_posteriors)
-    return jumps
+    return Findings(jumps, all_modes)
 
 
 def _jumps_by_row(target: Target, modes: list[Laplace]) -> list[Jumps]:
@@ -83,13 +94,13 @@ def _jumps_by_row(target: Target, modes: list[Laplace]) -> list[Jumps]:
     return jumps
 
 
-def _find_by_runs(target: Target, budget: float, rng: np.random.Generator) -> list[Jumps]:
+def _find_by_runs(target: Target, budget: float, rng: np.random.Generator) -> Findings:
     """Where an evaluation is dear or estimated, make one only if the climbs disagree."""
     most_basins = min(int(4 * budget / target.cost()), _MOST_BASINS)
     each_run = max(budget / 20, 60 * target.round_cost)
     n_climbs = min(int(budget / (target.climb_cost() + each_run)) - 1, 16)
     if most_basins < 2 or n_climbs < 1:
-        return []
+        return Findings(jumps=[], modes=[])
     origin = target.near_here()
     runs = [_record(target, each_run)]
     for quantile in rng.permutation((np.arange(n_climbs) + rng.random(n_climbs)) / n_climbs):
@@ -105,9 +116,11 @@ def _find_by_runs(target: Target, budget: float, rng: np.random.Generator) -> li
             # Chains must be free to disagree about what the estimates cannot tell apart.
             noise = weighed.error * rng.normal(size=len(runs))
             runs[_draw(weighed.log_masses + noise, rng)].resume(target)
-            return [] if target.has_clusters else _basin_jumps(weighed)
+            ends = [Position(run.ranks[-1], run.y[-1]) for run in runs]
+            jumps = [] if target.has_clusters else _basin_jumps(weighed)
+            return Findings(jumps, list(map(Mode, ends, weighed.log_masses)))
     runs[0].resume(target)
-    return []
+    return Findings(jumps=[], modes=[])
 
 
 def _start_at(target: Target, position: Position) -> None:

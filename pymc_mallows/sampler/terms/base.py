@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.costs import TermCost
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.kernels.likelihood import Compiled, Constant
 from pymc_mallows.sampler.terms.mistake import MistakeRate
@@ -43,6 +44,12 @@ class Term:
 
     def follow_inputs(self) -> None:
         """Before a draw, take in what other steps have changed."""
+
+    def reweight(self, observations: Observations | None) -> None:
+        """Take a bag's data: its own answers with other multiplicities, or the sums as they are."""
+
+    def adapt_latent(self, budget: float) -> None:
+        """Bring any latent rankings, and the consensus that they hold back, near a bag's law."""
 
     def end_draw(self) -> None:
         """After a draw, and before other steps move."""

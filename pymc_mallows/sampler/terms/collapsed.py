@@ -13,6 +13,7 @@ from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
 
 # For the log.
 REDRAWN = "(slow) they are redrawn after other steps, approximately if their sums must be estimated"
+WEIGHTED = 'with survey weights that is approximate, while method="exact" is not'
 
 _MOST_SWEEPS = 128  # of an annealed estimate: far fewer than LOO may take
 _LARGEST_ERROR = 0.5  # an answer's estimate with a larger one may also be far too low

@@ -43,17 +43,18 @@ class DistanceSum:
         self.assignment = assignment
         self.distance = distance
         self.points = points
-        self._kind = kind
-        self._multiplicities = multiplicities
+        self.kind = kind
+        self.multiplicities = multiplicities
+        self.is_data = kind in (Points.CHECKED_RANKINGS, Points.MEAN_RANKS)
         # A precision in a slot can change without a new pass over the points.
         self.varies = assignment.row.varies or assignment.scale.varies or points.varies
 
     def describe(self) -> list[str]:
         """Lines for the log. A fixed prior costs nothing, and needs none."""
-        is_prior = self._kind in (Points.RANKED_CENTRE, Points.ANY_CENTRE)
+        is_prior = self.kind in (Points.RANKED_CENTRE, Points.ANY_CENTRE)
         if is_prior and not self.varies:
             return []
-        what = "mean ranks" if self._kind is Points.MEAN_RANKS else "complete rankings"
+        what = "mean ranks" if self.kind is Points.MEAN_RANKS else "complete rankings"
         when = "at every draw" if self.varies else "once"
         subject = "its prior" if is_prior else what
         return [f"{self.name}: {subject}, tabulated {when} under the {self.distance} distance"]
@@ -71,12 +72,17 @@ class DistanceSum:
         self.row = table_keys // len(self._slots)
         self.slot = self._slots[table_keys % len(self._slots)]
 
-        weights = self.assignment.scale.value * self._multiplicities
+        weights = self.assignment.scale.value * self.multiplicities
         self._weights = weights.ravel()
         member, point, weight = np.broadcast_arrays(
             _numbered(keys.shape), _numbered(self.points.value.shape[:-1]), _numbered(weights.shape)
         )
         self._summands = Summands(member.flatten(), point.flatten(), weight.flatten())
+
+    def reweight(self, multiplicities: np.ndarray) -> None:
+        """After ``start``. They have the shape of the first ones."""
+        self.multiplicities = multiplicities
+        self._weights = (self.assignment.scale.value * multiplicities).ravel()
 
     def fill_linear(self, coefficients: np.ndarray, constant: np.ndarray) -> None:
         """Write its part of some ``LinearTables``."""
@@ -86,17 +92,19 @@ class DistanceSum:
             constant,
             self._summands,
             self._table_of_member,
-            self._flat_points().astype(float, order="C"),
+            self._typed_points(float),
             self._weights,
-            self._kind is not Points.ANY_CENTRE,
+            self.kind is not Points.ANY_CENTRE,
         )
 
     def tabulate(self) -> list[np.ndarray]:
         """The tables under its own distance."""
         self._follow_inputs()
         summands = self._summands
+        ranks = self._typed_points(np.int64)
+        if len(self.row) == 1 and len(ranks) == len(self._weights) == len(summands.point):
+            return [self.distance.tabulate(ranks, self._weights)]  # quick, as every bag needs it
         table = self._table_of_member[summands.member]
-        ranks = self._flat_points().astype(np.int64)
         ends = np.cumsum(np.bincount(table, minlength=len(self.row)))
         return [
             self.distance.tabulate(ranks[summands.point[own]], self._weights[summands.weight[own]])
@@ -113,6 +121,9 @@ class DistanceSum:
     def _flat_points(self) -> np.ndarray:
         return self.points.value.reshape(-1, self.points.value.shape[-1])
 
+    def _typed_points(self, dtype: type) -> np.ndarray:
+        return np.require(self._flat_points(), dtype, ["C", "W"])
+
     def _keys(self) -> np.ndarray:
         """A number for each (row, slot), in the broadcast shape of the two."""
         return np.asarray(self.assignment.row.value * len(self._slots) + self._slot_number)
@@ -121,7 +132,7 @@ class DistanceSum:
         if self.assignment.row.varies:
             self._table_of_member = self._keys().ravel()
         if self.assignment.scale.varies:
-            self._weights = (self.assignment.scale.value * self._multiplicities).ravel()
+            self.reweight(self.multiplicities)
 
     def _check(self, n_items: int) -> None:
         """The chain never evaluates logp, so it would not notice a value that makes it -inf."""
@@ -129,11 +140,11 @@ class DistanceSum:
         if points.shape[-1] != n_items:
             raise RankingError(f"{self.name!r} has {points.shape[-1]} items, not {n_items}.")
         self.assignment.check()
-        if self._kind is Points.RANKINGS:
+        if self.kind is Points.RANKINGS:
             check_rankings(points, f"the value of {self.name!r}")
-        elif self._kind is Points.RANKED_CENTRE:
+        elif self.kind is Points.RANKED_CENTRE:
             check_rankings(points, f"the centre of {self.name!r}")
-        elif self._kind is not Points.CHECKED_RANKINGS:
+        elif self.kind is not Points.CHECKED_RANKINGS:
             flat = self._flat_points()
             for point in flat[distinct_rows(flat).first]:
                 check_centre(point)

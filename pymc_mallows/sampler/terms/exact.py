@@ -7,11 +7,12 @@ import numpy as np
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
 from pymc_mallows.data.answers import is_complete
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.families.mallows.incomplete.sums import step_costs
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
 from pymc_mallows.sampler.kernels.summed import MEMO, Summed
-from pymc_mallows.sampler.kernels.top_lists import new_top_lists
+from pymc_mallows.sampler.kernels.top_lists import new_top_lists, unlisted_subsets
 from pymc_mallows.sampler.routes import Route, summed_cost, top_lists_cost
 from pymc_mallows.sampler.terms.base import Evaluation, Term
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
@@ -42,6 +43,12 @@ class ExactTerm(Term, ABC):
         self.variable.follow_inputs()
         row = self.variable.assignment.row
         if row.varies and (row.value != self._built_for).any():
+            self._rebuild()
+
+    def reweight(self, observations: Observations | None) -> None:
+        if observations is not None:
+            self.variable.observations = observations
+            self._n_pairs = self.variable.n_pairs()
             self._rebuild()
 
     def evaluate(self, ranks: np.ndarray, theta: np.ndarray, mistake: np.ndarray) -> Evaluation:
@@ -76,12 +83,18 @@ class ExactTerm(Term, ABC):
 class TopListsTerm(ExactTerm):
     route = Route.TOP_LISTS
 
+    def __init__(self, variable: IncompleteVariable) -> None:
+        super().__init__(variable)
+        marginal = variable.marginal
+        steps = step_costs(marginal.distance, marginal.n_items)
+        assert steps is not None
+        self._steps = steps
+        self._subsets = unlisted_subsets(marginal.answers, steps)
+
     def _build(self) -> None:
         marginal = self.variable.marginal
         groups = self.variable.groups()
-        steps = step_costs(marginal.distance, marginal.n_items)
-        assert steps is not None
-        self.likelihood = new_top_lists(marginal.answers, groups, steps)
+        self.likelihood = new_top_lists(marginal.answers, groups, self._steps, self._subsets)
         self._set_costs(top_lists_cost(marginal, len(groups.assignment.row)))
 
 

@@ -1,5 +1,6 @@
 """A variable of incomplete answers, as every route for them needs it."""
 
+import functools
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +13,8 @@ from pymc_mallows.sampler.inputs import AssignmentInputs, take_assignment
 from pymc_mallows.sampler.kernels.state import Assignment, Groups
 from pymc_mallows.sampler.kernels.tables import Tables, no_known_modes, pack_tables
 from pymc_mallows.sampler.terms.mistake import MistakeRate
+
+_USUAL_WEIGHTS = np.geomspace(0.8, 8, 16)  # of one latent ranking, among which the best is chosen
 
 
 class Entries(NamedTuple):
@@ -38,8 +41,9 @@ class IncompleteVariable:
     def name(self) -> str:
         return self.assignment.name
 
-    @property
+    @functools.cached_property
     def marginal(self) -> Marginal:
+        """It stays when the observations are reweighted."""
         return self.family.marginal(self.observations)
 
     @property
@@ -60,18 +64,19 @@ class IncompleteVariable:
         observations = self.observations
         if self.is_counted:
             return Entries(np.arange(observations.n_answers), observations.multiplicities)
-        # Each assessor has one row and one answer, so their response pattern is that answer.
-        answer = observations.assessor_patterns.astype(np.int64)
-        return Entries(answer, np.ones(len(answer)))
+        return assessor_entries(observations)
 
-    def each_answer(self) -> np.ndarray:
-        """Each answer as often as its multiplicity. In the assessors' order, unless reweighted."""
+    def latent_entries(self) -> Entries:
+        """An entry for each latent ranking. In the assessors' order, unless reweighted."""
+        if not self.is_counted:
+            return self.entries()
         observations = self.observations
-        given = observations.answers_of(observations.assessor_patterns.astype(np.int64)).answer
-        counts = observations.multiplicities.astype(np.int64)
-        if np.array_equal(np.bincount(given, minlength=len(counts)), counts):
-            return given
-        return np.repeat(np.arange(len(counts)), counts)
+        multiplicities = observations.multiplicities
+        copies = count_copies(multiplicities)
+        answer = observations.answers_of(observations.assessor_patterns.astype(np.int64)).answer
+        if not np.array_equal(np.bincount(answer, minlength=len(copies)), copies):
+            answer = np.repeat(np.arange(len(copies)), copies)
+        return Entries(answer, multiplicities[answer] / copies[answer])
 
     def groups(self, wanted: np.ndarray | None = None) -> Groups:
         """The groups of those who gave the wanted distinct answers, by default all."""
@@ -99,6 +104,30 @@ class IncompleteVariable:
             listed=no_known_modes(n_rows),
         )
         return Tabulated(packed, sum(map(distance.move_cost, tables)))
+
+
+def assessor_entries(observations: Observations) -> Entries:
+    """For assessors with one answer each, which is then their response pattern."""
+    answer = observations.assessor_patterns.astype(np.int64)
+    weights = observations.assessor_weights
+    return Entries(answer, np.ones(len(answer)) if weights is None else weights)
+
+
+def count_copies(multiplicities: np.ndarray) -> np.ndarray:
+    """Between how many latent rankings to divide each multiplicity.
+
+    The weights that this gives should have the same sum as their squares (see ``Assessors``).
+    """
+    if are_whole(multiplicities):
+        return multiplicities.astype(np.int64)
+    copies = np.maximum(np.round(multiplicities / _USUAL_WEIGHTS[:, None]), 1)
+    squares = (multiplicities**2 / copies).sum(axis=1)
+    best = copies[abs(squares - multiplicities.sum()).argmin()]
+    return np.where(multiplicities > 0, best, 0).astype(np.int64)
+
+
+def are_whole(multiplicities: np.ndarray) -> bool:
+    return bool((multiplicities == np.floor(multiplicities)).all())
 
 
 def group_answers(entries: Entries, assignment: Assignment) -> Groups:

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from pymc_mallows.data.answers import is_complete
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.errors import RankingError
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.inputs import take_assignment
 from pymc_mallows.sampler.kernels.latent import new_assessors
 from pymc_mallows.sampler.routes import Route
 from pymc_mallows.sampler.terms.base import Evaluation, Term
-from pymc_mallows.sampler.terms.collapsed import REDRAWN, CollapsedLatent
-from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
-from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, scattered
+from pymc_mallows.sampler.terms.collapsed import REDRAWN, WEIGHTED, CollapsedLatent
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, are_whole
+from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, RankingPool, scattered
 from pymc_mallows.sampler.terms.mistake import MistakeRate
 
 _FEWEST_IN_A_TABLE = 4  # assessors, on average, for tables of the complete answers to save work
@@ -48,25 +49,46 @@ class LatentTerm(Term):
 
     def describe(self) -> list[str]:
         lines = [f"{self.variable.name}: {Route.LATENT.value}"]
+        if not are_whole(self.variable.observations.multiplicities):
+            lines.append(WEIGHTED)
         if self.variable.varies and not self._kept:
             lines.append(REDRAWN)
         return lines
 
     def start(self, chain: Chain) -> None:
-        variable = self.variable
+        self._chain = chain
         self._state = chain.state
-        answer = variable.each_answer()
-        self._n_assessors = len(answer)
-        is_tabulated = self._tabulated_answers()
-        self._with_latent = np.flatnonzero(~is_tabulated[answer])
-        answer = answer[self._with_latent]
+        self._pool: RankingPool | None = None  # until the first bag
+        self._is_tabulated = self._tabulated_answers()
+        self._build()
+
+    def reweight(self, observations: Observations | None) -> None:
+        if observations is not None:
+            self._pool = self._pool or RankingPool(self._rankings.assessors)
+            self.variable.observations = observations
+            self._build()
+
+    def adapt_latent(self, budget: float) -> None:
+        self._rankings.adapt(self.likelihood, budget)
+
+    def _build(self) -> None:
+        variable = self.variable
+        chain = self._chain
+        entries = variable.latent_entries()
+        self._n_assessors = len(entries.answer)
+        self._with_latent = np.flatnonzero(~self._is_tabulated[entries.answer])
+        answer = entries.answer[self._with_latent]
         assignment = take_assignment(
             variable.assignment.current(self._n_assessors), self._with_latent
         )
         assessors = new_assessors(
-            answer, assignment, self._first_rankings(answer, chain.rng), chain.n_rows
+            answer,
+            entries.multiplicity[self._with_latent],
+            assignment,
+            self._first_rankings(answer, chain.rng),
+            chain.n_rows,
         )
-        complete = variable.tabulate(variable.groups(is_tabulated), chain.n_rows)
+        complete = variable.tabulate(variable.groups(self._is_tabulated), chain.n_rows)
         self._rankings = LatentRankings(variable, chain, assessors, complete)
         self.likelihood = self._rankings.likelihood
         self.cost = self._rankings.cost
@@ -88,6 +110,8 @@ class LatentTerm(Term):
 
     def _first_rankings(self, answer: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         marginal = self.variable.marginal
+        if self._pool:
+            return self._pool.rankings(answer)
         if not self._kept:
             return scattered(marginal, answer, rng)  # rankings near the consensus would pin it
         ranks = self._kept.value[self._with_latent]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
 from pymc_mallows.families.mallows.incomplete import Marginal, valid_rankings
 from pymc_mallows.families.mallows.incomplete.sums import step_costs
@@ -9,8 +10,13 @@ from pymc_mallows.families.mallows.incomplete.sweeps import swap_costs
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.inputs import all_precisions
 from pymc_mallows.sampler.kernels.latent import FLAGS, Assessors, Latent
+from pymc_mallows.sampler.kernels.likelihood import Compiled
 from pymc_mallows.sampler.routes import latent_schedule
+from pymc_mallows.sampler.terms.averaged_swaps import swap_neighbours
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, Tabulated
+
+_FIRST_SWEEPS = 8  # of a bag's rankings, before they may move the parameters
+_MANY_RANKINGS = 100  # fewer cannot hold a consensus in place
 
 
 class LatentRankings:
@@ -73,6 +79,28 @@ class LatentRankings:
         theta = all_precisions(assignment, state)
         rate = self._variable.mistake.rate
         self.set(marginal.draw(self._chain.rng, rho, theta, rate, self.assessors.answer))
+
+    def adapt(self, likelihood: Compiled, budget: float) -> None:
+        """To a new bag. ``likelihood`` is its own, or that of a mixture which holds it."""
+        self._chain.run_own(likelihood, _FIRST_SWEEPS)
+        if len(self.assessors.answer) >= _MANY_RANKINGS:
+            n_sweeps = budget / costs.averaged_sweep(self.cost)
+            swap_neighbours(self._chain, likelihood, self.likelihood, n_sweeps)
+
+
+class RankingPool:
+    """A chain's latent rankings, from which each bag takes its first ones."""
+
+    def __init__(self, assessors: Assessors) -> None:
+        by_answer = np.argsort(assessors.answer, kind="stable")
+        self._answer = assessors.answer[by_answer]
+        self._ranks = assessors.ranks[by_answer]
+
+    def rankings(self, answers: np.ndarray) -> np.ndarray:
+        """Equal answers that stand together get different rankings, as far as there are any."""
+        first = self._answer.searchsorted(answers)
+        count = self._answer.searchsorted(answers, "right") - first
+        return self._ranks[first + np.arange(len(answers)) % count]
 
 
 def scattered(marginal: Marginal, answers: np.ndarray, rng: np.random.Generator) -> np.ndarray:

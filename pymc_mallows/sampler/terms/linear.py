@@ -30,6 +30,9 @@ class LinearTerms:
     def follow_inputs(self) -> None:
         self._fill(self._varying)
 
+    def follow_data(self) -> None:
+        self._fill([each for each in self._spans if each.is_data])
+
     def _fill(self, sums: Sequence[DistanceSum]) -> None:
         for each in sums:
             span = self._spans[each]

@@ -4,6 +4,7 @@ import numpy as np
 from scipy import special
 
 from pymc_mallows.costs import TermCost
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.numerics.distinct import distinct_rows
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
@@ -41,6 +42,10 @@ class TabulatedTerm(Term):
         if self._varying:
             self._tables |= {each: each.tabulate() for each in self._varying}
             self._pack()
+
+    def reweight(self, observations: Observations | None) -> None:
+        self._tables |= {each: each.tabulate() for each in self._sums if each.is_data}
+        self._pack()
 
     def arrays(self) -> dict[str, np.ndarray]:
         return self._listed._asdict()
