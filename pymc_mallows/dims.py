@@ -33,7 +33,11 @@ from pymc_mallows.distributions.arguments.numbers import (
     is_symbolic,
     non_negative,
 )
-from pymc_mallows.distributions.arguments.observed import ObservedLike, read_observed
+from pymc_mallows.distributions.arguments.observed import (
+    ObservedLike,
+    read_observed,
+    refuse_weights,
+)
 from pymc_mallows.distributions.arguments.parameters import as_centre, as_consensus
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances import get_distance
@@ -205,6 +209,7 @@ def _complete_ranks(observed: ObservedLike, item_dim: str) -> TensorLike:
             "The pymc.dims distributions take complete rankings only. For incomplete "
             "answers use pymc_mallows.Mallows, with rho.values and theta.values."
         )
+    refuse_weights(data, "pymc_mallows.Mallows, with rho.values and theta.values")
     return data.to_numpy()
 
 

@@ -22,7 +22,11 @@ from pymc_mallows.distributions.arguments.numbers import (
     check_length,
     non_negative,
 )
-from pymc_mallows.distributions.arguments.observed import ObservedLike, read_observed
+from pymc_mallows.distributions.arguments.observed import (
+    ObservedLike,
+    read_observed,
+    refuse_weights,
+)
 from pymc_mallows.distributions.arguments.parameters import as_centre
 from pymc_mallows.distributions.ops.distances import between, is_ranking
 from pymc_mallows.distributions.ops.extended import InPermutohedron, log_z_star
@@ -50,6 +54,7 @@ class _ConsensusDistribution(pm.Discrete):
         elif "rho0" in kwargs:
             kwargs["rho0"] = in_item_order(rho0, items, "rho0")
         if isinstance(data, Rankings):
+            refuse_weights(data, "pymc_mallows.Mallows")
             data = data.to_numpy()
         rv = super().__new__(cls, name, *args, observed=data, dims=dims, **kwargs)
         remember_items(rv, items)

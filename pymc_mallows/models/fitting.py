@@ -61,9 +61,9 @@ def fit(
     Returns
     -------
     xarray.DataTree
-        The draws of ``rho`` and ``theta``, in the groups ``posterior`` and ``bagged``. It also holds
-        the data and the arguments, so ``summary``, ``loo`` and ``refit`` need nothing else, also
-        after ``to_netcdf``. A mixture's clusters have been through ``align_clusters``.
+        The draws of ``rho`` and ``theta``, in the groups ``posterior`` and ``bagged``. It also
+        holds the data and the arguments, so ``summary``, ``loo`` and ``refit`` need nothing else,
+        also after ``to_netcdf``. A mixture's clusters have been through ``align_clusters``.
 
     Warns
     -----

@@ -18,7 +18,7 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family, Parameter, Values
 from pymc_mallows.families.mixture import WEIGHTS
 from pymc_mallows.models.model_draws import FunctionOfDraws, free_parents, in_model_order
-from pymc_mallows.summaries.draws import holds_rankings, with_items_last
+from pymc_mallows.summaries.draws import evenly_spread, holds_rankings, with_items_last
 from pymc_mallows.summaries.fit import Draws, Fit, parameter_by_item
 
 
@@ -120,6 +120,24 @@ class ModelFit(Fit):
         if self._first_draw[parameter.name].size > 1:
             return None
         return float(self.values(slice(None), np.arange(1))[parameter.name].mean())
+
+    def consensus_rows(self, name: str) -> np.ndarray | None:
+        """It passes the variable's own positions through the model, in place of ranks."""
+        names = [rv.name for rv in self._function.parents]
+        if name not in names or not self.ordered_draws[name].equals(self.draws[name]):
+            return None
+        like = self._inputs[names.index(name)][0]
+        n_items = like.shape[-1]
+        found = []
+        for draw in evenly_spread(self.n_draws, 3):
+            inputs = [values[[draw]] for values in self._inputs]
+            inputs[names.index(name)][0] = np.arange(like.size).reshape(like.shape)
+            values = dict(zip(self._parameters, self._function.at_draw(inputs, 0), strict=True))
+            found.append(values[parameter_by_item(self.family).name])
+        rows = found[0][..., :1] // n_items
+        if not (np.array(found) == rows * n_items + np.arange(n_items)).all():
+            return None
+        return rows.ravel().astype(np.int64)
 
     def check_parameters(self) -> None:
         in_model_order(self.draws, self.model, free_parents(self.model, [self.observed]))

@@ -69,7 +69,7 @@ def add_bags(idata: xr.DataTree, specification: Specification, options: dict[str
     second = sample_with_bags(model, own)
     if BAGGED not in second.children:
         return
-    bagged = second[BAGGED]
+    bagged = second[BAGGED].to_dataset()
     # With the labels of the first run, which the user may have chosen.
     variables = {
         name: variable.copy(data=bagged[name].values)

@@ -1,22 +1,25 @@
 """How much the prior on the consensus mattered."""
 
 import contextlib
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.items import Label
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.families.mallows.distances import SPEARMAN, get_distance
+from pymc_mallows.families.mallows.family import THETA
 from pymc_mallows.models.exact import exact_posterior
 from pymc_mallows.models.fitting import check_sample_keywords, fit
 from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data, match_prior
 from pymc_mallows.numerics.checks import check_amount
-from pymc_mallows.summaries.report import Summary, summary
-from pymc_mallows.summaries.sampled_law import Source
+from pymc_mallows.summaries.conflict import find_conflict
+from pymc_mallows.summaries.questions import interval_probability, point_estimate
+from pymc_mallows.summaries.report import estimate
+from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
 
 _MULTIPLES = np.array([0, 0.25, 0.5, 1, 2, 4])  # of the prior's own strength, by default
 
@@ -29,15 +32,16 @@ def prior_sensitivity(
     theta_prior: ThetaPriorLike = "jeffreys",
     distance: str = "spearman",
     ci_prob: float | None = None,
+    bagged: bool = True,
     **sample_kwargs: Any,
 ) -> pd.DataFrame:
     """The posterior under the same expert's opinion, held more and less strongly.
 
-    Each row is exact where `exact_posterior` can give it, and comes from `fit` otherwise.
+    Each row comes from `fit`. With ``bagged=False`` it is exact where `exact_posterior` has it.
 
     Parameters
     ----------
-    data, prior, theta_prior, distance, **sample_kwargs
+    data, prior, theta_prior, distance, bagged, **sample_kwargs
         As for `fit`.
     strengths : list of float, optional
         Values of the prior's ``n0``, or of its ``eta`` if it has that. By default from 0 to four
@@ -57,7 +61,7 @@ def prior_sensitivity(
     >>> import pymc_mallows as pmm
     >>> data = pmm.MeanRanks({"tuna": 1.5, "eel": 2.0, "egg": 2.5}, n_assessors=10)
     >>> prior = pmm.elicit.from_ranking(["eel", "tuna", "egg"], n0=5)
-    >>> pmm.prior_sensitivity(data, prior, [0, 2, 20])["rank"]["tuna"].tolist()
+    >>> pmm.prior_sensitivity(data, prior, [0, 2, 20], random_seed=1)["rank"]["tuna"].tolist()
     [1, 1, 2]
     """
     check_sample_keywords(sample_kwargs)  # an exact row would pass over them
@@ -76,8 +80,8 @@ def prior_sensitivity(
     rows = []
     for strength in values:
         varied = _with_strength(matched, strength)
-        posterior = _posterior(data, varied, theta_prior, distance, sample_kwargs)
-        rows.append(_table_row(summary(posterior, ci_prob=ci_prob), data.items))
+        posterior = _posterior(data, varied, theta_prior, distance, bagged, sample_kwargs)
+        rows.append(_table_row(as_law(posterior), interval_probability(ci_prob)))
     table = pd.DataFrame(rows, pd.Index(values, name=kind))
     return table.set_axis(pd.MultiIndex.from_tuples(rows[0]), axis=1)
 
@@ -107,14 +111,19 @@ def _with_strength(prior: ConsensusPrior, strength: float) -> ConsensusPrior:
     return varied if prior.seen is None else varied.update(prior.seen)
 
 
-def _table_row(result: Summary, items: Sequence[Label]) -> dict[tuple[str, Hashable], float]:
-    row: dict[tuple[str, Hashable], float] = {}
-    for statistic in ("mean", "sd", "low", "high"):
-        row["theta", statistic] = result.parameters.loc["theta", statistic]
-    row["conflict_pvalue", ""] = 1.0 if result.conflict is None else result.conflict.pvalue
-    for column in ("rank", "mean_rank"):
-        for item in items:
-            row[column, item] = result.consensus[column].loc[item]
+def _table_row(law: RankingLaw, ci_prob: float) -> dict[tuple[str, Hashable], float]:
+    if isinstance(law, SampledLaw):
+        theta = estimate(law.variables[THETA.name].values, ci_prob)
+    else:
+        theta = law.estimates(ci_prob)[THETA.name]
+    row: dict[tuple[str, Hashable], float] = {
+        ("theta", statistic): value for statistic, value in theta._asdict().items()
+    }
+    conflict = find_conflict(law, None)
+    row["conflict_pvalue", ""] = 1.0 if conflict is None else conflict.pvalue
+    columns = {"rank": point_estimate(law, "mean"), "mean_rank": law.mean_ranks}
+    for name, column in columns.items():
+        row |= {(name, item): value for item, value in column.to_series().items()}
     return row
 
 
@@ -123,11 +132,12 @@ def _posterior(
     prior: ConsensusPrior,
     theta_prior: ThetaPriorLike,
     distance: str,
+    bagged: bool,
     sample_kwargs: dict[str, Any],
 ) -> Source:
-    if distance == SPEARMAN.name and not sample_kwargs.get("mistakes"):
+    if not bagged and distance == SPEARMAN.name and not sample_kwargs.get("mistakes"):
         # `fit` raises again if the refusal is the input's fault.
         with contextlib.suppress(RankingError):
             return exact_posterior(data, prior=prior, theta_prior=theta_prior)
-    options: dict[str, Any] = {"quiet": True} | sample_kwargs
+    options: dict[str, Any] = {"quiet": True, "bagged": bagged} | sample_kwargs
     return fit(data, prior=prior, theta_prior=theta_prior, distance=distance, **options)

@@ -28,6 +28,7 @@ def plot_clusters(
     ci_prob: float | None = None,
     *,
     var_name: str | None = None,
+    group: str | None = None,
     **pc_kwargs: Any,
 ) -> PlotCollection:
     """Each cluster's mean rank and interval for every item, in the order of the first cluster.
@@ -38,7 +39,7 @@ def plot_clusters(
         The result of ``fit``, or of ``align_clusters``.
     ci_prob : float, optional
         By default ArviZ's.
-    var_name, **pc_kwargs
+    var_name, group, **pc_kwargs
         As in `plot_rank_probabilities`.
 
     Returns
@@ -51,7 +52,7 @@ def plot_clusters(
     >>> data = pmm.Rankings.from_ranks([[1, 2, 3], [3, 2, 1], [2, 1, 3]], counts=[60, 30, 5])
     >>> plot = pmm.plot_clusters(pmm.fit(data, clusters=2, random_seed=1, quiet=True))
     """
-    law = SampledLaw(idata, var_name)
+    law = SampledLaw(idata, var_name, group)
     rho = cluster_ranks(law)
     _, _, cluster_dim, _ = rho.dims
     means = law.mean_ranks.values  # (cluster, item)

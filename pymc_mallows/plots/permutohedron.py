@@ -55,6 +55,7 @@ def plot_permutohedron(
     *,
     prior: ConsensusPrior | None = None,
     var_name: str | None = None,
+    group: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
 ) -> PlotCollection:
@@ -65,7 +66,7 @@ def plot_permutohedron(
 
     Parameters
     ----------
-    source, var_name, theta, **pc_kwargs
+    source, var_name, group, theta, **pc_kwargs
         As in `plot_rank_probabilities`.
     prior : ConsensusPrior, optional
         The prior of a hand-written model, for the marks.
@@ -79,7 +80,7 @@ def plot_permutohedron(
     >>> import pymc_mallows as pmm
     >>> pc = pmm.plot_permutohedron(pmm.ConsensusPrior([1, 2.5, 2.5], eta=0.5))
     """
-    law = as_law(source, var_name, theta)
+    law = as_law(source, var_name, theta, group)
     items = list(law.rank_probabilities.indexes["item"])
     if len(items) not in _PANEL_SIZES:
         raise RankingError(

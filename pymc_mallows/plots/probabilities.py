@@ -47,13 +47,18 @@ class _ItemPanel(NamedTuple):
 
 
 def plot_rank_probabilities(
-    source: Source, *, var_name: str | None = None, theta: float | None = None, **pc_kwargs: Any
+    source: Source,
+    *,
+    var_name: str | None = None,
+    group: str | None = None,
+    theta: float | None = None,
+    **pc_kwargs: Any,
 ) -> PlotCollection:
     """A heat map of the probability that each item has each rank, with the best item on top.
 
     Parameters
     ----------
-    source, var_name, theta
+    source, var_name, group, theta
         As in `rank_probabilities`. Each cluster or group gets a panel.
     **pc_kwargs
         ``plot_collection`` to draw on, or for a new one such as ``col_wrap`` and ``figure_kwargs``.
@@ -67,7 +72,7 @@ def plot_rank_probabilities(
     >>> import pymc_mallows as pmm
     >>> pc = pmm.plot_rank_probabilities(pmm.ConsensusPrior([1, 2, 3], eta=0.5))
     """
-    law = as_law(source, var_name, theta)
+    law = as_law(source, var_name, theta, group)
     table = law.rank_probabilities.values
     size = item_panel_size(_items(law), data_width=5.5)
     collection, item_panels = _item_panels(law, size, pc_kwargs)
@@ -77,7 +82,12 @@ def plot_rank_probabilities(
 
 
 def plot_pairwise_probabilities(
-    source: Source, *, var_name: str | None = None, theta: float | None = None, **pc_kwargs: Any
+    source: Source,
+    *,
+    var_name: str | None = None,
+    group: str | None = None,
+    theta: float | None = None,
+    **pc_kwargs: Any,
 ) -> PlotCollection:
     """A heat map of the probability that the row's item is ranked above the column's.
 
@@ -88,7 +98,7 @@ def plot_pairwise_probabilities(
     >>> import pymc_mallows as pmm
     >>> pc = pmm.plot_pairwise_probabilities(pmm.ConsensusPrior([1, 2, 3], eta=0.5))
     """
-    law = as_law(source, var_name, theta)
+    law = as_law(source, var_name, theta, group)
     table = law.pairwise_probabilities.values
     items = _items(law)
     collection, item_panels = _item_panels(law, pair_panel_size(items), pc_kwargs)
@@ -103,6 +113,7 @@ def plot_rank_intervals(
     ci_prob: float | None = None,
     *,
     var_name: str | None = None,
+    group: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
 ) -> PlotCollection:
@@ -115,7 +126,7 @@ def plot_rank_intervals(
     >>> import pymc_mallows as pmm
     >>> pc = pmm.plot_rank_intervals(pmm.ConsensusPrior([1, 2, 3], eta=0.5), 0.9)
     """
-    law = as_law(source, var_name, theta)
+    law = as_law(source, var_name, theta, group)
     inner_prob, outer_prob = sorted([0.5, interval_probability(ci_prob)])
     means = law.mean_ranks.values
     inner = rank_intervals(law, inner_prob).values
@@ -144,6 +155,7 @@ def plot_top_k(
     k: int,
     *,
     var_name: str | None = None,
+    group: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
 ) -> PlotCollection:
@@ -156,7 +168,7 @@ def plot_top_k(
     >>> import pymc_mallows as pmm
     >>> pc = pmm.plot_top_k(pmm.ConsensusPrior([1, 2, 3], eta=0.5), 2)
     """
-    law = as_law(source, var_name, theta)
+    law = as_law(source, var_name, theta, group)
     chances = top_k_probability(law, k).values
     items = _items(law)
     collection, item_panels = _item_panels(law, item_panel_size(items), pc_kwargs, sort_by=-chances)
@@ -172,6 +184,7 @@ def plot_prior_posterior(
     prior: Source | None = None,
     *,
     var_name: str | None = None,
+    group: str | None = None,
     theta: float | None = None,
     **pc_kwargs: Any,
 ) -> PlotCollection:
@@ -184,7 +197,7 @@ def plot_prior_posterior(
         By default the one that was fitted, or the ``prior`` group of a hand-written model's fit.
     theta : float, optional
         The precision at which an ``n0`` prior is shown. By default its posterior mean.
-    var_name, **pc_kwargs
+    var_name, group, **pc_kwargs
         As in `plot_rank_probabilities`.
 
     Examples
@@ -194,7 +207,7 @@ def plot_prior_posterior(
     >>> posterior = prior.update([[2, 1, 3], [2, 1, 3], [3, 1, 2]])
     >>> pc = pmm.plot_prior_posterior(posterior, theta=0.3)
     """
-    after = as_law(source, var_name)
+    after = as_law(source, var_name, group=group)
     before = _prior_law(source, after, var_name) if prior is None else as_law(prior, var_name)
     if theta is None:
         theta = after.theta_mean
@@ -213,15 +226,15 @@ def plot_prior_posterior(
     )
     largest = max(prior_table.max(), posterior_table.max())
 
-    groups = batches(after.rank_probabilities, core_dims=2)
+    by_batch = batches(after.rank_probabilities, core_dims=2)
     titles = [
         side if batch.title is None else f"{side}, {batch.title}"
-        for batch in groups
+        for batch in by_batch
         for side in (prior_title, "Posterior")
     ]
     pc_kwargs.setdefault("col_wrap", 2)
     collection, axes = panels(titles, twin_panel_size(items), **pc_kwargs)
-    for batch, left, right in zip(groups, axes[::2], axes[1::2], strict=True):
+    for batch, left, right in zip(by_batch, axes[::2], axes[1::2], strict=True):
         order = after.mean_ranks.values[batch.at].argsort(kind="stable")
         for axis, table in [(left, prior_table), (right, posterior_table)]:
             _rank_map(axis, table[batch.at][order], largest)

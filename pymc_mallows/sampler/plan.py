@@ -1,5 +1,6 @@
 """Everything that is decided about a model before the first draw."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -32,13 +33,13 @@ class Plan[T: (Term, MixtureTerm)]:
 
     variables: list[str]  # the consensus, and then what the chain samples with it
     n_slots: int
-    held: list[HeldSlots]
     sums: list[DistanceSum]  # those under another distance than Spearman's make up the term
     term: T
-    term_slots: Input | None  # the slots that the term uses beside those of the sums
-    remainder: Remainder | None
-    upstream: Upstream | None
-    has_varying_inputs: bool
+    held: Sequence[HeldSlots] = ()
+    term_slots: Input | None = None  # the slots that the term uses beside those of the sums
+    remainder: Remainder | None = None
+    upstream: Upstream | None = None
+    has_varying_inputs: bool = False
 
     @property
     def linear_sums(self) -> list[DistanceSum]:

@@ -13,21 +13,18 @@ from pymc_mallows.sampler.bagging.bags import CountedAnswers
 from pymc_mallows.sampler.consensus_driver import ConsensusDriver
 from pymc_mallows.sampler.inputs import AssignmentInputs
 from pymc_mallows.sampler.mixture.complete import CompleteMixture
-from pymc_mallows.sampler.mixture.driver import LatentMixtureDriver, MixtureDriver
-from pymc_mallows.sampler.mixture.latent import LatentMixture
-from pymc_mallows.sampler.mixture.summed import SummedMixture
+from pymc_mallows.sampler.mixture.driver import MixtureDriver, incomplete_mixture, mixture_driver
 from pymc_mallows.sampler.mixture.term import MixtureTerm
 from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.plan import Plan
 from pymc_mallows.sampler.remainder import Remainder
 from pymc_mallows.sampler.routes import Route, choose_route
 from pymc_mallows.sampler.terms.base import Term
+from pymc_mallows.sampler.terms.choice import complete_term, incomplete_term
 from pymc_mallows.sampler.terms.complete import DistanceSum, Points
-from pymc_mallows.sampler.terms.exact import SummedTerm, TopListsTerm
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
-from pymc_mallows.sampler.terms.latent import KeptRankings, LatentTerm
+from pymc_mallows.sampler.terms.latent import KeptRankings
 from pymc_mallows.sampler.terms.mistake import BetaPrior, MistakeRate
-from pymc_mallows.sampler.terms.tabulated import TabulatedTerm
 from pymc_mallows.step.factors import Factor, read_factor
 from pymc_mallows.step.graph import ModelGraph
 from pymc_mallows.step.inputs import CompileOptions, Inputs
@@ -91,17 +88,14 @@ class Planner:
     def _choose_driver(self) -> ConsensusDriver | MixtureDriver:
         factor = next((factor for factor in self._factors if not factor.is_plain), None)
         if factor is None:
-            nonlinear = [each for each in self._sums if each.distance != SPEARMAN]
-            return ConsensusDriver(self._plan(TabulatedTerm(nonlinear) if nonlinear else Term()))
+            return ConsensusDriver(self._plan(complete_term(self._sums)))
         assignment = self.slots.assign(self.inputs, factor)
         self._note_assessors(factor, assignment, None)
         if factor.weights is None:
             return ConsensusDriver(
                 self._plan(self._incomplete_term(factor, assignment), assignment)
             )
-        mixture = self._mixture_term(factor, assignment)
-        driver = LatentMixtureDriver if mixture.has_latent else MixtureDriver
-        return driver(self._plan(mixture, assignment))
+        return mixture_driver(self._plan(self._mixture_term(factor, assignment), assignment))
 
     def _plan[T: (Term, MixtureTerm)](
         self, term: T, assignment: AssignmentInputs | None = None
@@ -153,21 +147,18 @@ class Planner:
         route = _route(factor, assignment)
         kept = self._kept_rankings(factor) if route is Route.LATENT else None
         variable = self._incomplete_variable(factor, assignment, self._offered)
-        if route is Route.LATENT:
-            return LatentTerm(variable, kept)
-        return TopListsTerm(variable) if route is Route.TOP_LISTS else SummedTerm(variable)
+        return incomplete_term(route, variable, kept)
 
     def _mixture_term(self, factor: Factor, assignment: AssignmentInputs) -> MixtureTerm:
         weights = self._weights(factor, assignment.row.value.size)
         if factor.mistake is None:
             source = factor.observations or self.inputs.add(factor.other)
             return CompleteMixture(assignment, weights, factor.op.distance, source)
-        if _route(factor, assignment) is Route.LATENT:
-            return LatentMixture(
-                self._incomplete_variable(factor, assignment, self._offered), weights
-            )
-        # Its kernel cannot move a mistake rate, so none is offered to it.
-        return SummedMixture(self._incomplete_variable(factor, assignment, []), weights)
+        route = _route(factor, assignment)
+        # The kernel for exact sums cannot move a mistake rate, so none is offered to it.
+        offered = self._offered if route is Route.LATENT else []
+        variable = self._incomplete_variable(factor, assignment, offered)
+        return incomplete_mixture(route, variable, weights)
 
     def _incomplete_variable(
         self, factor: Factor, assignment: AssignmentInputs, offered: Sequence[Variable]

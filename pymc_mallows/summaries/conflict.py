@@ -225,7 +225,12 @@ def _theta_without_conflict(law: RankingLaw, data: Rankings | MeanRanks) -> floa
     """The posterior mean, or what complete data alone suggest if that is larger."""
     if not _is_complete(data):
         return law.theta_mean
+    return max(theta_of_data(data), law.theta_mean or 0.0)
+
+
+def theta_of_data(data: Rankings | MeanRanks) -> float:
+    """The precision under Spearman's distance that complete data alone suggest."""
     scores = _scores_of_mean_ranks(data)
     agreement = np.sqrt(np.mean(scores.values**2) * 12 / (data.n_items**2 - 1)) * scores.shrinkage
     below_one = min(agreement, 1) * data.effective_size / (data.effective_size + 1)
-    return max(theta_for_agreement(below_one, data.n_items), law.theta_mean or 0.0)
+    return theta_for_agreement(below_one, data.n_items)

@@ -10,6 +10,7 @@ from pymc_mallows.errors import RankingError
 
 SAMPLE_DIMS = ("chain", "draw")
 DEFAULT_CONSENSUS = "rho"  # the variable in which a fit of any family holds its consensus
+POSTERIOR = "posterior"
 BAGGED = "bagged"  # the group of the draws given resampled assessors
 BAG = "bag"  # its coordinate that numbers the resample behind each draw of a chain
 

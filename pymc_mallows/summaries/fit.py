@@ -3,6 +3,7 @@
 =============================  ==================================================================
 Stored beside PyMC's groups    Holds
 =============================  ==================================================================
+group ``bagged``               draws laid out as the posterior's, with the coordinate ``bag``
 group ``rankings``             ``Rankings.to_dataset()``, or ``mean_ranks`` and ``n_assessors``
 attribute ``fit_format``       the version of this layout
 attribute ``fit_arguments``    ``FitArguments``, in JSON
@@ -33,7 +34,10 @@ from pymc_mallows.families.mixture import WEIGHTS, Mixture
 from pymc_mallows.numerics.distinct import distinct_values
 from pymc_mallows.summaries.arguments import FitArguments, allows_cycles, damaged_fit
 from pymc_mallows.summaries.draws import (
+    BAG,
+    BAGGED,
     DEFAULT_CONSENSUS,
+    POSTERIOR,
     SAMPLE_DIMS,
     check_kept,
     draws_of,
@@ -139,6 +143,26 @@ class Fit:
     def sample_stats(self) -> xr.Dataset | None:
         """None if the draws are not from MCMC."""
         return self._group("sample_stats")
+
+    @property
+    def has_posterior(self) -> bool:
+        """False if the draws are from the prior."""
+        return "prior" not in self._groups or POSTERIOR in self._groups
+
+    def has_bags_of(self, name: str) -> bool:
+        """Whether there are bagged draws of a variable, for the items and clusters that it has."""
+        if BAGGED not in self._groups or name not in self.draws:
+            return False
+        bagged = self._groups[BAGGED].dataset
+        if name not in bagged.data_vars or BAG not in bagged.coords:
+            return False
+        own = self.draws[name]
+        own_dims = [dim for dim in own.dims if dim not in SAMPLE_DIMS]
+        return all(dim in bagged.dims and own[dim].equals(bagged[dim]) for dim in own_dims)
+
+    @functools.cached_property
+    def bagged(self) -> xr.Dataset:
+        return draws_of(self._groups[BAGGED])
 
     # What was stored with the draws.
 
@@ -274,6 +298,24 @@ class Fit:
             return with_items_last(self.draws[find_consensus(self.draws, var_name)])
         like = with_items_last(self._variable_by_item).rename(DEFAULT_CONSENSUS)
         return like.copy(data=self.family.consensus(self._all_values).reshape(like.shape))
+
+    def consensus_rows(self, name: str) -> np.ndarray | None:
+        """Which of a variable's rankings is each assessor's consensus, or that of each cluster.
+
+        The result broadcasts to the assessors, or lists the clusters. None if it is not known.
+        """
+        if name != self._variable_name(parameter_by_item(self.family)):
+            return None
+        return np.arange(self.draws[name][0, 0].size // len(self.items))
+
+    @property
+    def has_parameters(self) -> bool:
+        """Whether ``check_parameters`` passes."""
+        try:
+            self.check_parameters()
+        except RankingError:
+            return False
+        return True
 
     def check_parameters(self) -> None:
         """Refuse draws that have lost a parameter of the likelihood, or a cluster.

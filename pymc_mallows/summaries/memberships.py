@@ -14,7 +14,7 @@ from pymc_mallows.families.mallows.family import MISTAKE, RHO, THETA
 from pymc_mallows.families.mixture import WEIGHTS, Mixture
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
 from pymc_mallows.summaries.arguments import allows_cycles, stored_family
-from pymc_mallows.summaries.draws import evenly_spread
+from pymc_mallows.summaries.draws import POSTERIOR, evenly_spread
 from pymc_mallows.summaries.fit import THINNING_ADVICE, Fit
 from pymc_mallows.summaries.reading import check_stored_name, choose_observed, find_model, read_fit
 from pymc_mallows.summaries.sampled_law import SampledLaw, cluster_ranks
@@ -149,7 +149,7 @@ def _read_draws(
         if distance is None and fit.is_mixture:
             return fit if answers is None else fit.with_answers(answers)
 
-    law = SampledLaw(fit, names.consensus)
+    law = SampledLaw(fit, names.consensus, POSTERIOR)
     items = cluster_ranks(law).indexes["item"]
     data = law.data if answers is None else answers.reorder(items)
     if not isinstance(data, Rankings):

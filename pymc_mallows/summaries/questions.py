@@ -18,16 +18,23 @@ _ROUNDING = 1e-12  # of a sum of probabilities
 
 
 def rank_probabilities(
-    source: Source, *, var_name: str | None = None, theta: float | None = None
+    source: Source,
+    *,
+    var_name: str | None = None,
+    group: str | None = None,
+    theta: float | None = None,
 ) -> xr.DataArray:
     """The probability that each item has each rank in the consensus.
 
     Parameters
     ----------
     source : ConsensusPrior, exact posterior or DataTree
-        A fit may come from any model. Its posterior is used, or failing that its prior draws.
+        A fit may come from any model. If it has no posterior, its prior draws are used.
     var_name : str, optional
         A fit's consensus variable. By default ``rho``, or else the one that holds rankings.
+    group : {"bagged", "posterior"}, optional
+        By default a result of ``fit`` answers from ``bagged``, which allows for who happened to be
+        asked. ``"posterior"`` gives the model's own answer, which can be too sure on real data.
     theta : float, optional
         The assessors' precision, which a prior needs if its strength is ``n0``.
 
@@ -43,17 +50,22 @@ def rank_probabilities(
     >>> pmm.rank_probabilities(prior).sel(item="tuna").values.round(2)
     array([0.74, 0.23, 0.04])
     """
-    return as_law(source, var_name, theta).rank_probabilities.copy()
+    return as_law(source, var_name, theta, group).rank_probabilities.copy()
 
 
 def top_k_probability(
-    source: Source, k: int, *, var_name: str | None = None, theta: float | None = None
+    source: Source,
+    k: int,
+    *,
+    var_name: str | None = None,
+    group: str | None = None,
+    theta: float | None = None,
 ) -> xr.DataArray:
     """The probability that each item is among the first ``k`` of the consensus.
 
     Parameters
     ----------
-    source, var_name, theta
+    source, var_name, group, theta
         As in `rank_probabilities`.
     k : int
 
@@ -64,7 +76,7 @@ def top_k_probability(
     >>> pmm.top_k_probability(prior, 2).values.round(2)
     array([0.96, 0.77, 0.26])
     """
-    table = as_law(source, var_name, theta).rank_probabilities
+    table = as_law(source, var_name, theta, group).rank_probabilities
     if not isinstance(k, numbers.Integral) or not 1 <= k <= table.sizes["rank"]:
         raise RankingError(f"k is a whole number from 1 to {table.sizes['rank']}, not {k!r}.")
     return table.isel(rank=slice(k)).sum("rank").clip(max=1)
@@ -76,13 +88,14 @@ def pairwise_probability(
     other: Hashable | None = None,
     *,
     var_name: str | None = None,
+    group: str | None = None,
     theta: float | None = None,
 ) -> xr.DataArray | float:
     """The probability that the consensus puts one item above another.
 
     Parameters
     ----------
-    source, var_name, theta
+    source, var_name, group, theta
         As in `rank_probabilities`.
     item, other : label, optional
         By default, every item.
@@ -99,7 +112,7 @@ def pairwise_probability(
     >>> round(pmm.pairwise_probability(prior, "tuna", "eel"), 2)
     0.76
     """
-    table = as_law(source, var_name, theta).pairwise_probabilities
+    table = as_law(source, var_name, theta, group).pairwise_probabilities
     items = tuple(table.indexes["item"].tolist())
     chosen = {"item": item, "other": other}
     for dim, name in chosen.items():
@@ -109,13 +122,18 @@ def pairwise_probability(
 
 
 def consensus(
-    source: Source, method: str = "mean", *, var_name: str | None = None, theta: float | None = None
+    source: Source,
+    method: str = "mean",
+    *,
+    var_name: str | None = None,
+    group: str | None = None,
+    theta: float | None = None,
 ) -> pd.Series | pd.DataFrame:
     """One ranking that stands for the whole distribution.
 
     Parameters
     ----------
-    source, var_name, theta
+    source, var_name, group, theta
         As in `rank_probabilities`.
     method : {"mean", "map", "cumulative"}
         ``"mean"`` orders the mean ranks, which minimises the expected Spearman distance.
@@ -134,7 +152,7 @@ def consensus(
     >>> pmm.consensus(prior).to_dict()
     {'tuna': 2, 'eel': 1, 'egg': 3}
     """
-    ranks = point_estimate(as_law(source, var_name, theta), method)
+    ranks = point_estimate(as_law(source, var_name, theta, group), method)
     if ranks.ndim > 2:
         ranks = ranks.stack(batch=ranks.dims[:-1]).T
     return ranks.to_pandas()  # type: ignore[return-value]
@@ -145,13 +163,14 @@ def rank_intervals(
     ci_prob: float | None = None,
     *,
     var_name: str | None = None,
+    group: str | None = None,
     theta: float | None = None,
 ) -> xr.DataArray:
     """For each item, the equal-tailed range of ranks that holds at least ``ci_prob``.
 
     Parameters
     ----------
-    source, var_name, theta
+    source, var_name, group, theta
         As in `rank_probabilities`.
     ci_prob : float, optional
         By default ArviZ's ``rcParams["stats.ci_prob"]``.
@@ -169,7 +188,7 @@ def rank_intervals(
     array([1, 2])
     """
     tail = (1 - interval_probability(ci_prob)) / 2 + _ROUNDING
-    cumulative = as_law(source, var_name, theta).rank_probabilities.cumsum("rank")
+    cumulative = as_law(source, var_name, theta, group).rank_probabilities.cumsum("rank")
     lower = 1 + (cumulative <= tail).sum("rank")
     upper = 1 + (cumulative < 1 - tail).sum("rank")
     bounds = xr.concat([lower, upper], pd.Index(["lower", "upper"], name="ci_bound"))

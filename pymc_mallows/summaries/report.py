@@ -1,8 +1,5 @@
 """One readable account of a prior, an exact posterior or a fit."""
 
-import html
-import textwrap
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +9,7 @@ import xarray as xr
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Estimate, RankingLaw
-from pymc_mallows.summaries.conflict import Conflict, find_conflict
+from pymc_mallows.summaries.conflict import find_conflict
 from pymc_mallows.summaries.diagnostics import MOST_SCALARS, describe_problems, diagnose
 from pymc_mallows.summaries.draws import (
     find_consensus,
@@ -25,68 +22,11 @@ from pymc_mallows.summaries.observed_data import OBSERVED
 from pymc_mallows.summaries.questions import interval_probability, point_estimate, rank_intervals
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
+from pymc_mallows.summaries.summary_tables import Summary
+from pymc_mallows.summaries.two_intervals import compare
 
 if TYPE_CHECKING:
     import pymc as pm
-
-_MOST_ROWS = 60
-_LINE_WIDTH = 100
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class Summary:
-    """The result of `summary`. It prints as text, and as tables in a notebook.
-
-    Attributes
-    ----------
-    consensus : DataFrame
-        A row for each item, best first: its ``rank``, ``mean_rank``, the interval from ``low``
-        to ``high``, the probabilities ``p_rank`` of that rank and ``p_or_better`` of that rank or
-        a better one, and for a fit ``ess``, ``r_hat`` and ``certain``.
-    parameters : DataFrame
-        The ``mean``, ``sd``, ``low`` and ``high`` of theta and other small variables, and for a
-        fit their ``ess`` and ``r_hat``.
-    problems : list of str
-        Chains that have not converged, and conflict between the prior and the data.
-    notes : list of str
-        How to read the tables.
-    conflict : Conflict or None
-        The result of `prior_conflict`, where there is a prior to check.
-    """
-
-    consensus: pd.DataFrame
-    parameters: pd.DataFrame
-    problems: list[str]
-    notes: list[str]
-    conflict: Conflict | None
-
-    def __repr__(self) -> str:
-        parts = [
-            f"{title}\n{table.to_string(max_rows=_MOST_ROWS, index_names=False)}"
-            for title, table in self._tables()
-        ]
-        remarks = [*self.notes, *(f"Warning: {problem}" for problem in self.problems)]
-        return "\n\n".join(
-            [*parts, "\n".join(textwrap.fill(text, _LINE_WIDTH) for text in remarks)]
-        )
-
-    def _repr_html_(self) -> str:
-        parts = [f"<p><b>Warning:</b> {html.escape(problem)}</p>" for problem in self.problems]
-        for title, table in self._tables():
-            parts += [
-                f"<p><b>{title}</b></p>",
-                table.to_html(max_rows=_MOST_ROWS, index_names=False),
-            ]
-        parts += [f"<p>{html.escape(note)}</p>" for note in self.notes]
-        # The classes keep MathJax from reading the text between two dollar signs as a formula.
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
-
-    def _tables(self) -> list[tuple[str, pd.DataFrame]]:
-        ranks = _as_text(self.consensus.drop(columns="certain", errors="ignore"), "{:.2f}")
-        if "certain" in self.consensus:
-            ranks.loc[self.consensus["certain"].to_numpy(), ["ess", "r_hat"]] = ["certain", ""]
-        tables = [("Consensus", ranks), ("Parameters", _as_text(self.parameters, "{:.4g}"))]
-        return [(title, table) for title, table in tables if len(table)]
 
 
 def summary(
@@ -94,6 +34,7 @@ def summary(
     *,
     model: "pm.Model | None" = None,
     var_name: str | None = None,
+    group: str | None = None,
     theta: float | None = None,
     method: str = "mean",
     ci_prob: float | None = None,
@@ -103,11 +44,11 @@ def summary(
 
     Parameters
     ----------
-    source, theta
+    source, group, theta
         As in `rank_probabilities`.
     model : pymc.Model, optional
         The hand-written model of a fit. By default that of the context. It gives the answers,
-        complete or not, that ``prior`` is checked against.
+        complete or not, that are resampled and that ``prior`` is checked against.
     var_name : str, optional
         A fit's consensus variable, as in `rank_probabilities`. With a model, the name of an
         observed variable chooses its answers and their consensus.
@@ -132,20 +73,27 @@ def summary(
     {'eel': 0.74, 'tuna': 0.55, 'egg': 0.74}
     """
     if not isinstance(source, RankingLaw | Fit):
-        source = _read_law(source, model, var_name)
+        source = _read_law(source, model, var_name, group)
     elif model is not None:
         raise RankingError("model= applies only to the draws of a PyMC model. Leave it out here.")
-    law = as_law(source, var_name, theta)
+    law = as_law(source, var_name, theta, group)
     ci_prob = interval_probability(ci_prob)
     ranks = _rank_columns(law, method, ci_prob)
+    comparison = compare(law, ranks["rank"].values, ci_prob, prior)
+    for name, column in comparison.columns.items():
+        ranks[name] = (ranks["rank"].dims, column)
     parameters = {name: estimate._asdict() for name, estimate in law.estimates(ci_prob).items()}
     problems: list[str] = []
-    notes = [f"low to high: {100 * ci_prob:.4g}% equal-tailed interval."]
+    notes = [
+        *comparison.heading,
+        f"low to high: {100 * ci_prob:.4g}% equal-tailed interval.",
+        *comparison.notes,
+    ]
     if isinstance(law, SampledLaw):
-        checks = diagnose(law.variables)
+        checks = diagnose(law.fit.draws)
         problems = describe_problems(law.fit, checks)
         parameters = _parameter_rows(law.variables, checks, ci_prob)
-        notes += _add_diagnostics(ranks, law, checks.get(law.var_name))
+        notes += _add_diagnostics(ranks, law, checks.get(law.var_name), comparison.is_steady)
     conflict = find_conflict(law, prior)
     if conflict is not None and conflict.conflict:
         problems.append(
@@ -164,7 +112,9 @@ def summary(
     )
 
 
-def _read_law(idata: Draws, model: "pm.Model | None", var_name: str | None) -> SampledLaw:
+def _read_law(
+    idata: Draws, model: "pm.Model | None", var_name: str | None, group: str | None
+) -> SampledLaw:
     """The law of the consensus, with the model's answers if just one variable observes it.
 
     A summary needs no answers, so several such variables, or none as at the top of a hierarchy,
@@ -174,16 +124,16 @@ def _read_law(idata: Draws, model: "pm.Model | None", var_name: str | None) -> S
     model = find_model(idata, model)
     if model is None:
         names_the_answers = fit.is_self_contained and var_name == OBSERVED
-        return SampledLaw(fit, None if names_the_answers else var_name)
+        return SampledLaw(fit, None if names_the_answers else var_name, group)
     name = var_name or find_consensus(fit.draws, None)
     chosen = choose_observed(idata, model, name, [lambda fit: fit.has_family])
     if len(chosen) != 1:
-        return SampledLaw(fit, name)
+        return SampledLaw(fit, name, group)
     [observed] = chosen
     if name == observed.name and name not in fit.draws:
         own = [each for each in observed.consensus_names if each in fit.draws]
         name = find_consensus(fit.draws[own] if own else fit.draws, None)
-    return SampledLaw(fit if observed.has_other_data else observed, name)
+    return SampledLaw(fit if observed.has_other_data else observed, name, group)
 
 
 def _rank_columns(law: RankingLaw, method: str, ci_prob: float) -> xr.Dataset:
@@ -206,7 +156,9 @@ def _rank_columns(law: RankingLaw, method: str, ci_prob: float) -> xr.Dataset:
     return xr.Dataset(variables, coords=ranks.coords)
 
 
-def _add_diagnostics(ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | None) -> list[str]:
+def _add_diagnostics(
+    ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | None, is_steady: np.ndarray
+) -> list[str]:
     """Add the columns of a fit, and return the notes that explain them."""
     if check is None or check["ess"].size != ranks["rank"].size:
         return []
@@ -214,9 +166,10 @@ def _add_diagnostics(ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | Non
     check = check.transpose(*dims[:-1], ...)
     ranks["ess"] = (dims, check["ess"].values)
     ranks["r_hat"] = (dims, check["r_hat"].values)
-    several_chains = law.rho.sizes["chain"] > 1
-    ranks["certain"] = (dims, check["constant"].values & several_chains)
-    if not check["constant"].any():
+    several_chains = law.fit.draws.sizes["chain"] > 1
+    is_constant = check["constant"].values & is_steady
+    ranks["certain"] = (dims, is_constant & several_chains)
+    if not is_constant.any():
         return []
     if several_chains:
         return ["certain: the item has this rank in every draw of every chain."]
@@ -243,7 +196,7 @@ def _parameter_rows(
             continue
         check = checks.get(str(name))
         for entry, label in scalar_names(variable).items():
-            row = _estimate(variable[:, :, *entry].values.astype(float), ci_prob)._asdict()
+            row = estimate(variable[:, :, *entry].values.astype(float), ci_prob)._asdict()
             if check is not None:
                 row["ess"] = check["ess"].values[entry]
                 row["r_hat"] = check["r_hat"].values[entry]
@@ -251,19 +204,8 @@ def _parameter_rows(
     return rows
 
 
-def _estimate(values: np.ndarray, ci_prob: float) -> Estimate:
+def estimate(values: np.ndarray, ci_prob: float) -> Estimate:
     with np.errstate(invalid="ignore"):
         low, high = np.quantile(values, [(1 - ci_prob) / 2, (1 + ci_prob) / 2])
         sd = (values - values.flat[0]).std()  # exactly 0 for a constant
         return Estimate(mean=values.mean(), sd=sd, low=low, high=high)
-
-
-def _as_text(table: pd.DataFrame, float_style: str) -> pd.DataFrame:
-    own_styles = {"ess": "{:.0f}", "r_hat": "{:.2f}"}
-
-    def format_column(column: pd.Series) -> pd.Series:
-        if column.dtype.kind == "i":
-            return column.map(str)
-        return column.map(own_styles.get(str(column.name), float_style).format)
-
-    return table.apply(format_column)

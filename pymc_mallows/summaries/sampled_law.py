@@ -12,38 +12,60 @@ from pymc_mallows.families.law import RankingLaw, Seed
 from pymc_mallows.families.mallows.family import THETA
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
 from pymc_mallows.numerics.distinct import distinct_rows
-from pymc_mallows.summaries.draws import flat_draws
+from pymc_mallows.summaries.draws import BAG, BAGGED, POSTERIOR, flat_draws, with_items_last
 from pymc_mallows.summaries.fit import Draws, Fit
 
 type Source = RankingLaw | Fit | Draws
 
 
-def as_law(source: Source, var_name: str | None = None, theta: float | None = None) -> RankingLaw:
+def as_law(
+    source: Source,
+    var_name: str | None = None,
+    theta: float | None = None,
+    group: str | None = None,
+) -> RankingLaw:
     """The law of a prior, an exact posterior or a fit."""
-    law = source if isinstance(source, RankingLaw) else SampledLaw(source, var_name)
-    return law if theta is None else law.at(theta)
+    if not isinstance(source, RankingLaw):
+        source = SampledLaw(source, var_name, group)
+    elif group not in (None, POSTERIOR) and not isinstance(source, SampledLaw):
+        raise RankingError(f"group={group!r} applies only to a result of fit. Leave it out here.")
+    return source if theta is None else source.at(theta)
 
 
 class SampledLaw(RankingLaw):
     """The relative frequencies of the consensus in a fit.
 
+    They are those of the ``group``, which by default is ``bagged`` if the fit has that.
+
     Attributes
     ----------
     fit : Fit
     variables : Dataset
-        The draws of all the variables.
+        The group's draws of all the variables.
     rho : DataArray
         The draws of the consensus, with dims (chain, draw, ..., item).
     var_name : str
         Its name in the fit.
     """
 
-    def __init__(self, source: Fit | Draws, var_name: str | None = None) -> None:
+    def __init__(
+        self, source: Fit | Draws, var_name: str | None = None, group: str | None = None
+    ) -> None:
         self.fit = source if isinstance(source, Fit) else Fit(source)
-        self.variables = self.fit.draws
         self.rho = self.fit.consensus(var_name)
         self.var_name = str(self.rho.name)
+        self.variables = self.fit.draws
+        self.is_bagged = _chooses_bags(group, self.fit.has_bags_of(self.var_name))
+        if self.is_bagged:
+            self.variables = self.fit.bagged
+            self.rho = with_items_last(self.variables[self.var_name])
         self._reference_draws = flat_draws(self.rho)
+
+    @property
+    def n_bags(self) -> int:
+        """In all the chains together. Without their numbers, each draw is taken for one."""
+        numbers = self.variables[BAG if BAG in self.variables.coords else "draw"]
+        return self.variables.sizes["chain"] * len(np.unique(numbers))
 
     @functools.cached_property
     def prior(self) -> ConsensusPrior | None:
@@ -89,6 +111,17 @@ class SampledLaw(RankingLaw):
 
     def draw(self, size: int, random_seed: Seed = None) -> np.ndarray:
         return np.random.default_rng(random_seed).choice(self._reference_draws, size)
+
+
+def _chooses_bags(group: str | None, has_bags: bool) -> bool:
+    if group not in (None, POSTERIOR, BAGGED):
+        raise RankingError(f'group is "{BAGGED}" or "{POSTERIOR}", not {group!r}.')
+    if group == BAGGED and not has_bags:
+        raise RankingError(
+            "These draws have no bags of this consensus. Pass a whole result of fit, made without "
+            "bagged=False, or leave out group=."
+        )
+    return has_bags and group != POSTERIOR
 
 
 def cluster_ranks(law: SampledLaw) -> xr.DataArray:

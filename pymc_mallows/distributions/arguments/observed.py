@@ -17,6 +17,11 @@ type ObservedLike = RanksLike | MeanRanks | None
 type CheckedData = Rankings | MeanRanks | np.ndarray | Variable | None
 
 
+def refuse_weights(data: Rankings, alternative: str) -> None:
+    if data.is_weighted:
+        raise RankingError(f"This distribution cannot use survey weights. Use {alternative}.")
+
+
 def read_observed(observed: ObservedLike, items: Items | None) -> tuple[CheckedData, Items | None]:
     """Checked data, in the order of ``items`` where both have names, and the resulting items."""
     if observed is None:

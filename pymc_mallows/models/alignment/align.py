@@ -8,8 +8,8 @@ import xarray as xr
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mixture import WEIGHTS
-from pymc_mallows.models.alignment.matching import match_clusters
-from pymc_mallows.models.alignment.relabelling import computed_variables, relabel_fit
+from pymc_mallows.models.alignment.matching import Labelled, match_clusters
+from pymc_mallows.models.alignment.relabelling import computed_variables, relabel_draws, relabel_fit
 from pymc_mallows.models.alignment.rules import Permute, Rule
 from pymc_mallows.models.alignment.symmetry import find_symmetry
 from pymc_mallows.models.alignment.without_model import (
@@ -18,7 +18,7 @@ from pymc_mallows.models.alignment.without_model import (
     rules_by_dims,
 )
 from pymc_mallows.models.model_draws import in_model_order
-from pymc_mallows.summaries.draws import SAMPLE_DIMS, evenly_spread
+from pymc_mallows.summaries.draws import BAGGED, POSTERIOR, SAMPLE_DIMS, evenly_spread
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, cluster_ranks
 
@@ -40,8 +40,8 @@ def align_clusters(
     clusters' means (Celeux 1998). The heaviest cluster comes first. ``fit`` does this itself.
 
     Given the model, clusters exchange labels only if that leaves the prior and the likelihood of
-    every draw as they were. Coefficients of the weights, deterministics, transformed values and
-    the warm-up follow.
+    every draw as they were. Coefficients of the weights, deterministics, transformed values,
+    the warm-up and any bagged draws follow.
 
     Parameters
     ----------
@@ -83,7 +83,7 @@ def align_clusters(
     """
     if not isinstance(idata, xr.DataTree) or "posterior" not in (*idata.children, idata.name):
         raise RankingError("Expected the result of fit or pm.sample, with posterior draws.")
-    law = SampledLaw(idata, var_name)
+    law = SampledLaw(idata, var_name, POSTERIOR)
     name = law.var_name
     draws = law.variables
     dim = cluster_ranks(law).dims[2]
@@ -112,7 +112,29 @@ def align_clusters(
         order = _heaviest_first(order, weights, true_kinds)
     if true_kinds.any():
         draws = draws.assign({name: draws[name].assign_attrs({_KINDS: true_kinds.tolist()})})
-    return relabel_fit(idata, draws, order, rules, model)
+    result = relabel_fit(idata, draws, order, rules, model)
+    if law.fit.has_bags_of(name):
+        result[BAGGED] = _align_bags(SampledLaw(result, name), rules, true_kinds, model)
+    return result
+
+
+def _align_bags(
+    law: SampledLaw, rules: dict[str, Rule], kinds: np.ndarray, model: pm.Model | None
+) -> xr.Dataset:
+    """The bagged draws, with the labels of the fit's aligned posterior."""
+    posterior = law.fit.draws
+    bagged = law.variables
+    rules = {name: rule for name, rule in rules.items() if name in bagged}
+    order = match_clusters(
+        law.rho.values,
+        list(map(_log_if_positive, _cluster_scalars(bagged, rules, model))),
+        kinds,
+        like=Labelled(
+            ranks=law.fit.consensus(law.var_name).values,
+            scalars=list(map(_log_if_positive, _cluster_scalars(posterior, rules, model))),
+        ),
+    )
+    return relabel_draws(bagged, order, rules, model)
 
 
 def _check_is_free(name: str, model: pm.Model) -> None:

@@ -5,6 +5,8 @@ References
 Celeux (1998), Bayesian inference for mixtures: the label switching problem.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 from scipy import optimize
 
@@ -13,7 +15,16 @@ _RANK_VARIANCE_FLOOR = 0.25  # so that a rank that is certain does not outweigh 
 _SCALAR_VARIANCE_FLOOR = 1e-3  # as a share of the variance over all clusters
 
 
-def match_clusters(ranks: np.ndarray, scalars: list[np.ndarray], kinds: np.ndarray) -> np.ndarray:
+class Labelled(NamedTuple):
+    """Draws whose clusters have their labels, laid out as for ``match_clusters``."""
+
+    ranks: np.ndarray
+    scalars: list[np.ndarray]
+
+
+def match_clusters(
+    ranks: np.ndarray, scalars: list[np.ndarray], kinds: np.ndarray, like: Labelled | None = None
+) -> np.ndarray:
     """The (chain, draw, label) cluster that takes each label.
 
     A label has a mean and a variance for each rank and each scalar. In turns, every draw takes the
@@ -25,11 +36,11 @@ def match_clusters(ranks: np.ndarray, scalars: list[np.ndarray], kinds: np.ndarr
     scalars : list of (chain, draw, cluster) arrays
     kinds : array
         Only clusters with equal values exchange labels.
+    like : Labelled, optional
+        Other draws, whose means the labels keep.
     """
     n_chains, n_draws, n_clusters, n_items = ranks.shape
-    columns = [ranks, *(scalar[..., None] for scalar in scalars)]
-    features = np.concatenate(columns, axis=-1, dtype=float)
-    features = features.reshape(n_chains * n_draws, n_clusters, -1)
+    features = _features(ranks, scalars)
     overall_variance = features.var(axis=(0, 1))
     floor = _SCALAR_VARIANCE_FLOOR * overall_variance + 1e-12
     floor[:n_items] = _RANK_VARIANCE_FLOOR
@@ -41,12 +52,22 @@ def match_clusters(ranks: np.ndarray, scalars: list[np.ndarray], kinds: np.ndarr
         assignments = [optimize.linear_sum_assignment(cost.T) for cost in costs]
         return np.array([clusters for _labels, clusters in assignments])
 
-    last_draw = features[-1]
-    order = assign(last_draw, np.broadcast_to(overall_variance + floor, last_draw.shape))
+    start = features[-1] if like is None else _features(*like).mean(axis=0)
+    order = assign(start, np.broadcast_to(overall_variance + floor, start.shape))
     for _ in range(_MOST_PASSES - 1):
         labelled = np.take_along_axis(features, order[..., None], axis=1)
         previous = order
-        order = assign(labelled.mean(axis=0), labelled.var(axis=0) + floor)
+        if like is None:
+            order = assign(labelled.mean(axis=0), labelled.var(axis=0) + floor)
+        else:
+            order = assign(start, np.square(labelled - start).mean(axis=0) + floor)
         if np.array_equal(order, previous):
             break
     return order.reshape(n_chains, n_draws, n_clusters)
+
+
+def _features(ranks: np.ndarray, scalars: list[np.ndarray]) -> np.ndarray:
+    """With the axes (draw, cluster, feature)."""
+    columns = [ranks, *(scalar[..., None] for scalar in scalars)]
+    features = np.concatenate(columns, axis=-1, dtype=float)
+    return features.reshape(-1, *features.shape[2:])

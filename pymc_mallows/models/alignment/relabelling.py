@@ -24,7 +24,7 @@ def relabel_fit(
     model: pm.Model | None,
 ) -> xr.DataTree:
     """A copy of a fit whose posterior ``draws`` take the (chain, draw, cluster) ``order``."""
-    relabelled = _relabel_draws(draws, order, rules, model)
+    relabelled = relabel_draws(draws, order, rules, model)
     result = idata.copy()
     if "posterior" not in idata.children:  # az.thin returns that group alone
         result.dataset = relabelled
@@ -57,10 +57,10 @@ def _relabel_warmup(
     if model is not None:
         warmup = in_model_order(warmup, model, model.free_RVs)
     first = order.isel(draw=[0]).reindex(chain=warmup["chain"], method="nearest")
-    return _relabel_draws(warmup, first.values.repeat(warmup.sizes["draw"], axis=1), rules, model)
+    return relabel_draws(warmup, first.values.repeat(warmup.sizes["draw"], axis=1), rules, model)
 
 
-def _relabel_draws(
+def relabel_draws(
     draws: xr.Dataset, order: np.ndarray, rules: dict[str, Rule], model: pm.Model | None
 ) -> xr.Dataset:
     order = order.reshape(-1, order.shape[-1])

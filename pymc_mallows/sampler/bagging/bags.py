@@ -49,7 +49,9 @@ class Bags:
         From the posterior.
     """
 
-    def __init__(self, driver: Driver, assessors: CountedAnswers | None, draws: list[Position]) -> None:
+    def __init__(
+        self, driver: Driver, assessors: CountedAnswers | None, draws: list[Position]
+    ) -> None:
         self._driver = driver
         self._assessors = assessors
         self._chain = driver.chain

@@ -8,11 +8,16 @@ from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.driver import Driver, Pace
 from pymc_mallows.sampler.mixture.latent import LatentMixture
 from pymc_mallows.sampler.mixture.latent_target import latent_target
+from pymc_mallows.sampler.mixture.summed import SummedMixture
 from pymc_mallows.sampler.mixture.target import MixtureTarget
 from pymc_mallows.sampler.mixture.term import MixtureTerm
+from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.modes.finding import find_modes
 from pymc_mallows.sampler.modes.schedule import Schedule
 from pymc_mallows.sampler.modes.target import Target
+from pymc_mallows.sampler.plan import Plan
+from pymc_mallows.sampler.routes import Route
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
 
 _MANY_ASSESSORS = 2000  # with fewer, valleys are shallower and the search is shorter
 _WAIT = 10  # draws for other steps to bring their weights to the mode that the search found
@@ -141,3 +146,11 @@ class LatentMixtureDriver(MixtureDriver):
         for _ in range(count):
             self.term.run_labelled()
             self._move_without_labels(chance=max(1 / count, 0.25))
+
+
+def incomplete_mixture(route: Route, variable: IncompleteVariable, weights: Weights) -> MixtureTerm:
+    return (LatentMixture if route is Route.LATENT else SummedMixture)(variable, weights)
+
+
+def mixture_driver(plan: Plan[MixtureTerm]) -> MixtureDriver:
+    return LatentMixtureDriver(plan) if plan.term.has_latent else MixtureDriver(plan)

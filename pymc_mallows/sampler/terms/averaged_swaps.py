@@ -4,10 +4,6 @@ Rankings that have adapted to a consensus count against any change of it, by an 
 with their number. The mean of a ranking's likelihood ratio over many sweeps is free of that, since
 it tends to the ratio with the ranking summed out. These moves use that estimate. They are not
 exact, so they only take a chain to where it starts in a bag. Their noise widens the result.
-
-References
-----------
-Geyer and Thompson (1992), Constrained Monte Carlo maximum likelihood for dependent data.
 """
 
 import numpy as np
@@ -23,7 +19,7 @@ _MOST_SWEEPS = 16
 
 
 def swap_neighbours(chain: Chain, likelihood: Compiled, latent: Latent, n_sweeps: float) -> None:
-    """With about so many sweeps in all. ``likelihood`` is ``latent``, or a mixture that holds it."""
+    """With about so many sweeps in all. ``likelihood`` is ``latent``, or a mixture of it."""
     assessors = latent.assessors
     copies = np.maximum(np.bincount(assessors.answer), 1)[:, None, None]
     multiplicities = np.bincount(assessors.answer, assessors.weight)

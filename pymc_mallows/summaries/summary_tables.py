@@ -1,0 +1,87 @@
+"""The result of ``summary``, and how it prints."""
+
+import html
+import textwrap
+from dataclasses import dataclass
+
+import pandas as pd
+
+from pymc_mallows.summaries.conflict import Conflict
+
+_MOST_ROWS = 60
+_LINE_WIDTH = 100
+_OTHER_INTERVALS = ("model", "resampled")
+_NOT_PRINTED = ["certain", "mcse"]
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class Summary:
+    """The result of `summary`. It prints as text, and as tables in a notebook.
+
+    Attributes
+    ----------
+    consensus : DataFrame
+        A row for each item, best first: its ``rank``, ``mean_rank``, the interval from ``low``
+        to ``high``, the probabilities ``p_rank`` of that rank and ``p_or_better`` of that rank or
+        a better one, and for a fit ``ess``, ``r_hat`` and ``certain``. Beside bagged figures stand
+        the model's own interval, ``model_low`` to ``model_high``, and ``mcse``, the Monte Carlo
+        error of ``p_rank``. Beside the model's own stand ``resampled_low`` and ``resampled_high``.
+    parameters : DataFrame
+        The ``mean``, ``sd``, ``low`` and ``high`` of theta and other small variables, and for a
+        fit their ``ess`` and ``r_hat``.
+    problems : list of str
+        Chains that have not converged, and conflict between the prior and the data.
+    notes : list of str
+        How to read the tables.
+    conflict : Conflict or None
+        The result of `prior_conflict`, where there is a prior to check.
+    """
+
+    consensus: pd.DataFrame
+    parameters: pd.DataFrame
+    problems: list[str]
+    notes: list[str]
+    conflict: Conflict | None
+
+    def __repr__(self) -> str:
+        parts = [
+            f"{title}\n{table.to_string(max_rows=_MOST_ROWS, index_names=False)}"
+            for title, table in self._tables()
+        ]
+        remarks = [*self.notes, *(f"Warning: {problem}" for problem in self.problems)]
+        return "\n\n".join(
+            [*parts, "\n".join(textwrap.fill(text, _LINE_WIDTH) for text in remarks)]
+        )
+
+    def _repr_html_(self) -> str:
+        parts = [f"<p><b>Warning:</b> {html.escape(problem)}</p>" for problem in self.problems]
+        for title, table in self._tables():
+            parts += [
+                f"<p><b>{title}</b></p>",
+                table.to_html(max_rows=_MOST_ROWS, index_names=False),
+            ]
+        parts += [f"<p>{html.escape(note)}</p>" for note in self.notes]
+        # The classes keep MathJax from reading the text between two dollar signs as a formula.
+        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    def _tables(self) -> list[tuple[str, pd.DataFrame]]:
+        ranks = _as_text(self.consensus.drop(columns=_NOT_PRINTED, errors="ignore"), "{:.2f}")
+        for name in _OTHER_INTERVALS:
+            if f"{name}_low" in ranks:
+                ranks[f"{name}_low"] += " to " + ranks.pop(f"{name}_high")
+                ranks = ranks.rename(columns={f"{name}_low": name})
+        if "certain" in self.consensus:
+            ranks.loc[self.consensus["certain"].to_numpy(), ["ess", "r_hat"]] = ["certain", ""]
+        tables = [("Consensus", ranks), ("Parameters", _as_text(self.parameters, "{:.4g}"))]
+        return [(title, table) for title, table in tables if len(table)]
+
+
+def _as_text(table: pd.DataFrame, float_style: str) -> pd.DataFrame:
+    own_styles = {"ess": "{:.0f}", "r_hat": "{:.2f}"}
+
+    def format_column(column: pd.Series) -> pd.Series:
+        if column.dtype.kind == "i":
+            return column.map(str)
+        return column.map(own_styles.get(str(column.name), float_style).format)
+
+    return table.apply(format_column)
