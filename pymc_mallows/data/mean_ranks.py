@@ -70,7 +70,7 @@ class MeanRanks:
         return len(self._items)
 
     @property
-    def n_assessors(self) -> Any:
+    def n_assessors(self) -> float:
         """The number of rankings that were averaged: an int, unless it is an effective size."""
         return self._n_assessors
 

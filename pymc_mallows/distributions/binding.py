@@ -96,7 +96,7 @@ def bind(
     return BoundOp(op=op, params=[params[name] for name in op.parameter_names])
 
 
-def bind_mean_ranks(arguments: MallowsArguments, n_assessors: int) -> BoundOp:
+def bind_mean_ranks(arguments: MallowsArguments, n_assessors: float) -> BoundOp:
     """The op for the mean of some assessors' complete rankings."""
     if arguments.is_mixture:
         raise RankingError("Mean ranks cannot show clusters. Pass the assessors' own answers.")

@@ -131,7 +131,7 @@ def _centres(
         theta = 1.0  # both weights are then multiples of theta, so any value will do
     if theta:
         fixed = prior.at(theta)
-        weights = np.array([fixed.eta, theta * data.n_assessors])
+        weights = np.array([fixed.eta, theta * data.effective_size])
         marks[_POSTERIOR] = np.average([fixed.rho0, marks[_DATA]], axis=0, weights=weights)
     return marks
 

@@ -1,7 +1,6 @@
 """The driver of every model that is not a mixture."""
 
 from pymc_mallows import costs
-from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.driver import Driver, Pace
 from pymc_mallows.sampler.modes.consensus_target import ConsensusTarget
 from pymc_mallows.sampler.modes.finding import find_modes
@@ -42,8 +41,8 @@ class ConsensusDriver(Driver[Term]):
     def offer_every_swap(self) -> None:
         self.chain.run_in_turn(self.term.likelihood)
 
-    def reweight(self, observations: Observations | None) -> None:
-        super().reweight(observations)
+    def follow_data(self) -> None:
+        super().follow_data()
         self.chain.follow_specialised(self.term.likelihood)
 
     def _run_rounds(self, is_tuning: bool) -> None:

@@ -8,7 +8,6 @@ import numpy as np
 
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
-from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.inputs import PrecisionPriors
 from pymc_mallows.sampler.mixture.term import MixtureTerm
@@ -118,10 +117,10 @@ class Driver[T: (Term, MixtureTerm)](ABC):
         """The log posterior of all that the chain moves."""
         return self._targets[0]
 
-    def reweight(self, observations: Observations | None) -> None:
-        """Take a bag's data: the sums as they now are, and the term's answers if it has any."""
+    def follow_data(self) -> None:
+        """Take in a bag's changes to the sums or to the term."""
         self._linear.follow_data()
-        self.term.reweight(observations)
+        self.term.follow_data()
 
     def follow_inputs(self) -> None:
         """Take in what other steps have changed, in the inputs or in the chain's ``x``."""

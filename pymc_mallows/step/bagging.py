@@ -53,7 +53,7 @@ class BaggingMetropolis(PermutationMetropolis):
     def _step_in_bag(self, point: Point, number: int) -> tuple[Point, list[dict[str, float]]]:
         [block] = self._blocks
         if number == 0:
-            self._bags = Bags(block.driver, block.assessors, self._starts)
+            self._bags = Bags(block.driver, block.answers, self._starts)
         place = self._place_in_bag[number]
         if place == 0:
             self._bags.open_next()

@@ -27,7 +27,7 @@ class Block:
         self._draw.reread = self._follow_point
         planner = Planner(graph, consensus, offered, self._draw, options)
         self.driver = planner.driver
-        self.assessors = planner.assessors
+        self.answers = planner.answers
         self.variables = planner.variables
         self._slots = planner.slots
         self._sampled = planner.sampled

@@ -51,8 +51,8 @@ class Planner:
         The expressions whose values the plan reads.
     slots, sampled
         The precisions, and the other variables that the chain samples.
-    assessors
-        Those whom bags resample, if the model counts its answers.
+    answers
+        Those that bags resample, if the model counts its answers.
     """
 
     def __init__(
@@ -70,7 +70,7 @@ class Planner:
         self._options = options
         self.inputs = Inputs(graph)
         self.sampled: list[SampledVariable] = []
-        self.assessors: CountedAnswers | None = None
+        self.answers: CountedAnswers | None = None
 
         self._involved = [consensus, *graph.children(consensus)]
         found = [read_factor(self.inputs, consensus, rv) for rv in self._involved]
@@ -90,7 +90,7 @@ class Planner:
         if factor is None:
             return ConsensusDriver(self._plan(complete_term(self._sums)))
         assignment = self.slots.assign(self.inputs, factor)
-        self._note_assessors(factor, assignment, None)
+        self._note_answers(factor, assignment, None)
         if factor.weights is None:
             return ConsensusDriver(
                 self._plan(self._incomplete_term(factor, assignment), assignment)
@@ -133,15 +133,15 @@ class Planner:
             _kind_of_points(factor),
             factor.multiplicities,
         )
-        self._note_assessors(factor, found.assignment, found)
+        self._note_answers(factor, found.assignment, found)
         return found
 
-    def _note_assessors(
+    def _note_answers(
         self, factor: Factor, assignment: AssignmentInputs, distance_sum: DistanceSum | None
     ) -> None:
         if factor.op.counted is not None:
             family = factor.op.family
-            self.assessors = CountedAnswers(factor.op.counted, family, assignment, distance_sum)
+            self.answers = CountedAnswers(factor.op.counted, family, assignment, distance_sum)
 
     def _incomplete_term(self, factor: Factor, assignment: AssignmentInputs) -> Term:
         route = _route(factor, assignment)

@@ -207,7 +207,7 @@ class Fit:
         if stored is None:
             return None
         if "mean_ranks" in stored:
-            return MeanRanks(stored["mean_ranks"].to_series(), int(stored["n_assessors"]))
+            return MeanRanks(stored["mean_ranks"].to_series(), stored["n_assessors"].item())
         return Rankings.from_dataset(stored)
 
     def observed_rankings(self, items: pd.Index) -> Rankings | None:

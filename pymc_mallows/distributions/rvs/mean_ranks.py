@@ -34,7 +34,7 @@ class MallowsMeanRV(NumPyRV):
     dtype = "float64"
     distance = SPEARMAN
 
-    def __init__(self, n_assessors: int, **kwargs: Any) -> None:
+    def __init__(self, n_assessors: float, **kwargs: Any) -> None:
         super().__init__(**kwargs)
         self.n_assessors = n_assessors
 
@@ -47,12 +47,12 @@ class MallowsMeanRV(NumPyRV):
                 "Draw from Mallows.dist with fewer assessors."
             )
         family = MallowsFamily(self.distance)
-        assessors = range(self.n_assessors)
+        assessors = range(round(self.n_assessors))  # an effective size need not be whole
         total = np.zeros((*size, n_items))
-        for block in blocks(self.n_assessors, math.prod(size) * n_items, IN_MEMORY):
+        for block in blocks(len(assessors), math.prod(size) * n_items, IN_MEMORY):
             ranks = family.draw(rng, {"rho": rho, "theta": theta}, (len(assessors[block]), *size))
             total += ranks.sum(axis=0)
-        return total / self.n_assessors
+        return total / len(assessors)
 
 
 @register_logp(MallowsMeanRV)

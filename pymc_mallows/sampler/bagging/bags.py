@@ -2,9 +2,11 @@
 
 References
 ----------
-Huggins and Miller, Reproducible model selection using bagged posteriors, arXiv:2007.14845.
+Huggins and Miller (2023), Reproducible model selection using bagged posteriors. Bayesian Analysis
+18 (1), doi:10.1214/21-BA1301.
 """
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -14,11 +16,16 @@ from pymc_mallows.data.observations import Observations
 from pymc_mallows.families.base import Family
 from pymc_mallows.families.mallows.family import MISTAKE, RHO, THETA
 from pymc_mallows.families.mixture import WEIGHTS
-from pymc_mallows.sampler.bagging.resampling import AssessorResampler, MeanRanksResampler
+from pymc_mallows.sampler.bagging.resampling import (
+    AssessorResampler,
+    MeanRanksResampler,
+    TableResampler,
+)
 from pymc_mallows.sampler.bagging.starts import Starts
 from pymc_mallows.sampler.driver import Driver
-from pymc_mallows.sampler.inputs import AssignmentInputs, Fixed, all_precisions
+from pymc_mallows.sampler.inputs import AssignmentInputs, all_precisions
 from pymc_mallows.sampler.mixture.term import MixtureTerm
+from pymc_mallows.sampler.modes.finding import Mode
 from pymc_mallows.sampler.modes.laplace import Position
 from pymc_mallows.sampler.terms.complete import DistanceSum, Points
 from pymc_mallows.sampler.terms.incomplete import are_whole
@@ -26,15 +33,16 @@ from pymc_mallows.sampler.terms.incomplete import are_whole
 _MOST_SETTLING_STEPS = 12
 _MOST_MODES = 32
 _FEWEST_MODES = 4  # that are looked at, however dear
+_MANY_ANSWERS = 4000  # from so many distinct rankings, only their table is resampled
 
 
 class CountedAnswers(NamedTuple):
-    """Those who are resampled. Their variable has a row for each distinct answer."""
+    """A variable with a row for each distinct answer, whose assessors the bags resample."""
 
     observations: Observations
     family: Family
     assignment: AssignmentInputs
-    distance_sum: DistanceSum | None  # that holds their answers, unless the plan's term does
+    distance_sum: DistanceSum | None  # that holds the answers, unless the plan's term does
 
 
 class Bags:
@@ -43,39 +51,44 @@ class Bags:
     Parameters
     ----------
     driver
-    assessors
-        None if the data are mean ranks. Any mean ranks in the plan are resampled too.
+    answers
+        None if the data are mean ranks. Any mean ranks in the plan are resampled in either case.
     draws
         From the posterior.
     """
 
     def __init__(
-        self, driver: Driver, assessors: CountedAnswers | None, draws: list[Position]
+        self, driver: Driver, answers: CountedAnswers | None, draws: list[Position]
     ) -> None:
         self._driver = driver
-        self._assessors = assessors
         self._chain = driver.chain
-        self._mean_ranks = {
-            each: each.points for each in driver.plan.sums if each.kind is Points.MEAN_RANKS
+        self._tables: dict[DistanceSum, MeanRanksResampler | TableResampler] = {
+            each: self._mean_ranks_resampler(each)
+            for each in driver.plan.sums
+            if each.kind is Points.MEAN_RANKS
         }
-        self._noise = {each: self._mean_ranks_resampler(each) for each in self._mean_ranks}
+        self._starts = Starts(draws)
+        self._reweighted: CountedAnswers | None = None
+        if answers is None:
+            return
 
-        observations = None
-        modes = sorted(driver.modes, key=lambda mode: -mode.log_mass)
-        if assessors is not None:
-            observations = assessors.observations
-            self._resampler = AssessorResampler(observations, self._needs_whole(observations))
-        if len(modes) > _FEWEST_MODES:
-            affordable = costs.DRAWS_FOR_STARTS * driver.draw_cost() / driver.target.cost()
-            modes = modes[: int(np.clip(affordable, _FEWEST_MODES, _MOST_MODES))]
-        self._starts = Starts(driver.target, draws, modes, observations, self._log_probs)
+        observations = answers.observations
+        log_probs = functools.partial(self._log_probs, answers)
+        self._starts.add_modes(driver.target, self._affordable_modes(), observations, log_probs)
+        own = answers.distance_sum
+        has_many_answers = observations.n_answers >= _MANY_ANSWERS and not self._starts.has_modes
+        if own is not None and own.distance.has_linear_table and has_many_answers:
+            self._tables[own] = TableResampler(own.distance, observations, self._chain.rng)
+        else:
+            self._reweighted = answers
+            self._assessors = AssessorResampler(observations, self._needs_whole(observations))
 
     def open_next(self) -> None:
         """Resample the data, and take the chain to the posterior given them."""
         rng = self._chain.rng
-        for each, noise in self._noise.items():
-            each.points = Fixed(noise.draw(rng))
-        multiplicities = None if self._assessors is None else self._resampler.draw(rng)
+        for each, resampler in self._tables.items():
+            each.replace_table(resampler.draw(rng))
+        multiplicities = None if self._reweighted is None else self._assessors.draw(rng)
         start = self._starts.choose(multiplicities, rng)
         self._driver.target.go(start)
         self._reweight(multiplicities)
@@ -83,20 +96,19 @@ class Bags:
 
     def close(self) -> None:
         """Give the plan its own data back, for the next chain."""
-        for each, points in self._mean_ranks.items():
-            each.points = points
-        assessors = self._assessors
-        self._reweight(assessors and assessors.observations.pattern_multiplicities)
+        for each in self._tables:
+            each.replace_table(None)
+        if self._reweighted is not None:
+            self._reweight(self._reweighted.observations.pattern_multiplicities)
 
     def _reweight(self, multiplicities: np.ndarray | None) -> None:
-        assessors = self._assessors
-        if assessors is None or multiplicities is None:
-            self._driver.reweight(None)
-        elif assessors.distance_sum is None:
-            self._driver.reweight(assessors.observations.reweighted(multiplicities))
-        else:
-            assessors.distance_sum.reweight(multiplicities)
-            self._driver.reweight(None)
+        answers = self._reweighted
+        if answers is not None and multiplicities is not None:
+            if answers.distance_sum is None:
+                self._driver.term.reweight(answers.observations.reweighted(multiplicities))
+            else:
+                answers.distance_sum.reweight(multiplicities)
+        self._driver.follow_data()
 
     def _settle(self, start: Position) -> None:
         """Move for as long as the consensus keeps getting further from its start."""
@@ -124,27 +136,38 @@ class Bags:
     def _mean_ranks_resampler(self, each: DistanceSum) -> MeanRanksResampler:
         [theta] = all_precisions(each.assignment.current(1), self._chain.state)
         n_assessors = each.multiplicities.item()
-        return MeanRanksResampler(each.points.value, n_assessors, theta, self._chain.rng)
+        return MeanRanksResampler(each.points.value.ravel(), n_assessors, theta, self._chain.rng)
 
-    def _log_probs(self, position: Position) -> np.ndarray:
-        """Of each pattern. It moves the chain there."""
-        assert self._assessors is not None
-        observations = self._assessors.observations
+    def _affordable_modes(self) -> list[Mode]:
+        driver = self._driver
+        modes = sorted(driver.modes, key=lambda mode: -mode.log_mass)
+        if len(modes) <= _FEWEST_MODES:
+            return modes
+        affordable = costs.DRAWS_FOR_STARTS * driver.draw_cost() / driver.target.cost()
+        return modes[: int(np.clip(affordable, _FEWEST_MODES, _MOST_MODES))]
+
+    def _log_probs(self, answers: CountedAnswers, positions: list[Position]) -> np.ndarray:
+        """With the axes (position, pattern). It moves the chain."""
+        each = [self._values(answers, position) for position in positions]
+        values = {name: np.array([own[name] for own in each])[:, None] for name in each[0]}
+        patterns = np.arange(answers.observations.n_patterns)
+        return answers.family.log_prob(answers.observations, values, patterns)
+
+    def _values(self, answers: CountedAnswers, position: Position) -> dict[str, np.ndarray]:
+        """The family's parameters."""
         term = self._driver.term
         state = self._chain.state
         self._driver.target.go(position)
         if isinstance(term, MixtureTerm):
             assignment = term.clusters.assignment
             values = {
-                RHO.name: state.ranks[assignment.row],
+                RHO.name: position.ranks[assignment.row],
                 THETA.name: all_precisions(assignment, state),
                 WEIGHTS.name: np.exp(term.weights.log),
             }
         else:
-            [theta] = all_precisions(self._assessors.assignment.current(1), state)
-            values = {RHO.name: state.ranks[0], THETA.name: theta}
+            [theta] = all_precisions(answers.assignment.current(1), state)
+            values = {RHO.name: position.ranks[0], THETA.name: theta}
         if term.mistake is not None:
             values[MISTAKE.name] = term.mistake.rate[0]
-        batch = {name: np.asarray(value)[None, None] for name, value in values.items()}
-        patterns = np.arange(observations.n_patterns)
-        return self._assessors.family.log_prob(observations, batch, patterns)[0]
+        return values

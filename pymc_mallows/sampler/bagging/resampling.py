@@ -9,9 +9,11 @@ import numpy as np
 
 from pymc_mallows.data.mean_ranks import nearest_mean_ranks
 from pymc_mallows.data.observations import Observations
+from pymc_mallows.families.mallows.distances import SPEARMAN, Distance
 from pymc_mallows.families.mallows.extended import draw_extended
 
 _SIMULATED_ASSESSORS = 200
+_BUCKETS = 250
 _KEPT_SHARE = 1e-3  # of the first mean ranks, so that a bag is unanimous only if they are
 
 
@@ -44,8 +46,36 @@ class AssessorResampler:
         return drawn
 
 
+class TableResampler:
+    """Draws the table of thousands of distinct rankings, at a cost that ignores their number.
+
+    Between bags the table is nearly normal. The rankings are dealt into buckets with random signs,
+    and each bucket's table gets one normal factor. That has the right covariance on average.
+    """
+
+    def __init__(
+        self, distance: Distance, observations: Observations, rng: np.random.Generator
+    ) -> None:
+        ranks = observations.stated_ranks()
+        multiplicities = observations.pattern_multiplicities
+        steps = np.sqrt(observations.pattern_squares) * rng.choice([-1, 1], len(ranks))
+        dealt = np.argsort(observations.pattern_squares, kind="stable")
+        self._table = distance.tabulate(ranks, multiplicities)
+        of_one_assessor = self._table / multiplicities.sum()
+        changes = []
+        for bucket in range(_BUCKETS):
+            own = dealt[bucket::_BUCKETS]
+            added = distance.tabulate(ranks[own], steps[own])
+            changes.append(added - steps[own].sum() * of_one_assessor)  # the total stays
+        self._changes = np.reshape(changes, (_BUCKETS, -1))
+
+    def draw(self, rng: np.random.Generator) -> np.ndarray:
+        change = rng.standard_normal(_BUCKETS) @ self._changes
+        return self._table + change.reshape(self._table.shape)
+
+
 class MeanRanksResampler:
-    """Adds normal noise with the covariance of the model's rankings, over their number.
+    """Draws the table of mean ranks, with noise like that of a mean of the model's rankings.
 
     Those rankings are centred on the mean ranks, and not on the consensus. Two items with nearly
     equal means then change places in half of them, as they must have done in the data.
@@ -55,11 +85,13 @@ class MeanRanksResampler:
         self, mean_ranks: np.ndarray, n_assessors: float, theta: float, rng: np.random.Generator
     ) -> None:
         self._mean_ranks = mean_ranks
-        rankings = draw_extended(rng, theta, mean_ranks.ravel(), _SIMULATED_ASSESSORS)
+        self._n_assessors = n_assessors
+        rankings = draw_extended(rng, theta, mean_ranks, _SIMULATED_ASSESSORS)
         deviations = rankings - rankings.mean(axis=0)
         self._factor = deviations / np.sqrt((len(rankings) - 1) * n_assessors)
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
         noise = rng.standard_normal(len(self._factor)) @ self._factor
-        moved = nearest_mean_ranks(self._mean_ranks.ravel() + noise)
-        return _KEPT_SHARE * self._mean_ranks + (1 - _KEPT_SHARE) * moved
+        moved = nearest_mean_ranks(self._mean_ranks + noise)
+        means = _KEPT_SHARE * self._mean_ranks + (1 - _KEPT_SHARE) * moved
+        return SPEARMAN.tabulate_means(means, self._n_assessors)

@@ -23,38 +23,34 @@ class Starts:
 
     A bag chooses among them by importance resampling. The weight of each is the bag's likelihood
     ratio at the nearest mode.
-
-    Parameters
-    ----------
-    target, draws, modes
-        The modes are in falling order of mass.
-    observations, log_probs
-        The answers if there are any, and a function that gives the log probability of each of their
-        patterns at a position.
     """
 
-    def __init__(
+    def __init__(self, draws: list[Position]) -> None:
+        self._positions = draws
+        self.has_modes = False  # whether there are several that a bag may favour
+
+    def add_modes(
         self,
         target: Target,
-        draws: list[Position],
         modes: list[Mode],
-        observations: Observations | None,
-        log_probs: Callable[[Position], np.ndarray],
+        observations: Observations,
+        log_probs: Callable[[list[Position]], np.ndarray],
     ) -> None:
-        self._positions = draws
-        self._gains: np.ndarray | None = None  # (mode, pattern), over the first mode
-        if observations is None or len(modes) < 2:
+        """The heaviest comes first. ``log_probs`` gives each pattern's at each position."""
+        if len(modes) < 2:
             return
-        gains = np.array([log_probs(mode.position) for mode in modes])
-        gains = np.nan_to_num(gains - gains[0], nan=0.0, posinf=0.0, neginf=0.0)
+        found = log_probs([mode.position for mode in modes])
+        gains = np.nan_to_num(found - found[0], nan=0.0, posinf=0.0, neginf=0.0)
         log_shares = special.log_softmax([mode.log_mass for mode in modes])
         is_kept = log_shares + _REACH * _spread(gains, observations) > -NEGLIGIBLE
         modes = [mode for mode, kept in zip(modes, is_kept, strict=True) if kept]
         if len(modes) < 2:
             return
-        self._gains = gains[is_kept]
+        self.has_modes = True
+        self._gains = gains[is_kept]  # (mode, pattern), over the heaviest mode
         self._multiplicities = observations.pattern_multiplicities
 
+        draws = self._positions
         listed = np.array([mode.position.ranks for mode in modes])
         nearest = [target.match(draw.ranks, listed).distances.argmin() for draw in draws]
         unvisited = np.setdiff1d(np.arange(len(modes)), nearest)
@@ -66,7 +62,7 @@ class Starts:
 
     def choose(self, multiplicities: np.ndarray | None, rng: np.random.Generator) -> Position:
         """For a bag with these multiplicities of the patterns."""
-        if self._gains is None or multiplicities is None:
+        if not self.has_modes or multiplicities is None:
             return self._positions[rng.integers(len(self._positions))]
         log_ratios = self._gains @ (multiplicities - self._multiplicities)
         log_weights = self._log_weights + log_ratios[self._mode]

@@ -32,10 +32,9 @@ class CompleteMixture(MixtureTerm):
     def describe(self) -> list[str]:
         return [f"{self.name}: {self.n_clusters} clusters of complete rankings"]
 
-    def reweight(self, observations: Observations | None) -> None:
-        if observations is not None:
-            self._source = observations
-            self._take_data(self._read_data())
+    def reweight(self, observations: Observations) -> None:
+        self._source = observations
+        self._take_data(self._read_data())
 
     def _read_data(self) -> MixtureData:
         if isinstance(self._source, Observations):

@@ -4,7 +4,6 @@ import numpy as np
 
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
-from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.driver import Driver, Pace
 from pymc_mallows.sampler.mixture.latent import LatentMixture
 from pymc_mallows.sampler.mixture.latent_target import latent_target
@@ -89,8 +88,8 @@ class MixtureDriver(Driver[MixtureTerm]):
         self._conditional.newton_move(self.chain.rng)
         self.chain.run_in_turn(self.term.unlabelled)
 
-    def reweight(self, observations: Observations | None) -> None:
-        super().reweight(observations)
+    def follow_data(self) -> None:
+        super().follow_data()
         self._targets = [self._search_target()]
 
     def _run_rounds(self, is_tuning: bool) -> None:

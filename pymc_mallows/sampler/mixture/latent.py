@@ -51,11 +51,10 @@ class LatentMixture(MixtureTerm):
         self._pool: RankingPool | None = None  # until the first bag
         super().start(chain)
 
-    def reweight(self, observations: Observations | None) -> None:
-        if observations is not None:
-            self._pool = self._pool or RankingPool(self._rankings.assessors)
-            self._variable.observations = observations
-            self._take_data(self._read_data())
+    def reweight(self, observations: Observations) -> None:
+        self._pool = self._pool or RankingPool(self._rankings.assessors)
+        self._variable.observations = observations
+        self._take_data(self._read_data())
 
     def adapt_latent(self, budget: float) -> None:
         labelled = self._labelled()

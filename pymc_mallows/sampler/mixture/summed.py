@@ -25,10 +25,9 @@ class SummedMixture(MixtureTerm):
     def describe(self) -> list[str]:
         return [f"{self.name}: {self.n_clusters} clusters of {Route.SUMMED.value}"]
 
-    def reweight(self, observations: Observations | None) -> None:
-        if observations is not None:
-            self._variable.observations = observations
-            self._take_data(self._read_data())
+    def reweight(self, observations: Observations) -> None:
+        self._variable.observations = observations
+        self._take_data(self._read_data())
 
     def _read_data(self) -> MixtureData:
         variable = self._variable

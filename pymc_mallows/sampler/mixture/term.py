@@ -79,8 +79,11 @@ class MixtureTerm(ABC):
         self._choose_moves()
 
     @abstractmethod
-    def reweight(self, observations: Observations | None) -> None:
+    def reweight(self, observations: Observations) -> None:
         """As ``Term.reweight``."""
+
+    def follow_data(self) -> None:  # noqa: B027
+        """As ``Term.follow_data``."""
 
     def adapt_latent(self, budget: float) -> None:  # noqa: B027
         """As ``Term.adapt_latent``."""

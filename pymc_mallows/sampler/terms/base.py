@@ -45,8 +45,11 @@ class Term:
     def follow_inputs(self) -> None:
         """Before a draw, take in what other steps have changed."""
 
-    def reweight(self, observations: Observations | None) -> None:
-        """Take a bag's data: its own answers with other multiplicities, or the sums as they are."""
+    def reweight(self, observations: Observations) -> None:
+        """For a term that holds answers: take the same ones with a bag's multiplicities."""
+
+    def follow_data(self) -> None:
+        """For a term that is made of sums: take in a bag's change to them."""
 
     def adapt_latent(self, budget: float) -> None:
         """Bring any latent rankings, and the consensus that they hold back, near a bag's law."""

@@ -45,6 +45,7 @@ class DistanceSum:
         self.points = points
         self.kind = kind
         self.multiplicities = multiplicities
+        self._table: np.ndarray | None = None  # in place of that of its points
         self.is_data = kind in (Points.CHECKED_RANKINGS, Points.MEAN_RANKS)
         # A precision in a slot can change without a new pass over the points.
         self.varies = assignment.row.varies or assignment.scale.varies or points.varies
@@ -84,8 +85,16 @@ class DistanceSum:
         self.multiplicities = multiplicities
         self._weights = (self.assignment.scale.value * multiplicities).ravel()
 
+    def replace_table(self, table: np.ndarray | None) -> None:
+        """For a sum with one row, slot and scale. With None, its own points count again."""
+        self._table = None if table is None else self.assignment.scale.value.item() * table
+
     def fill_linear(self, coefficients: np.ndarray, constant: np.ndarray) -> None:
         """Write its part of some ``LinearTables``."""
+        if self._table is not None:
+            coefficients[:] = self._table[:, :-1]
+            constant[:] = self._table[:, -1]
+            return
         self._follow_inputs()
         fill_linear_tables(
             coefficients,
@@ -99,6 +108,8 @@ class DistanceSum:
 
     def tabulate(self) -> list[np.ndarray]:
         """The tables under its own distance."""
+        if self._table is not None:
+            return [self._table]
         self._follow_inputs()
         summands = self._summands
         ranks = self._typed_points(np.int64)

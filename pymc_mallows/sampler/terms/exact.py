@@ -45,11 +45,10 @@ class ExactTerm(Term, ABC):
         if row.varies and (row.value != self._built_for).any():
             self._rebuild()
 
-    def reweight(self, observations: Observations | None) -> None:
-        if observations is not None:
-            self.variable.observations = observations
-            self._n_pairs = self.variable.n_pairs()
-            self._rebuild()
+    def reweight(self, observations: Observations) -> None:
+        self.variable.observations = observations
+        self._n_pairs = self.variable.n_pairs()
+        self._rebuild()
 
     def evaluate(self, ranks: np.ndarray, theta: np.ndarray, mistake: np.ndarray) -> Evaluation:
         shares = np.zeros(theta.shape)

@@ -62,11 +62,10 @@ class LatentTerm(Term):
         self._is_tabulated = self._tabulated_answers()
         self._build()
 
-    def reweight(self, observations: Observations | None) -> None:
-        if observations is not None:
-            self._pool = self._pool or RankingPool(self._rankings.assessors)
-            self.variable.observations = observations
-            self._build()
+    def reweight(self, observations: Observations) -> None:
+        self._pool = self._pool or RankingPool(self._rankings.assessors)
+        self.variable.observations = observations
+        self._build()
 
     def adapt_latent(self, budget: float) -> None:
         self._rankings.adapt(self.likelihood, budget)

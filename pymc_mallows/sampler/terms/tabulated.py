@@ -4,7 +4,6 @@ import numpy as np
 from scipy import special
 
 from pymc_mallows.costs import TermCost
-from pymc_mallows.data.observations import Observations
 from pymc_mallows.numerics.distinct import distinct_rows
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
@@ -43,7 +42,7 @@ class TabulatedTerm(Term):
             self._tables |= {each: each.tabulate() for each in self._varying}
             self._pack()
 
-    def reweight(self, observations: Observations | None) -> None:
+    def follow_data(self) -> None:
         self._tables |= {each: each.tabulate() for each in self._sums if each.is_data}
         self._pack()
 

@@ -53,6 +53,7 @@ class Distance(ABC):
 
     name: ClassVar[str]
     max_items: ClassVar[int] = 1000
+    has_linear_table: ClassVar[bool] = True  # whether ``tabulate`` is linear in the weights
 
     # Sums over incomplete answers can use either of these forms of a distance.
     inversion_cost: ClassVar[int] = 0  # not 0 if the distance is this much for each inverted pair
@@ -67,8 +68,8 @@ class Distance(ABC):
         """Reduce m weighted rankings to what their total distance to any ranking depends on.
 
         The table is a C-ordered float64 matrix whose width depends only on the number of items,
-        so tables can be stacked by rows and sliced again. Only ``kernels`` can read one: it may
-        hold packed integers, so it cannot be scaled or added to.
+        so tables can be stacked by rows and sliced again. Only ``kernels`` can read one. Without
+        ``has_linear_table`` it may hold packed integers, and cannot be scaled or added to.
         """
 
     @abstractmethod

@@ -29,6 +29,8 @@ _CACHE_LINE = 64  # bytes
 class ListedDistance(Distance):
     """A distance whose table is the list of rankings itself."""
 
+    has_linear_table = False
+
     @abstractmethod
     def _block_cost(self, n_items: int) -> float:
         """Rough nanoseconds to price one move against one block."""

@@ -73,6 +73,12 @@ class Spearman(Distance):
         slopes = -2.0 * np.einsum("m,mi->i", weights, ranks, dtype=float)
         return np.append(slopes, intercept)[None]
 
+    def tabulate_means(self, mean_ranks: np.ndarray, n_assessors: float) -> np.ndarray:
+        """The table of any rankings that have these means."""
+        n = len(mean_ranks)
+        squared_norm = n * (n + 1) * (2 * n + 1) / 6
+        return 2 * n_assessors * np.append(-mean_ranks, squared_norm)[None]
+
     def cumulants(self, theta: np.ndarray, n_items: int) -> np.ndarray:
         return spearman_series.cumulants(theta, n_items)
 
