@@ -6,9 +6,11 @@ import numpy as np
 import pandas as pd
 import xarray as xr
 
+from pymc_mallows.data import Rankings
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Estimate, RankingLaw
+from pymc_mallows.summaries.checking.check import misfit_line
 from pymc_mallows.summaries.conflict import find_conflict
 from pymc_mallows.summaries.diagnostics import MOST_SCALARS, describe_problems, diagnose
 from pymc_mallows.summaries.draws import (
@@ -22,7 +24,8 @@ from pymc_mallows.summaries.observed_data import OBSERVED
 from pymc_mallows.summaries.questions import interval_probability, point_estimate, rank_intervals
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
-from pymc_mallows.summaries.summary_tables import Summary
+from pymc_mallows.summaries.silence import find_silence
+from pymc_mallows.summaries.summary_tables import SILENT_MARK, Summary
 from pymc_mallows.summaries.two_intervals import compare
 
 if TYPE_CHECKING:
@@ -40,7 +43,7 @@ def summary(
     ci_prob: float | None = None,
     prior: ConsensusPrior | None = None,
 ) -> Summary:
-    """The consensus and the scalar parameters, with checks of convergence and of the prior.
+    """The consensus and the scalar parameters, with checks of the chains, the prior and the fit.
 
     Parameters
     ----------
@@ -94,6 +97,7 @@ def summary(
         problems = describe_problems(law.fit, checks)
         parameters = _parameter_rows(law.variables, checks, ci_prob)
         notes += _add_diagnostics(ranks, law, checks.get(law.var_name), comparison.is_steady)
+    notes += _add_silence(ranks, law)
     conflict = find_conflict(law, prior)
     if conflict is not None and conflict.conflict:
         problems.append(
@@ -109,6 +113,7 @@ def summary(
         problems=problems,
         notes=notes,
         conflict=conflict,
+        misfit=misfit_line(law),
     )
 
 
@@ -176,6 +181,21 @@ def _add_diagnostics(
     return [
         "Some ranks never moved. It takes a second chain to tell certain ranks from stuck ones."
     ]
+
+
+def _add_silence(ranks: xr.Dataset, law: RankingLaw) -> list[str]:
+    """Mark the items about which the answers say nothing, and return the notes that name them."""
+    if not isinstance(law.data, Rankings):
+        return []
+    silence = find_silence(law.data.observations)
+    if not silence.sentences:
+        return []
+    by_name = pd.Series(silence.is_silent, pd.Index(law.data.items))
+    is_silent = by_name.reindex(ranks.indexes["item"], fill_value=False).to_numpy()
+    ranks["silent"] = (ranks["rank"].dims, np.broadcast_to(is_silent, ranks["rank"].shape))
+    if "certain" in ranks:
+        ranks["certain"] &= ~ranks["silent"]
+    return [f"{SILENT_MARK} {sentence}" for sentence in silence.sentences]
 
 
 def _best_first(ranks: xr.Dataset) -> pd.DataFrame:

@@ -8,10 +8,12 @@ import pandas as pd
 
 from pymc_mallows.summaries.conflict import Conflict
 
+SILENT_MARK = "*"
+
 _MOST_ROWS = 60
 _LINE_WIDTH = 100
 _OTHER_INTERVALS = ("model", "resampled")
-_NOT_PRINTED = ["certain", "mcse"]
+_NOT_PRINTED = ["certain", "mcse", "silent"]
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -26,6 +28,7 @@ class Summary:
         a better one, and for a fit ``ess``, ``r_hat`` and ``certain``. Beside bagged figures stand
         the model's own interval, ``model_low`` to ``model_high``, and ``mcse``, the Monte Carlo
         error of ``p_rank``. Beside the model's own stand ``resampled_low`` and ``resampled_high``.
+        Where the answers say nothing about some items' ranks, ``silent`` marks those.
     parameters : DataFrame
         The ``mean``, ``sd``, ``low`` and ``high`` of theta and other small variables, and for a
         fit their ``ess`` and ``r_hat``.
@@ -35,6 +38,8 @@ class Summary:
         How to read the tables.
     conflict : Conflict or None
         The result of `prior_conflict`, where there is a prior to check.
+    misfit : str or None
+        A line on how the model misses the data and what to try, if it does so by much.
     """
 
     consensus: pd.DataFrame
@@ -42,13 +47,14 @@ class Summary:
     problems: list[str]
     notes: list[str]
     conflict: Conflict | None
+    misfit: str | None
 
     def __repr__(self) -> str:
         parts = [
             f"{title}\n{table.to_string(max_rows=_MOST_ROWS, index_names=False)}"
             for title, table in self._tables()
         ]
-        remarks = [*self.notes, *(f"Warning: {problem}" for problem in self.problems)]
+        remarks = [*self._remarks(), *(f"Warning: {problem}" for problem in self.problems)]
         return "\n\n".join(
             [*parts, "\n".join(textwrap.fill(text, _LINE_WIDTH) for text in remarks)]
         )
@@ -60,9 +66,12 @@ class Summary:
                 f"<p><b>{title}</b></p>",
                 table.to_html(max_rows=_MOST_ROWS, index_names=False),
             ]
-        parts += [f"<p>{html.escape(note)}</p>" for note in self.notes]
+        parts += [f"<p>{html.escape(note)}</p>" for note in self._remarks()]
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+
+    def _remarks(self) -> list[str]:
+        return self.notes if self.misfit is None else [*self.notes, self.misfit]
 
     def _tables(self) -> list[tuple[str, pd.DataFrame]]:
         ranks = _as_text(self.consensus.drop(columns=_NOT_PRINTED, errors="ignore"), "{:.2f}")
@@ -72,6 +81,8 @@ class Summary:
                 ranks = ranks.rename(columns={f"{name}_low": name})
         if "certain" in self.consensus:
             ranks.loc[self.consensus["certain"].to_numpy(), ["ess", "r_hat"]] = ["certain", ""]
+        if "silent" in self.consensus:
+            ranks["rank"] += self.consensus["silent"].map({True: SILENT_MARK, False: " "})
         tables = [("Consensus", ranks), ("Parameters", _as_text(self.parameters, "{:.4g}"))]
         return [(title, table) for title, table in tables if len(table)]
 

@@ -69,6 +69,7 @@ class Bags:
         }
         self._starts = Starts(draws)
         self._reweighted: CountedAnswers | None = None
+        self._whole_table: TableResampler | None = None
         if answers is None:
             return
 
@@ -76,9 +77,10 @@ class Bags:
         log_probs = functools.partial(self._log_probs, answers)
         self._starts.add_modes(driver.target, self._affordable_modes(), observations, log_probs)
         own = answers.distance_sum
-        has_many_answers = observations.n_answers >= _MANY_ANSWERS and not self._starts.has_modes
+        has_many_answers = observations.n_answers >= _MANY_ANSWERS
         if own is not None and own.distance.has_linear_table and has_many_answers:
-            self._tables[own] = TableResampler(own.distance, observations, self._chain.rng)
+            self._whole_table = TableResampler(own.distance, observations, self._chain.rng)
+            self._tables[own] = self._whole_table
         else:
             self._reweighted = answers
             self._assessors = AssessorResampler(observations, self._needs_whole(observations))
@@ -88,7 +90,11 @@ class Bags:
         rng = self._chain.rng
         for each, resampler in self._tables.items():
             each.replace_table(resampler.draw(rng))
-        multiplicities = None if self._reweighted is None else self._assessors.draw(rng)
+        multiplicities = None
+        if self._reweighted is not None:
+            multiplicities = self._assessors.draw(rng)
+        elif self._whole_table is not None and self._starts.has_modes:
+            multiplicities = self._whole_table.multiplicities()
         start = self._starts.choose(multiplicities, rng)
         self._driver.target.go(start)
         self._reweight(multiplicities)

@@ -57,21 +57,29 @@ class TableResampler:
         self, distance: Distance, observations: Observations, rng: np.random.Generator
     ) -> None:
         ranks = observations.stated_ranks()
-        multiplicities = observations.pattern_multiplicities
-        steps = np.sqrt(observations.pattern_squares) * rng.choice([-1, 1], len(ranks))
-        dealt = np.argsort(observations.pattern_squares, kind="stable")
-        self._table = distance.tabulate(ranks, multiplicities)
-        of_one_assessor = self._table / multiplicities.sum()
+        squares = observations.pattern_squares
+        self._multiplicities = observations.pattern_multiplicities
+        self._steps = np.sqrt(squares) * rng.choice([-1, 1], len(ranks))
+        self._bucket = np.zeros(len(ranks), np.int64)
+        self._table = distance.tabulate(ranks, self._multiplicities)
+        of_one_assessor = self._table / self._multiplicities.sum()
+        dealt = np.argsort(squares, kind="stable")
         changes = []
         for bucket in range(_BUCKETS):
             own = dealt[bucket::_BUCKETS]
-            added = distance.tabulate(ranks[own], steps[own])
-            changes.append(added - steps[own].sum() * of_one_assessor)  # the total stays
+            self._bucket[own] = bucket
+            added = distance.tabulate(ranks[own], self._steps[own])
+            changes.append(added - self._steps[own].sum() * of_one_assessor)  # the total stays
         self._changes = np.reshape(changes, (_BUCKETS, -1))
 
     def draw(self, rng: np.random.Generator) -> np.ndarray:
-        change = rng.standard_normal(_BUCKETS) @ self._changes
-        return self._table + change.reshape(self._table.shape)
+        self._factors = rng.standard_normal(_BUCKETS)
+        return self._table + (self._factors @ self._changes).reshape(self._table.shape)
+
+    def multiplicities(self) -> np.ndarray:
+        """Those that give the last table. Some are below 0."""
+        added = self._steps * self._factors[self._bucket]
+        return added + self._multiplicities * (1 - added.sum() / self._multiplicities.sum())
 
 
 class MeanRanksResampler:
