@@ -20,15 +20,13 @@ def simulated_survey() -> pmm.Rankings:
     return pmm.Rankings.from_ranks(ranks, items=items)
 
 
-def sample(data: pmm.Rankings, rho0: np.ndarray, n0: float, theta_prior: str) -> object:
+def sample_by_hand(data: pmm.Rankings, rho0: np.ndarray, n0: float) -> object:
+    """The same model in plain PyMC, with the conjugate prior on theta."""
     with pm.Model(coords=data.coords):
-        if theta_prior == "Z*":
-            theta = pmm.ZStarPrecision("theta", rho0=rho0, n0=n0)
-        else:
-            theta = pmm.JeffreysPrecision("theta", n_items=data.n_items)
+        theta = pmm.ZStarPrecision("theta", rho0=rho0, n0=n0)
         rho = pmm.ExtendedMallows("rho", rho0=rho0, eta=n0 * theta, dims="item")
         pmm.Mallows("R", rho=rho, theta=theta, observed=data, dims=("assessor", "item"))
-        # pmm.summary checks convergence, and knows a certain rank from a stuck chain.
+        # PyMC's own checks would take a rank that is certain for a chain that is stuck.
         return pm.sample(
             chains=4, cores=1, random_seed=1, quiet=True, compute_convergence_checks=False
         )
@@ -66,16 +64,20 @@ def report(arguments: argparse.Namespace) -> None:
     source = "The expert" if arguments.expert else "A made-up expert (see --expert)"
     print(f"\n{source}, worth {n0:g} assessors: {' > '.join(map(str, ordering))}\n")
 
-    fits = {name: sample(data, rho0, n0, name) for name in ("Z*", "Jeffreys")}
-    print(pmm.summary(fits["Z*"]))
+    prior = pmm.ConsensusPrior(rho0, n0=n0, items=data.items)
+    idata = pmm.fit(data, prior=prior, cores=1, random_seed=1, quiet=True)
+    print(pmm.summary(idata))
 
+    fits = {"Z*": sample_by_hand(data, rho0, n0), "Jeffreys": idata}
     thetas = pd.DataFrame(
         {name: fit.posterior["theta"].values.ravel() for name, fit in fits.items()}
     )
     table = thetas.describe(percentiles=[0.055, 0.945]).loc[["mean", "std", "5.5%", "94.5%"]]
-    print(f"\ntheta under each prior\n{table.to_string(float_format='{:.4g}'.format)}")
+    print(
+        f"\ntheta under each prior, in the model's own posterior\n{table.to_string(float_format='{:.4g}'.format)}"
+    )
 
-    pmm.plot_rank_probabilities(fits["Z*"]).savefig("rank_probabilities.png")
+    pmm.plot_rank_probabilities(idata).savefig("rank_probabilities.png")
     print("\nSaved rank_probabilities.png")
 
 

@@ -59,7 +59,7 @@ CHEAP_MIXTURE_SUMS = 1e6  # up to this, the search and the jumps sum out latent 
 MIXTURE_SUMS_PREFERRED = 250  # for each assessor: up to this, exact sums beat latent rankings
 
 # Bags. Work that is counted in draws follows the time of the fit.
-DRAWS_FOR_STARTS = 100  # once for each chain, to evaluate each answer at the modes
+DRAWS_FOR_STARTS = 200  # once for each chain, to evaluate each answer at the modes
 DRAWS_FOR_AVERAGED_SWAPS = 10  # in each bag
 DRAWS_FOR_A_BAG = 10  # about what one takes in all
 MOST_SUMMARY_BAGGING = 5e8  # for a posterior that has no bags, unless that leaves too few

@@ -77,6 +77,9 @@ def prior_sensitivity(
         strengths = _MULTIPLES * _reference_strength(matched, data)
     values = _check_strengths(strengths, kind)
 
+    # With one seed, all the rows resample alike, and their differences are not mostly noise.
+    if sample_kwargs.get("random_seed") is None:
+        sample_kwargs["random_seed"] = int(np.random.default_rng().integers(2**32))
     rows = []
     for strength in values:
         varied = _with_strength(matched, strength)

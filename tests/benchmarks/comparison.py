@@ -74,7 +74,7 @@ def run_ours(data, prior, options, draws, tune=1000):
     if prior == "gamma" or "clusters" in options:
         theta_prior = pm.Gamma.dist(1, 1) if prior == "gamma" else prior
         start = time.process_time()
-        idata = pmm.fit(data, theta_prior=theta_prior, **options, **settings)
+        idata = pmm.fit(data, theta_prior=theta_prior, bagged=False, **options, **settings)
     else:
         expert = pmm.ConsensusPrior(data.mean_ranks, n0=1) if prior == "zstar" else None
         model = pmm.build_model(data, prior=expert, theta_prior=prior, **options)

@@ -148,8 +148,9 @@ ROUTES = {
 def digest(idata):
     """Of all the draws, to seven digits, since the order of a sum may change the last bits."""
     text = ""
-    for name, values in sorted(idata["posterior"].data_vars.items()):
-        text += name + " ".join(f"{value:.7g}" for value in values.values.ravel())
+    for group in sorted({"posterior", "bagged"}.intersection(idata.children)):
+        for name, values in sorted(idata[group].data_vars.items()):
+            text += name + " ".join(f"{value:.7g}" for value in values.values.ravel())
     return hashlib.sha256(text.encode()).hexdigest()[:12]
 
 

@@ -54,7 +54,7 @@ def test_a_saved_fit_is_enough(comparison, tmp_path):
 
 def test_plots_show_the_numbers(comparison):
     idata = comparison.fits[2]
-    [axis] = pmm.plot_clusters(idata).get_viz("figure").axes
+    [axis] = pmm.plot_clusters(idata, group="posterior").get_viz("figure").axes
     np.testing.assert_allclose([line.get_xdata() for line in axis.lines], TRUE_RHO)
     [axis] = pmm.plot_membership(pmm.membership(idata)).get_viz("figure").axes
     first, both = (patch.get_data().values for patch in axis.patches)

@@ -81,7 +81,7 @@ def test_a_summary_sees_the_incomplete_answers_of_a_model():
     expected = pmm.prior_conflict(OPPOSED, SURVEYS["autumn"], theta=theta)
     for name in ("autumn", "autumn_order"):
         result = pmm.summary(idata, model=model, var_name=name, prior=OPPOSED)
-        assert result.consensus.equals(alone.consensus)
+        assert result.consensus[alone.consensus.columns].equals(alone.consensus)
         assert result.conflict.conflict
         assert result.conflict.expected == pytest.approx(expected.expected)
     with model:

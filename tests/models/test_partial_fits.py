@@ -102,9 +102,10 @@ def test_power_scaling_after_thinning(single):
 
 
 def test_summaries_need_only_the_consensus(mixture):
-    expected = pmm.summary(mixture.isel(draw=slice(None, None, 2))).consensus
+    expected = pmm.summary(mixture.isel(draw=slice(None, None, 2)), group="posterior").consensus
     thinned = az.thin(without(mixture, "theta"), factor=2)
-    assert pmm.summary(thinned).consensus.equals(expected)
+    found = pmm.summary(thinned).consensus.drop(columns="certain")
+    assert found.equals(expected[found.columns])
     pmm.plot_clusters(thinned)
     plt.close("all")
 

@@ -14,7 +14,7 @@ DATA = pmm.Rankings.from_ranks(noisy_ranks(np.random.default_rng(0), (12,), 4, 1
 @pytest.mark.parametrize("kind", ["n0", "eta"])
 def test_each_row_is_the_posterior_at_that_strength(kind):
     prior = pmm.elicit.from_ranking(ITEMS[::-1], **{kind: 4})
-    table = pmm.prior_sensitivity(DATA, prior)
+    table = pmm.prior_sensitivity(DATA, prior, bagged=False)
     assert (table.index.name, table.index.tolist()) == (kind, [0, 1, 2, 4, 8, 16])
     for strength, same in ((0, None), (4, prior)):
         posterior = pmm.exact_posterior(DATA, prior=same)
@@ -26,8 +26,10 @@ def test_each_row_is_the_posterior_at_that_strength(kind):
 
 def test_updates_are_kept_while_the_experts_strength_varies():
     prior = pmm.elicit.from_top(["d"], items=ITEMS, n0=2)
-    split = pmm.prior_sensitivity(DATA.select(slice(5)), prior.update(DATA.select(slice(5, 12))))
-    np.testing.assert_allclose(split["theta"], pmm.prior_sensitivity(DATA, prior)["theta"])
+    updated = prior.update(DATA.select(slice(5, 12)))
+    split = pmm.prior_sensitivity(DATA.select(slice(5)), updated, bagged=False)
+    whole = pmm.prior_sensitivity(DATA, prior, bagged=False)
+    np.testing.assert_allclose(split["theta"], whole["theta"])
 
 
 @pytest.mark.parametrize("option", [{"n0": [1, 2]}, {"clusters": 2}])

@@ -18,7 +18,7 @@ pmm.prior_conflict(prior, data)
 sources = [prior.at(0.3)]
 for options in ({}, {"theta_prior": "zstar"}, {"theta": 0.3}):
     sources.append(pmm.exact_posterior(data, prior=prior, **options))
-print(pmm.summary(sources[1]).notes[0])
+print(pmm.summary(sources[1]).notes[1])
 sample = sources[1].sample(100, random_seed=1)
 stored = [xr.load_datatree(path) for path in sys.argv[1:]]
 for source in [*sources, sample, sample.posterior, *stored]:
@@ -34,9 +34,9 @@ pmm.membership(stored[1])
 print(sorted({"pymc", "pytensor"} & set(sys.modules)))
 
 import arviz_base
-print(pmm.summary(sample).notes[0])
+print(pmm.summary(sample).notes[1])
 arviz_base.rcParams["stats.ci_prob"] = 0.7
-print(pmm.summary(sample).notes[0])
+print(pmm.summary(sample).notes[1])
 """
 
 

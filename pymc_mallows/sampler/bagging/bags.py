@@ -21,7 +21,7 @@ from pymc_mallows.sampler.bagging.resampling import (
     MeanRanksResampler,
     TableResampler,
 )
-from pymc_mallows.sampler.bagging.starts import Starts
+from pymc_mallows.sampler.bagging.starts import Starts, likeliest_first
 from pymc_mallows.sampler.driver import Driver
 from pymc_mallows.sampler.inputs import AssignmentInputs, all_precisions
 from pymc_mallows.sampler.mixture.term import MixtureTerm
@@ -31,7 +31,7 @@ from pymc_mallows.sampler.terms.complete import DistanceSum, Points
 from pymc_mallows.sampler.terms.incomplete import are_whole
 
 _MOST_SETTLING_STEPS = 12
-_MOST_MODES = 32
+_MOST_MODES = 100
 _FEWEST_MODES = 4  # that are looked at, however dear
 _MANY_ANSWERS = 4000  # from so many distinct rankings, only their table is resampled
 
@@ -75,7 +75,9 @@ class Bags:
 
         observations = answers.observations
         log_probs = functools.partial(self._log_probs, answers)
-        self._starts.add_modes(driver.target, self._affordable_modes(), observations, log_probs)
+        self._starts.add_modes(
+            driver.target, self._affordable_modes(observations), observations, log_probs
+        )
         own = answers.distance_sum
         has_many_answers = observations.n_answers >= _MANY_ANSWERS
         if own is not None and own.distance.has_linear_table and has_many_answers:
@@ -144,13 +146,15 @@ class Bags:
         n_assessors = each.multiplicities.item()
         return MeanRanksResampler(each.points.value.ravel(), n_assessors, theta, self._chain.rng)
 
-    def _affordable_modes(self) -> list[Mode]:
+    def _affordable_modes(self, observations: Observations) -> list[Mode]:
         driver = self._driver
-        modes = sorted(driver.modes, key=lambda mode: -mode.log_mass)
-        if len(modes) <= _FEWEST_MODES:
-            return modes
-        affordable = costs.DRAWS_FOR_STARTS * driver.draw_cost() / driver.target.cost()
-        return modes[: int(np.clip(affordable, _FEWEST_MODES, _MOST_MODES))]
+        if len(driver.modes) <= _FEWEST_MODES:
+            return sorted(driver.modes, key=lambda mode: -mode.log_mass)
+        n_ranks = observations.n_answers * observations.n_items
+        each = max(driver.target.cost(), costs.LISTED_RANK * n_ranks)
+        affordable = costs.DRAWS_FOR_STARTS * driver.draw_cost() / each
+        count = int(np.clip(affordable, _FEWEST_MODES, _MOST_MODES))
+        return likeliest_first(driver.modes, driver.target)[:count]
 
     def _log_probs(self, answers: CountedAnswers, positions: list[Position]) -> np.ndarray:
         """With the axes (position, pattern). It moves the chain."""

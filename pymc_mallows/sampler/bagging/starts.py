@@ -69,6 +69,15 @@ class Starts:
         return self._positions[(log_weights + rng.gumbel(size=len(log_weights))).argmax()]
 
 
+def likeliest_first(modes: list[Mode], target: Target) -> list[Mode]:
+    """To win a bag. The odds of a mode vary more between bags, the further it is from the best."""
+    log_masses = np.array([mode.log_mass for mode in modes])
+    best = modes[log_masses.argmax()].position.ranks
+    distances = target.match(best, np.array([mode.position.ranks for mode in modes])).distances
+    shortfalls = (log_masses.max() - log_masses) / np.sqrt(distances + 1)
+    return [modes[index] for index in shortfalls.argsort(kind="stable")]
+
+
 def _spread(gains: np.ndarray, observations: Observations) -> np.ndarray:
     """The standard deviation between bags of each mode's total gain."""
     means = np.average(gains, axis=1, weights=observations.pattern_multiplicities)
