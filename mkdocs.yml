@@ -9,6 +9,7 @@ nav:
       - data.md
       - models.md
       - summaries.md
+      - uncertainty.md
       - checking.md
       - elicitation.md
       - exact.md
@@ -21,6 +22,7 @@ nav:
   - Methods and evidence:
       - sampler.md
       - modes.md
+      - bagging.md
       - normalisers.md
       - calibration.md
       - performance.md

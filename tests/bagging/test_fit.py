@@ -24,6 +24,10 @@ NEAR_TIE = pmm.Rankings.from_ranks(
     [[1, 2, 3, 4], [2, 1, 3, 4]], counts=[253, 247], items=list("ABCD")
 )
 A_FIRST = stats.beta(253, 247).sf(0.5)  # under the Bayesian bootstrap
+CYCLES = pmm.Rankings.from_pairs(
+    [(who, first, (first + 1 + who % 2) % 4) for who in range(6) for first in range(4)],
+    allow_cycles=True,
+)
 SHORT = {"chains": 2, "tune": 60, "draws": 40, **QUIET}
 
 
@@ -45,6 +49,7 @@ def assert_near_tie(probability, n_bags):
         (survey(20, "subset"), {"method": "exact"}),
         (survey(20, "subset", weighted=True), {"method": "latent", "cores": 2}),
         (survey(20, "subset"), {"method": "latent", "keep_latent": True}),
+        (CYCLES, {"method": "latent", "mistakes": True}),
         (survey(20), {"clusters": 2}),
         (survey(20, "top"), {"clusters": 2, "method": "exact"}),
         (survey(20, "top"), {"clusters": 2, "method": "latent"}),

@@ -34,6 +34,7 @@ CASES = {
     ),
 }
 SAMPLING = {"cores": 1, "random_seed": 1, "quiet": True, "compute_convergence_checks": False}
+SAMPLING |= {"bagged": False}
 
 
 def simulate(case):

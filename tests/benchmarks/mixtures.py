@@ -16,7 +16,7 @@ import pymc_mallows as pmm
 
 DATA = Path(__file__).parents[3] / "shared" / "data"
 TRUE_WEIGHTS, TRUE_RHO = [0.9, 0.1], [[1, 2, 3, 4, 5, 6], [3, 4, 1, 6, 2, 5]]
-OPTIONS = {"quiet": True, "cores": 1}
+OPTIONS = {"bagged": False, "quiet": True, "cores": 1}
 
 
 def ninety_ten(seed):

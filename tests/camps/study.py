@@ -18,7 +18,7 @@ class Outcome(NamedTuple):
 
 
 def fit_batches(batches, **options):
-    options |= {"cores": 1, "quiet": True, "compute_convergence_checks": False}
+    options |= {"bagged": False, "cores": 1, "quiet": True, "compute_convergence_checks": False}
     # Only the last fit is judged, so an earlier one can be short.
     first = options if len(batches) == 1 else options | {"draws": 10, "tune": 100}
     idata = pmm.fit(batches[0], **first)

@@ -4,6 +4,7 @@ import numpy as np
 import pymc as pm
 from scipy.special import logsumexp, softmax
 
+import pymc_mallows as pmm
 from tests.enumeration import all_rankings, assert_chain_mean, distance_matrix
 
 RANKINGS = all_rankings(4)
@@ -16,6 +17,11 @@ def sample(model, draws=1500, **options):
     return pm.sample(
         draws, model=model, quiet=True, compute_convergence_checks=False, **options
     ).posterior
+
+
+def fit_posterior(data, **options):
+    """Without the bags, which have tests of their own."""
+    return pmm.fit(data, bagged=False, **options)
 
 
 def log_z(theta, centre=RANKINGS[0], distance="spearman"):

@@ -12,6 +12,7 @@ from pymc_mallows.families.mallows.distances import DISTANCES
 from tests.answers import KINDS, agreement, as_data, hide, stack
 from tests.enumeration import all_rankings, assert_chain_mean, distance_matrix
 from tests.reference import reference
+from tests.step.exact import fit_posterior
 
 N_ITEMS = 5
 RANKINGS = all_rankings(N_ITEMS)
@@ -52,7 +53,7 @@ def assert_posterior(idata, weights):
 
 
 def fit(answers, **options):
-    return pmm.fit(as_data(answers), theta_prior=pm.Gamma.dist(3, 6), **QUICK | options)
+    return fit_posterior(as_data(answers), theta_prior=pm.Gamma.dist(3, 6), **QUICK | options)
 
 
 def each_kind(distance, kind, method):
@@ -163,7 +164,9 @@ def test_two_sets_of_answers_and_a_potential():
 def test_the_apa_election_matches_its_reference(shared):
     cases = reference("posteriors")["cases"]
     [case] = [case for case in cases if "00028" in case["data"]]
-    idata = pmm.fit(pmm.read_rankings(shared / "data" / case["data"], unranked="below"), **QUICK)
+    idata = fit_posterior(
+        pmm.read_rankings(shared / "data" / case["data"], unranked="below"), **QUICK
+    )
     assert_chain_mean(idata.posterior["theta"], case["theta_mean"])
     assert float(idata.posterior["theta"].std()) == pytest.approx(case["theta_sd"], rel=0.06)
     np.testing.assert_allclose(pmm.rank_probabilities(idata), case["rank_probabilities"], atol=0.02)
@@ -174,7 +177,8 @@ def test_the_apa_election_matches_its_reference(shared):
 def test_both_routes_agree_on_real_answers(shared, file):
     data = pmm.read_rankings(shared / "data" / file)
     fits = [
-        pmm.fit(data, method=m, **QUICK | {"draws": 500}).posterior for m in ("exact", "latent")
+        fit_posterior(data, method=m, **QUICK | {"draws": 500}).posterior
+        for m in ("exact", "latent")
     ]
     for name in ("theta", "rho"):
         assert_chain_mean(fits[0][name].values - fits[1][name].values, 0.0)

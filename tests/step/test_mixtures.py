@@ -19,6 +19,7 @@ from tests.mixtures import (
     log_jeffreys,
     posterior,
 )
+from tests.step.exact import fit_posterior
 
 FEW = pmm.Rankings.from_ranks(RANKINGS[[0, 1, 3, 4, 5]], counts=[6, 2, 1, 1, 4])
 PARTS = pmm.Rankings.from_orderings(
@@ -57,7 +58,7 @@ def short_search(monkeypatch):
 def test_fit_matches_enumeration(distance, large, request):
     if large:
         request.getfixturevalue("as_if_large")
-    idata = pmm.fit(FEW, clusters=2, distance=distance, draws=750, **QUIET)
+    idata = fit_posterior(FEW, clusters=2, distance=distance, draws=750, **QUIET)
     assert_posterior(idata.posterior, posterior(FEW, distance))
 
 
@@ -71,7 +72,7 @@ def test_jumps_weigh_modes_that_swaps_cannot_connect(monkeypatch):
         moved.append(jump(self, target, rng))
 
     monkeypatch.setattr(ModeJumps, "jump", counted)
-    idata = pmm.fit(data, clusters=2, draws=1000, **QUIET)
+    idata = fit_posterior(data, clusters=2, draws=1000, **QUIET)
     assert np.mean(moved) > 0.1
     assert_posterior(idata.posterior, posterior(data))
 
@@ -83,7 +84,7 @@ def test_priors_for_each_cluster_keep_their_labels(large, request):
     prior = [pmm.ConsensusPrior([3, 1.5, 1.5], n0=2), None]
     theta_prior = [pm.Gamma.dist(2, 3), "jeffreys"]
     options = {"prior": prior, "theta_prior": theta_prior, "weights_prior": [2, 3]}
-    idata = pmm.fit(FEW, clusters=2, draws=2000, **options, **QUIET)
+    idata = fit_posterior(FEW, clusters=2, draws=2000, **options, **QUIET)
     first = log_extended([3, 1.5, 1.5], 2 * THETA) + stats.gamma.logpdf(THETA, 2, scale=1 / 3)
     expected = posterior(FEW, priors=[first, log_jeffreys("spearman")], concentration=(2, 3))
     assert_posterior(idata.posterior, expected, labelled=True)
@@ -96,7 +97,7 @@ def test_priors_of_mixed_strengths_and_updates():
         pmm.ConsensusPrior([3, 2, 1], eta=0.3),
         pmm.ConsensusPrior([1, 2, 3], n0=1).update(seen),
     ]
-    idata = pmm.fit(FEW, clusters=2, prior=prior, draws=2000, **QUIET)
+    idata = fit_posterior(FEW, clusters=2, prior=prior, draws=2000, **QUIET)
     first, second = log_extended([3, 2, 1], 0.3), log_extended([1, 2, 3], THETA)
     second = second + np.log(laws("spearman")[..., :2]).sum(axis=-1)
     priors = [x + log_jeffreys("spearman") for x in (first, second)]
@@ -109,21 +110,21 @@ def test_priors_of_mixed_strengths_and_updates():
     ["spearman", "kendall", pytest.param("cayley", marks=slow)],
 )
 def test_incomplete_answers(method, distance):
-    idata = pmm.fit(PARTS, clusters=2, method=method, distance=distance, draws=500, **QUIET)
+    idata = fit_posterior(PARTS, clusters=2, method=method, distance=distance, draws=500, **QUIET)
     assert_posterior(idata.posterior, posterior(PARTS, distance))
 
 
 def test_incomplete_answers_whose_sums_are_too_dear_for_jumps(monkeypatch):
     monkeypatch.setattr(costs, "CHEAP_MIXTURE_SUMS", 0)
     monkeypatch.setattr(costs, "LATENT_MIXTURE_SEARCH", 2e9)
-    idata = pmm.fit(PARTS, clusters=2, method="latent", draws=500, **QUIET)
+    idata = fit_posterior(PARTS, clusters=2, method="latent", draws=500, **QUIET)
     assert_posterior(idata.posterior, posterior(PARTS))
 
 
 def test_jumps_weigh_the_modes_of_a_mixture_of_latent_rankings(monkeypatch):
     monkeypatch.setattr(costs, "LATENT_MIXTURE_SEARCH", 2e9)
     lists = pmm.Rankings.from_orderings([[1], [2], [3]], counts=[32, 30, 29], unranked="below")
-    idata = pmm.fit(lists, clusters=2, method="latent", draws=500, **QUIET)
+    idata = fit_posterior(lists, clusters=2, method="latent", draws=500, **QUIET)
     assert_posterior(idata.posterior, posterior(lists))
 
 

@@ -16,7 +16,7 @@ from tests.camps.cases import make_case
 from tests.camps.study import TOLERANCE, fit_batches, try_case
 from tests.enumeration import all_rankings, assert_chain_mean, distance_matrix
 from tests.reference import reference
-from tests.step.exact import assert_ranking_law, log_mallows
+from tests.step.exact import assert_ranking_law, fit_posterior, log_mallows
 
 HARD = {case["name"]: case for case in reference("hard_posteriors")["cases"]}
 QUIET = {"cores": 1, "random_seed": 1, "quiet": True, "compute_convergence_checks": False}
@@ -81,7 +81,7 @@ def test_the_enumeration_of_the_camps_matches_the_reference(name):
 def test_latent_rankings_do_not_hold_a_chain_in_a_mode(name):
     batches, options = hard_case(name)
     data = pmm.Rankings.concat(batches)
-    idata = pmm.fit(data, method="latent", draws=100, tune=300, **options, **QUIET)
+    idata = fit_posterior(data, method="latent", draws=100, tune=300, **options, **QUIET)
     expected = HARD[name]["rank_probabilities"]
     np.testing.assert_allclose(pmm.rank_probabilities(idata), expected, atol=0.02)
 
@@ -89,7 +89,7 @@ def test_latent_rankings_do_not_hold_a_chain_in_a_mode(name):
 def test_estimated_sums_find_the_mode(monkeypatch):
     monkeypatch.setattr(marginal, "batches", lambda *_: [])  # so that no sum is exact
     batches, options = hard_case("local_mode")
-    idata = pmm.fit(batches[0], method="latent", draws=50, tune=500, **options, **QUIET)
+    idata = fit_posterior(batches[0], method="latent", draws=50, tune=500, **options, **QUIET)
     # Each estimate counts for hundreds of assessors, so it cannot tell neighbours apart.
     mode = np.argmax(HARD["local_mode"]["rank_probabilities"], axis=1) + 1
     assert np.square(idata.posterior["rho"].values - mode).sum(axis=-1).max() <= 2
@@ -102,7 +102,7 @@ def test_two_camps_of_one_size_share_the_mass(method):
     data = pmm.Rankings.from_orderings(
         orderings, items=list("abcdef"), counts=[200, 200], unranked="below"
     )
-    idata = pmm.fit(data, distance="cayley", method=method, draws=400, tune=300, **QUIET)
+    idata = fit_posterior(data, distance="cayley", method=method, draws=400, tune=300, **QUIET)
     rho = idata.posterior["rho"]
     assert_chain_mean(rho.sel(item="a") < rho.sel(item="c"), 0.5)
 
@@ -114,7 +114,7 @@ def test_modes_that_differ_in_spread():
     prior = pmm.ConsensusPrior(np.arange(12, 0, -1), eta=0.125)
     expected = pmm.rank_probabilities(pmm.exact_posterior(data, prior=prior)).values
     assert 0.2 < expected[0, :6].sum() < 0.8
-    assert_rank_probabilities(pmm.fit(data, prior=prior, **QUIET), expected)
+    assert_rank_probabilities(fit_posterior(data, prior=prior, **QUIET), expected)
 
 
 def test_a_precision_that_nuts_samples_changes_its_mode_too():
@@ -149,7 +149,7 @@ def test_a_precision_that_nuts_samples_changes_its_mode_too():
 )
 def test_other_priors_with_two_peaks(prior, density):
     [data], _ = hard_case("two_peaked_theta_prior")
-    idata = pmm.fit(data, theta_prior=prior(), **QUIET)
+    idata = fit_posterior(data, theta_prior=prior(), **QUIET)
     grid = np.exp(np.linspace(-4.5, 0, 20_000))
     weights = np.exp(log_mallows(data.to_numpy(), grid)).sum(axis=1) * density(grid) * grid
     assert_chain_mean(idata.posterior["theta"], weights @ grid / weights.sum())
@@ -209,7 +209,9 @@ def noisy_pairs(rng):
 
 def test_the_mistake_rate_leaves_one_half_when_theta_starts_high():
     options = {"distance": "footrule", "mistakes": True, "theta_prior": pm.Gamma.dist(1, 0.02)}
-    idata = pmm.fit(noisy_pairs(np.random.default_rng(1)), draws=300, tune=200, **options, **QUIET)
+    idata = fit_posterior(
+        noisy_pairs(np.random.default_rng(1)), draws=300, tune=200, **options, **QUIET
+    )
     # 792 pairs give the rate a standard error of about 0.012.
     assert (abs(idata.posterior["mistake"].mean("draw") - 0.1) < 0.04).all()
 
@@ -231,7 +233,7 @@ def beans(shared):
 def test_bayesmallows_pairs_with_mistakes(shared):
     data = pmm.read_rankings(shared / "data/bernoulli_pairs.csv", allow_cycles=True)
     options = {"distance": "footrule", "mistakes": True, "theta_prior": pm.Gamma.dist(1, 0.02)}
-    idata = pmm.fit(data, **options, **QUIET)
+    idata = fit_posterior(data, **options, **QUIET)
     assert not convergence_problems(idata)
     assert 20 * idata.posterior["theta"].mean() == pytest.approx(11.4, abs=0.3)
     assert idata.posterior["mistake"].mean() == pytest.approx(0.11, abs=0.005)
@@ -239,7 +241,7 @@ def test_bayesmallows_pairs_with_mistakes(shared):
 
 @pytest.mark.slow
 def test_beans_converge(shared):
-    idata = pmm.fit(beans(shared), mistakes=True, **QUIET)
+    idata = fit_posterior(beans(shared), mistakes=True, **QUIET)
     assert not convergence_problems(idata)
     assert idata.posterior["mistake"].max() < 0.2
 
@@ -253,20 +255,20 @@ def test_beans_converge(shared):
     ],
 )
 def test_real_mixtures_converge(shared, file, options):
-    idata = pmm.fit(pmm.read_rankings(shared / "data" / file), **options, **QUIET)
+    idata = fit_posterior(pmm.read_rankings(shared / "data" / file), **options, **QUIET)
     assert not convergence_problems(idata)
 
 
 @pytest.mark.parametrize("tune", [0, 4])
 def test_the_search_needs_no_warm_up(tune):
     [data], options = hard_case("opposed_expert")
-    idata = pmm.fit(data, tune=tune, draws=50, **options, **QUIET)
+    idata = fit_posterior(data, tune=tune, draws=50, **options, **QUIET)
     assert (idata.posterior["rho"].sel(item="a") >= 5).all()
 
 
 def test_a_prior_that_is_hard_to_draw_from():
     prior = pm.Truncated.dist(pm.Wald.dist(0.05, 0.2), lower=0.5)
-    idata = pmm.fit([[1, 2, 3], [2, 1, 3]], theta_prior=prior, tune=20, draws=20, **QUIET)
+    idata = fit_posterior([[1, 2, 3], [2, 1, 3]], theta_prior=prior, tune=20, draws=20, **QUIET)
     assert idata.posterior["theta"].min() > 0.5
 
 

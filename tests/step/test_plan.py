@@ -44,12 +44,14 @@ def test_slow_fallbacks_are_marked():
     assert slow == [">bonus", ">theta"]
 
 
-@pytest.mark.parametrize("cores", [1, 2])
-def test_a_fit_logs_its_plan_once_and_names_the_public_step(caplog, cores):
+@pytest.mark.parametrize(
+    ("cores", "bagged", "step"), [(1, False, "Permutation"), (2, True, "Bagging")]
+)
+def test_a_fit_logs_its_plan_once_and_names_its_step(caplog, cores, bagged, step):
     with caplog.at_level(logging.INFO, "pymc"):
-        pmm.fit(DATA, cores=cores, progressbar=False, random_seed=1, **SHORT)
+        pmm.fit(DATA, bagged=bagged, cores=cores, progressbar=False, random_seed=1, **SHORT)
     assert caplog.text.count("Plan for [rho, theta]") == 1
-    assert "PermutationMetropolis: [theta, rho]" in caplog.text
+    assert f"{step}Metropolis: [theta, rho]" in caplog.text
 
 
 def test_quiet_sampling_logs_nothing(caplog):
