@@ -35,7 +35,15 @@ class ConsensusDriver(Driver[Term]):
         trial = min((self.tuner.tune - self.tuner.draw) // 2, _LONGEST_TRIAL)
         # The upstream target goes first, since the modes of the other depend on its values.
         found = [find_modes(target, budget, self.chain.rng) for target in reversed(self._targets)]
-        return [Schedule(jumps, trial) for jumps in reversed(found)]
+        self.modes = found[-1].modes
+        return [Schedule(each.jumps, trial) for each in reversed(found)]
+
+    def offer_every_swap(self) -> None:
+        self.chain.run_in_turn(self.term.likelihood)
+
+    def follow_data(self) -> None:
+        super().follow_data()
+        self.chain.follow_specialised(self.term.likelihood)
 
     def _run_rounds(self, is_tuning: bool) -> None:
         chain = self.chain

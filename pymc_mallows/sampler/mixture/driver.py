@@ -7,11 +7,16 @@ from pymc_mallows.costs import TermCost
 from pymc_mallows.sampler.driver import Driver, Pace
 from pymc_mallows.sampler.mixture.latent import LatentMixture
 from pymc_mallows.sampler.mixture.latent_target import latent_target
+from pymc_mallows.sampler.mixture.summed import SummedMixture
 from pymc_mallows.sampler.mixture.target import MixtureTarget
 from pymc_mallows.sampler.mixture.term import MixtureTerm
+from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.modes.finding import find_modes
 from pymc_mallows.sampler.modes.schedule import Schedule
 from pymc_mallows.sampler.modes.target import Target
+from pymc_mallows.sampler.plan import Plan
+from pymc_mallows.sampler.routes import Route
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
 
 _MANY_ASSESSORS = 2000  # with fewer, valleys are shallower and the search is shorter
 _WAIT = 10  # draws for other steps to bring their weights to the mode that the search found
@@ -64,7 +69,7 @@ class MixtureDriver(Driver[MixtureTerm]):
         frees_weights = weights.varies and weights.are_shared
         if frees_weights:
             weights.free()
-        jumps = find_modes(target, effort * self._search_budget(), self.chain.rng)
+        jumps, self.modes = find_modes(target, effort * self._search_budget(), self.chain.rng)
         if frees_weights:
             weights.hold()
             jumps = []
@@ -78,6 +83,14 @@ class MixtureDriver(Driver[MixtureTerm]):
         conditional.go(here)
         # Draws whose clusters change places cannot show which jumps are needed, so no trial.
         return [Schedule(jumps, trial=0)]
+
+    def offer_every_swap(self) -> None:
+        self._conditional.newton_move(self.chain.rng)
+        self.chain.run_in_turn(self.term.unlabelled)
+
+    def follow_data(self) -> None:
+        super().follow_data()
+        self._targets = [self._search_target()]
 
     def _run_rounds(self, is_tuning: bool) -> None:
         if self._findings["draws_to_wait"]:
@@ -132,3 +145,11 @@ class LatentMixtureDriver(MixtureDriver):
         for _ in range(count):
             self.term.run_labelled()
             self._move_without_labels(chance=max(1 / count, 0.25))
+
+
+def incomplete_mixture(route: Route, variable: IncompleteVariable, weights: Weights) -> MixtureTerm:
+    return (LatentMixture if route is Route.LATENT else SummedMixture)(variable, weights)
+
+
+def mixture_driver(plan: Plan[MixtureTerm]) -> MixtureDriver:
+    return LatentMixtureDriver(plan) if plan.term.has_latent else MixtureDriver(plan)

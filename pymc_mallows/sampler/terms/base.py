@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.costs import TermCost
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.kernels.likelihood import Compiled, Constant
 from pymc_mallows.sampler.terms.mistake import MistakeRate
@@ -43,6 +44,15 @@ class Term:
 
     def follow_inputs(self) -> None:
         """Before a draw, take in what other steps have changed."""
+
+    def reweight(self, observations: Observations) -> None:
+        """For a term that holds answers: take the same ones with a bag's multiplicities."""
+
+    def follow_data(self) -> None:
+        """For a term that is made of sums: take in a bag's change to them."""
+
+    def adapt_latent(self, budget: float) -> None:
+        """Bring any latent rankings, and the consensus that they hold back, near a bag's law."""
 
     def end_draw(self) -> None:
         """After a draw, and before other steps move."""

@@ -42,6 +42,10 @@ class TabulatedTerm(Term):
             self._tables |= {each: each.tabulate() for each in self._varying}
             self._pack()
 
+    def follow_data(self) -> None:
+        self._tables |= {each: each.tabulate() for each in self._sums if each.is_data}
+        self._pack()
+
     def arrays(self) -> dict[str, np.ndarray]:
         return self._listed._asdict()
 
