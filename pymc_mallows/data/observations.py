@@ -11,8 +11,10 @@ from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.kinds import KINDS_WITH_CYCLES
+from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.repeats import expand, rows_of, times_repeats
 from pymc_mallows.data.tallies import fixed_ranks
+from pymc_mallows.data.weights import effective_weights
 from pymc_mallows.numerics.distinct import distinct_lists, distinct_values
 
 
@@ -45,6 +47,29 @@ class Observations:
     row_patterns: np.ndarray  # (row,), in the smallest integer type that holds them
     row_weights: np.ndarray | None = None  # (row,): each assessor's ``effective_weights``, if any
     repeats: np.ndarray | None = None  # (row,)
+
+    @classmethod
+    def from_parts(cls, parts: Parts, assessors: pd.Index) -> Self:
+        """With one answer for each assessor."""
+        n_answers = len(parts.kinds)
+        weights = None
+        multiplicities = parts.answer_counts().astype(float)
+        if parts.weights is not None:
+            weights = effective_weights(parts.weights, parts.repeats)
+            totals = times_repeats(weights, parts.repeats)
+            multiplicities = np.bincount(parts.answer_index, totals, n_answers)
+        return cls(
+            items=parts.items,
+            answers=parts.answers,
+            kinds=parts.kinds,
+            pattern_start=np.arange(n_answers + 1),
+            pattern_answers=np.arange(n_answers),
+            pattern_multiplicities=multiplicities,
+            assessors=assessors,
+            row_patterns=parts.answer_index,
+            row_weights=weights,
+            repeats=parts.repeats,
+        )
 
     @functools.cached_property
     def assessor_patterns(self) -> np.ndarray:
@@ -123,9 +148,7 @@ class Observations:
     def reweighted(self, pattern_multiplicities: np.ndarray) -> Self:
         """The same answers with other multiplicities, which need not be whole numbers."""
         multiplicities = np.asarray(pattern_multiplicities, float)
-        changed = dataclasses.replace(
-            self, pattern_multiplicities=multiplicities, assessor_weights=None
-        )
+        changed = dataclasses.replace(self, pattern_multiplicities=multiplicities, row_weights=None)
         vars(changed)["_fixed_ranks"] = self._fixed_ranks  # each bag would compute them again
         return changed
 

@@ -28,12 +28,11 @@ from pymc_mallows.data.kinds import KINDS_WITH_CYCLES, Kind
 from pymc_mallows.data.limits import check_listable, check_size
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.parts import Notes, Parts
-from pymc_mallows.data.repeats import count_assessors, expand, expand_frame, times_repeats
+from pymc_mallows.data.repeats import count_assessors, expand, expand_frame
 from pymc_mallows.data.rows import NO_ROWS, name_row
+from pymc_mallows.data.selection import select_assessors
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
-from pymc_mallows.data.weights import effective_weights
 from pymc_mallows.errors import RankingError
-from pymc_mallows.numerics.distinct import distinct_values
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -385,26 +384,7 @@ class Rankings:
     @cached_property
     def observations(self) -> Observations:
         """These data as a model sees them."""
-        n_answers = len(self.answer_kinds)
-        parts = self._parts
-        weights = None
-        multiplicities = self.answer_counts.astype(float)
-        if parts.weights is not None:
-            weights = effective_weights(parts.weights, parts.repeats)
-            totals = times_repeats(weights, parts.repeats)
-            multiplicities = np.bincount(parts.answer_index, totals, n_answers)
-        return Observations(
-            items=self.items,
-            answers=self.answers,
-            kinds=self.answer_kinds,
-            pattern_start=np.arange(n_answers + 1),
-            pattern_answers=np.arange(n_answers),
-            pattern_multiplicities=multiplicities,
-            assessors=self.assessors,
-            row_patterns=parts.answer_index,
-            row_weights=weights,
-            repeats=parts.repeats,
-        )
+        return Observations.from_parts(self._parts, self.assessors)
 
     @cached_property
     def is_complete(self) -> bool:
@@ -615,29 +595,7 @@ class Rankings:
 
     def select(self, rows: ArrayLike | slice) -> "Rankings":
         """Some of the assessors: by positions from 0, a slice, or a Boolean mask."""
-        check_listable(len(self), "select")
-        parts = self._parts.expanded()
-        positions = np.arange(len(self), dtype=np.int32)
-        try:
-            chosen = positions[rows if isinstance(rows, slice) else np.ravel(rows)]
-        except IndexError as error:
-            raise RankingError(
-                f"Select from {len(self):,} assessors by position or with a mask ({error})."
-            ) from None
-        if not chosen.size:
-            raise RankingError("No assessor is selected. Select at least one.")
-        taken = parts.take_rows(chosen)
-        distinct = distinct_values(taken.answer_index)
-        given = taken.answer_index[distinct.first]
-        return Rankings(
-            items=self.items,
-            answers=self.answers.select(given),
-            kinds=self.answer_kinds[given],
-            answer_index=distinct.inverse,
-            assessors=taken.assessors,
-            covariates=taken.covariates,
-            weights=taken.weights,
-        )
+        return Rankings(**select_assessors(self._parts, rows)._asdict())
 
     def _with_items(self, change: item_changes.ItemChange) -> "Rankings":
         return Rankings(**item_changes.change_items(self._parts, change)._asdict())

@@ -82,7 +82,7 @@ def bind(
 
     component = MallowsFamily(distance, mistakes=arguments.mistake is not None)
     counted = observations if is_counted else None
-    has_survey_weights = observations is not None and observations.assessor_weights is not None
+    has_survey_weights = observations is not None and observations.row_weights is not None
     weighted = observations if has_survey_weights and not is_counted else None
     params = {"rho": rho, "theta": theta, "weights": arguments.weights}
     op: FamilyRV

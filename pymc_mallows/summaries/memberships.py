@@ -9,6 +9,7 @@ from scipy import special
 
 from pymc_mallows import costs
 from pymc_mallows.data import Rankings, as_rankings
+from pymc_mallows.data.limits import check_listable
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.family import MISTAKE, RHO, THETA
 from pymc_mallows.families.mixture import WEIGHTS, Mixture
@@ -97,6 +98,7 @@ def membership_of(fit: Fit, *, are_new: bool = False) -> xr.DataArray:
     family = fit.family
     assert isinstance(family, Mixture)
     observations = fit.observations
+    check_listable(observations.n_assessors, "Without data=, membership")
     assessors = fit.distinct_assessors()
     clusters = fit.clusters
 

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.data.limits import MAX_ASSESSORS, MAX_CELLS, is_listable
 from pymc_mallows.data.observations import Observations
+from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal
 from pymc_mallows.sampler.inputs import AssignmentInputs, take_assignment
@@ -71,6 +73,13 @@ class IncompleteVariable:
         if not self.is_counted:
             return self.entries()
         observations = self.observations
+        if not is_listable(observations.n_assessors, observations.n_items):
+            raise RankingError(
+                "These incomplete answers need a latent ranking for each of the "
+                f"{observations.n_assessors:,} assessors, and the limits are {MAX_ASSESSORS:,} "
+                f"assessors and {MAX_CELLS:,} ranks. Use a sample of them, or keep so few items "
+                'that method="exact" can sum the answers.'
+            )
         multiplicities = observations.multiplicities
         copies = count_copies(multiplicities)
         answer = observations.answers_of(observations.assessor_patterns.astype(np.int64)).answer
