@@ -6,6 +6,7 @@ import pymc as pm
 import pytest
 import xarray as xr
 from pytensor.compile.mode import Mode
+from scipy import special
 
 import pymc_mallows as pmm
 from pymc_mallows.distributions.counted import Counted
@@ -93,3 +94,48 @@ def test_covariates_follow_the_counts():
     frame = pd.DataFrame({"a": [1, 2, 2], "b": [2, 1, 1], "age": [20, 30, 40]})
     data = pmm.Rankings.from_ranks(frame, items=["a", "b"], counts=[2, 0, 3])
     assert data.covariates["age"].tolist() == [20, 20, 40, 40, 40]
+
+
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("k", [4, 2])
+def test_a_billion_assessors_are_fitted_saved_and_checked(tmp_path, k, is_weighted):
+    """The counts are those of a Mallows law, which so many assessors must give back."""
+    rankings = all_rankings(4)
+    rho = np.array([2, 1, 4, 3])
+    law = special.softmax(-0.1 * ((rankings - rho) ** 2).sum(axis=1))
+    weights = 1 + np.arange(len(law)) % 3 if is_weighted else np.ones(len(law))
+    counts = np.round(10**9 * law / weights / (law / weights).sum())
+    lists = np.where(rankings <= k, rankings, np.nan)
+    data = pmm.Rankings.from_ranks(lists, counts=counts, weights=weights, unranked="below")
+    idata = pmm.fit(data, draws=200, tune=200, chains=2, cores=1, random_seed=1, quiet=True)
+
+    idata.to_netcdf(tmp_path / "fit.nc")
+    assert (tmp_path / "fit.nc").stat().st_size < 10**6
+    idata = xr.load_datatree(tmp_path / "fit.nc")
+    assert idata.observed_data["count"].sum() == counts.sum()
+    assert (idata.bagged["rho"] == rho).all()
+    theta = idata.posterior["theta"]
+    assert abs(theta.mean() - 0.1) < theta.std() < 2e-5
+    assert "poorly" not in str(pmm.summary(idata))
+    assert pmm.check_fit(idata, draws=100).passes
+    last = pmm.predict_ranks(idata, len(data) - 1, draws=10, random_seed=1)
+    assert last.sel(item=4, rank=1) == 1
+    for attempt in (pmm.loo, pmm.predict_ranks):
+        with pytest.raises(pmm.RankingError, match="limit for that is 20,000,000"):
+            attempt(idata)
+
+
+def test_a_billion_assessors_are_refused_where_each_needs_a_row():
+    data = pmm.Rankings.from_orderings(
+        [[1], [2]], items=[1, 2, 3], counts=[10**9, 10**9], unranked="below"
+    )
+    for attempt in (
+        lambda: pmm.fit(data, method="latent", quiet=True),
+        lambda: pmm.build_model(data),
+        lambda: pmm.frequentist.winner_test(data, 1),
+    ):
+        with pytest.raises(pmm.RankingError, match="20,000,000"):
+            attempt()
+    assert pmm.frequentist.majority_graph(data, unlisted="abstain").loc[1, 3] == 10**9
+    against = pmm.prior_conflict(pmm.ConsensusPrior([3, 2, 1], eta=5), data)
+    assert against.pvalue < 0.05
