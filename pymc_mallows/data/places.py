@@ -111,7 +111,8 @@ def covered_sizes(answers: Answers, kinds: np.ndarray) -> list[int]:
 
 def _covers_all(answers: Answers, kinds: np.ndarray) -> np.ndarray:
     """Pairs that fix a ranking count as one only if all do, or their scale would stand out."""
-    return answers.is_bounds_only | (kinds == Kind.COMPLETE).all()
+    are_rankings = (kinds == Kind.COMPLETE).all() and not answers.blocks.is_ordered.any()
+    return answers.is_bounds_only | are_rankings
 
 
 def _all_places(answers: Answers, kinds: np.ndarray) -> Iterator[Places]:
