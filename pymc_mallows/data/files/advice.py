@@ -30,7 +30,7 @@ def read_or_advise(read: Callable[[Keywords], Rankings], given: Keywords) -> Ran
         choices = error.choices
     offers: list[str] = []
     failures: list[_Trial] = []
-    for number, trial in enumerate(_trials(read, given, Choice({}), choices), 1):
+    for number, trial in enumerate(_trials(read, given, [], choices), 1):
         if trial.summary is not None:
             offers.append(_offer(trial.choice, trial.summary))
         elif trial.fault is not None:
@@ -46,25 +46,27 @@ def read_or_advise(read: Callable[[Keywords], Rankings], given: Keywords) -> Ran
 
 
 def _trials(
-    read: Callable[[Keywords], Rankings], given: Keywords, so_far: Choice, choices: list[Choice]
+    read: Callable[[Keywords], Rankings], given: Keywords, path: list[Choice], choices: list[Choice]
 ) -> Iterator[_Trial]:
-    """Try each choice, and in turn the choices that it leads to."""
+    """Try each choice after those in ``path``, and in turn the choices that it leads to."""
     for each in choices:
-        if any(so_far.keywords.get(name, value) != value for name, value in each.keywords.items()):
-            continue  # it would take back an earlier choice
-        choice = Choice(
-            keywords={**so_far.keywords, **each.keywords},
-            meaning=", ".join(filter(None, [so_far.meaning, each.meaning])),
-        )
-        if choice.keywords == so_far.keywords:
+        if any(each.keywords == earlier.keywords for earlier in path):
             continue
+        choice = _together([*path, each])
         try:
             yield _Trial(choice, summary=_summary(read({**given, **choice.keywords})))
         except ChoiceNeeded as error:
-            yield from _trials(read, given, choice, error.choices)
+            yield from _trials(read, given, [*path, each], error.choices)
             yield _Trial(choice, fault=error.cause)
         except RankingError as error:
             yield _Trial(choice, fault=str(error))
+
+
+def _together(choices: list[Choice]) -> Choice:
+    """One choice for several, of which a later one overrides an earlier."""
+    keywords = {name: value for each in choices for name, value in each.keywords.items()}
+    standing = [each for each in choices if each.keywords.items() <= keywords.items()]
+    return Choice(keywords, ", ".join(each.meaning for each in standing if each.meaning))
 
 
 def _summary(data: Rankings) -> str:

@@ -75,13 +75,18 @@ class Description:
         keywords = self.keywords()
         keywords.pop("items", None)  # a ``Rankings`` shows them itself
         layout = keywords.pop("layout", None)
-        columns = listed(keywords.pop("columns", ()), most=_MOST_COLUMNS_SHOWN)
+        columns = listed(map(_abridged, keywords.pop("columns", ())), most=_MOST_COLUMNS_SHOWN)
         rest = [
             f"{name}={listed([value])}"
             for name, value in keywords.items()
             if value is not False or name == "higher_is_better"
         ]
         return "; ".join([f"{layout} in {columns}", *rest])
+
+
+def _abridged(heading: str) -> str:
+    """Long headings of one question differ at their ends."""
+    return heading if len(heading) <= 60 else f"{heading[:20]}...{heading[-37:]}"
 
 
 def _as_keyword(name: str, value: object) -> object:

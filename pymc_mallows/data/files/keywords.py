@@ -17,7 +17,7 @@ _EXPECTED: dict[str, tuple[type | tuple[type, ...], str]] = {
     "weights": (str, "the name of a column (Rankings.from_ranks takes an array)"),
     "counts": ((str, bool), "the name of a column, or False for none"),
     "block": (str, "the name of a column"),
-    "header": (bool, "True or False"),
+    "header": (int, "True, False, or the number of the row of headings"),
     "transpose": (bool, "True or False"),
     "value_labels": (bool, "True or False"),
     "item_sep": (str, "text, such as ';'"),

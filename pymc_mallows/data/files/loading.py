@@ -46,7 +46,8 @@ class Source:
         return filled or list(sheets)[:1]
 
     def sheet(self, keywords: Keywords) -> Sheet:
-        key = tuple(map(keywords.get, ("sheet", "sep", "header", "encoding", "value_labels")))
+        names = ("sheet", "sep", "header", "encoding", "value_labels")
+        key = tuple(repr(keywords.get(name)) for name in names)  # header=1 is not header=True
         if key not in self._sheets:
             self._sheets[key] = tidy(self._load(keywords))
         return self._sheets[key]

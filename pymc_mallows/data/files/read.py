@@ -51,7 +51,7 @@ def read_rankings(
     na_values: object = None,
     merge: Mapping[Any, Sequence[Any]] | None = None,
     allow_cycles: bool = False,
-    header: bool | None = None,
+    header: bool | int | None = None,
     sheet: str | None = None,
     sep: str | None = None,
     encoding: str | None = None,
@@ -111,8 +111,8 @@ def read_rankings(
         Names to read as one item, as in :meth:`Rankings.merge_items`.
     allow_cycles : bool, default False
         Keep comparisons that contradict each other, for ``fit(data, mistakes=True)``.
-    header : bool, optional
-        Whether the table has headings.
+    header : bool or int, optional
+        Whether the table has headings, or the row in which they start, counting from 1.
     sheet : str, optional
         The sheet of a workbook.
     sep : str, optional

@@ -1,5 +1,7 @@
 """A row for each comparison: a winner and a loser, or two sides and an outcome."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 
@@ -72,14 +74,15 @@ def _meanings_of_outcomes(cells: pd.Series) -> list[Choice]:
     values = sorted(cells.dropna().unique().tolist(), key=str)
     if len(values) not in (2, 3):
         return []
+    sides = list(itertools.permutations(values, 2))
+    if values in ([0, 0.5, 1], [-1, 0, 1]):  # the first side's points
+        sides = [(values[2], values[0]), (values[0], values[2])]
     return [
         Choice(
             {"marks": dict.fromkeys(values, "draw") | {first: "first", second: "second"}},
             f"if {first!r} is a win for the first side and {second!r} for the second",
         )
-        for first in values
-        for second in values
-        if first != second
+        for first, second in sides
     ]
 
 

@@ -179,8 +179,9 @@ def _asking_for(
     by_layout: dict[str, Any] = {"layout": description.layout}
     if description.transpose:
         by_layout["transpose"] = True
-    ways = [by_layout]
-    if question is None and (proposal.code or proposal.name):
+    ways = [by_layout, by_layout | {"transpose": bool(description.transpose)}]
+    names = {each.name for each in _rivals(found, stated, question) if each.name}
+    if question is None and proposal.name and len(names) > 1:
         by_name = {"question": proposal.code or proposal.name}
         ways = [by_name, by_layout, by_name | by_layout]
     for way in ways:

@@ -9,6 +9,7 @@ import numpy as np
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts import picks
 from pymc_mallows.data.files.recognition import long, rank_rows
+from pymc_mallows.data.files.recognition.places import without_picks
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
@@ -36,14 +37,16 @@ def duel_tables(sample: Sample) -> Iterator[Proposal]:
         return
     for sides in _possible_sides(sample):
         others = [key for key in sample.free if key not in sides and not sample.is_empty(key)]
-        found = [each for key in others for each in _with_outcome(sample, sides, key)]
+        outcomes = [key for key in others if sample.role(key) == "winner"] or others
+        found = [each for key in outcomes for each in _with_outcome(sample, sides, key)]
         sure = [each for each in found if each.doubt is None]
         yield from sure or [*_with_scores(sample, sides, others), *found]
 
 
 def _possible_sides(sample: Sample) -> Iterator[tuple[str, str]]:
     """Two columns that draw on the same names, and that differ in nearly every row."""
-    groups = [keys for keys in sample.name_groups if len(keys) <= 3]
+    groups = [without_picks(sample, keys) for keys in sample.name_groups]
+    groups = [keys for keys in groups if len(keys) == 2]
     winners = sample.with_role("winner")
     if winners:  # then the sides can be numbers, or too few to share a name
         rest = [key for key in sample.free[:_MOST_COLUMNS] if key not in winners]
@@ -75,6 +78,7 @@ def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[
         yield proposal
     elif len(values) in (2, 3) and not values & pool and len(pool) > 2:
         yield proposal._replace(
+            name="",
             fit=Fit.EVIDENT if values <= _OUTCOME_CODES else Fit.POSSIBLE,
             doubt=f"The columns {listed(sides)} may be the sides of duels with an outcome.",
             settled_by=("layout",),
@@ -95,7 +99,6 @@ def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> I
             yield Proposal(
                 replace(description, columns=(*sides, *scores)),
                 Fit.EVIDENT if is_parallel else Fit.POSSIBLE,
-                scores[0],
                 doubt=doubt,
                 settled_by=("layout", "higher_is_better"),
                 meaning=f"if {listed(scores)} are the sides' scores",

@@ -1,6 +1,8 @@
 """Places in a table without headings."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Literal
 
 import numpy as np
 
@@ -9,11 +11,38 @@ from pymc_mallows.data.files.recognition import name_rows
 from pymc_mallows.data.files.recognition.places import AS_PLACES, judge_places
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
+from pymc_mallows.data.items import listed
 from pymc_mallows.errors import RankingError
 
 
 def places_without_headings(sample: Sample) -> Iterator[Proposal]:
-    """In a table without headings, the places may follow a column of names or of counts."""
+    """Names as the items of each place. A column of whole numbers beside them may be counts."""
+    for proposal in _columns_of_names(sample):
+        numbers = [key for key in sample.free if key not in proposal.columns]
+        numbers = [key for key in numbers if _could_count(sample, key)]
+        if not numbers or sample.stated.counts is not None:
+            yield proposal
+            continue
+        doubt = f"Nothing says whether the numbers in {listed(numbers)} count assessors."
+        options: list[str | Literal[False]] = [*numbers, False]
+        for counts in options:
+            yield proposal._replace(
+                description=replace(proposal.description, counts=counts),
+                doubt=f"{proposal.doubt or ''} {doubt}".strip(),
+                settled_by=(),
+                meaning="if they do" if counts else "if each row is one assessor",
+            )
+
+
+def _could_count(sample: Sample, key: str) -> bool:
+    values = sample.numbers([key]).ravel()
+    numbers_the_rows = len(values) > 2 and (np.diff(values) > 0).all()
+    are_whole = (values >= 0).all() and (values % 1 == 0).all()
+    return sample.holds_bare_numbers(key) and are_whole and not numbers_the_rows
+
+
+def _columns_of_names(sample: Sample) -> Iterator[Proposal]:
+    """The places may follow a column that names the assessors."""
     keys = [key for key in sample.free if not sample.is_empty(key) or sample.distinct(key)]
     if len(keys) < 2:
         return

@@ -27,10 +27,12 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
     keys = [key for key in keys if sample.sheet.columns[key].name or not sample.sheet.has_headings]
     if not keys:
         return
-    values = sample.sheet.body[keys].dropna(how="all").apply(_numbers).to_numpy(float)
+    cells = sample.sheet.body[keys].dropna(how="all")
+    values = np.column_stack([words.numbers_in(cells[key], stated.marks).values for key in keys])
+    values = values.astype(float)
     is_judge = rank_rows.counts_those_ahead(values.T) & (np.nanmax(values, axis=0) > 1)
-    # Beside such columns, any that stays in range is an assessor too, perhaps with a slip.
-    is_in_range = np.nanmax(values, axis=0) <= len(values)
+    # Beside such columns, any that stays in range is an assessor too, unless it is a mean.
+    is_in_range = (np.nanmax(values, axis=0) <= len(values)) & ~(values % 0.5 > 0).any(axis=0)
     judges = [key for key, fits in zip(keys, is_in_range, strict=True) if fits]
     names_items = bool(item) and (bool(stated.item) or sample.role(item[0]) == "item")
     if rank_rows.most(is_judge) and (len(judges) > 1 or names_items) and stated.layout != "scores":
@@ -55,10 +57,6 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
             yield _proposal(layout, alike, item, fit, doubt)._replace(settled_by=())
             proposal = proposal._replace(doubt=doubt, settled_by=())
         yield proposal
-
-
-def _numbers(cells: pd.Series) -> np.ndarray:
-    return words.numbers_in(cells).values
 
 
 def _fit_of_ranks(

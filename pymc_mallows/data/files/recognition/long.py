@@ -141,7 +141,8 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
     """Any two columns that tell the rows apart, with a column of numbers beside them."""
     stated = sample.stated
     head = sample.sheet.body.head(_HEAD_ROWS).dropna(how="all")
-    candidates = groupings(sample, [])
+    in_grids = [key for key in sample.free if sample.sheet.columns[key].question]
+    candidates = groupings(sample, in_grids)
     numbers = [key for key in sample.free if sample.holds_bare_numbers(key)][:_MOST_CANDIDATES]
     found = []
     for assessor, item in itertools.product(
@@ -160,6 +161,7 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
                     Description(layout=layout, columns=(key,), item=item, assessor=assessor)
                 )
     found = [each for each in found if each.layout == "ranks"] or found
+    found = [each for each in found if sample.role((each.assessor or ())[0]) == "assessor"] or found
     found = [each for each in found if sample.holds_text((each.item or ())[0])] or found
     for description in found:
         yield Proposal(

@@ -16,6 +16,7 @@ from pymc_mallows.data.files.recognition.rank_rows import nearly_all
 from pymc_mallows.data.files.recognition.sample import Sample
 
 _NUMBER = re.compile(r"(\d{1,9})(?:st|nd|rd|th)?")
+_OWN_CODE = re.compile(r"^\w+_\d+_\d+:")  # as Clear Ballot starts each heading: "Choice_20_1:"
 _PUNCTUATION = " _:;.,|-()[]"
 _LEAST_COLUMNS = 4  # two items in two places
 
@@ -34,7 +35,7 @@ def grids_of_marks(sample: Sample) -> Iterator[Proposal]:
     keys = [key for key in numbered if sample.distinct(key) <= MARKED | UNMARKED]
     if len(keys) < _LEAST_COLUMNS:
         return
-    headings = {key: sample.sheet.columns[key].name for key in keys}
+    headings = {key: _OWN_CODE.sub("", sample.sheet.columns[key].name) for key in keys}
     most_numbers = max(len(_NUMBER.findall(heading)) for heading in headings.values())
     seen = set()
     # Names can hold numbers too, so the place is sought from either end.
@@ -59,8 +60,7 @@ def _contests(headings: dict[str, str], slot: int) -> list[list[_Box]]:
     for (before, after), boxes in by_item.items():
         if len(boxes) > 1 and sorted(box.place for box in boxes) == list(range(1, len(boxes) + 1)):
             has_name_after = any(other != after for _, other in by_item)
-            contest = re.sub(r"^\w*\d\w*:", "", before) if has_name_after else ""
-            contests[contest, len(boxes)] += boxes
+            contests[before if has_name_after else "", len(boxes)] += boxes
     return [boxes for boxes in contests.values() if len(boxes) >= _LEAST_COLUMNS]
 
 
@@ -80,7 +80,7 @@ def _as_marks(sample: Sample, boxes: list[_Box]) -> Proposal | None:
         columns=tuple(box.key for box in boxes),
         labels=tuple(zip(items, places.tolist(), strict=True)),
     )
-    name = re.sub(r"^\w*\d\w*:", "", boxes[0].before).strip(_PUNCTUATION) if is_named_after else ""
+    name = boxes[0].before.strip(_PUNCTUATION) if is_named_after else ""
     proposal = Proposal(description, Fit.EVIDENT, name, meaning="if a 1 puts an item in a place")
     if all(isinstance(words.label_of(item), int) for item in items):
         doubt = f"In headings such as {boxes[0].key!r}, either number could be the place."

@@ -7,7 +7,6 @@ import numpy as np
 
 _TICKS = {"yes", "no", "y", "n", "true", "false", "x", "checked", "unchecked", "not selected"}
 _NAMES_COMPARED = 12  # at the start of each row
-_MOST_ROWS_WITH_A_REPEAT = 1 / 3  # voters do repeat a name, but far less than ratings do
 
 type Rows = Iterable[Sequence[str]] | np.ndarray
 
@@ -29,17 +28,24 @@ def is_reordered(rows: Rows) -> bool:
     return False
 
 
-def often_repeat(rows: Rows) -> bool:
+def repeat_share(rows: Rows) -> float:
+    """The share of the rows of two or more names that hold a name twice."""
     has_repeat = [len(set(names)) < len(names) for names in filled(rows) if len(names) > 1]
-    return sum(has_repeat) > _MOST_ROWS_WITH_A_REPEAT * len(has_repeat) + 1 or all(
-        has_repeat or [0]
-    )
+    return float(np.mean(has_repeat or [0]))
 
 
-def are_ticks(rows: Rows) -> bool:
-    """Whether the cells say yes or no: in English, or as two words that fill longer rows."""
-    lists = filled(rows)
-    names = set(itertools.chain.from_iterable(lists))
-    if names <= _TICKS and not names <= {"x", "y", "n"}:
+def often_repeat(rows: Rows) -> bool:
+    """Voters do repeat a name, but ratings do so in most rows."""
+    return repeat_share(rows) > 1 / 2
+
+
+def are_ticks(names: np.ndarray) -> bool:
+    """Whether the (row, column) cells say yes or no, or each column has a label of its own."""
+    distinct = set(names.ravel()) - {""}
+    if distinct <= _TICKS and not distinct <= {"x", "y", "n"}:
         return True
-    return 0 < len(names) <= 2 and all(len(row) > 2 for row in lists)
+    if len(distinct) <= 2 and names.shape[1] > 2 and often_repeat(names):
+        return True
+    is_filled = names != ""
+    has_gap = (~is_filled[:, :-1] & is_filled[:, 1:]).any()
+    return bool(has_gap) and all(len(set(column) - {""}) <= 1 for column in names.T)

@@ -42,12 +42,6 @@ def numbered_groups(sample: Sample) -> list[Numbered]:
     plain = {key: _REMARK.sub(r"\1", text) for key, text in texts.items()}
     groups = [each for each in _groups(plain) if each.is_complete]
     groups += _groups(_not_in(groups, texts))
-    codes = {key: words.fold(sample.sheet.columns[key].code) for key in sample.free}
-    groups += [
-        each
-        for each in _groups(_not_in(groups, codes))
-        if each.is_complete and not sample.holds_numbers(each.keys)
-    ]
     return groups + _from_best_to_worst(sample)
 
 

@@ -17,6 +17,9 @@ from pymc_mallows.data.items import listed
 
 AS_PLACES = "if each column is a place, best first, and its cells are items"
 
+# Shares of the rows that repeat a name. Voters do, but ratings in words do far more often.
+_USUAL_REPEATS = 1 / 4
+_MOST_REPEATS = 1 / 2
 _FEW_ANSWERS = 10  # so few distinct ones can all agree on an order by chance
 
 
@@ -63,9 +66,12 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     if name_rows.are_ticks(names):
         doubt = f"The cells of {where} are ticks, not items, so they hold no order."
         return proposal._replace(doubt=doubt, is_offered=False)
-    if name_rows.often_repeat(np.where(names != "", sample.cells[keys].to_numpy(str), "")):
-        doubt = f"Many rows repeat a name in {where}, as ratings in words do."
-        return proposal._replace(doubt=doubt, settled_by=("layout",))
+    repeat_share = name_rows.repeat_share(np.where(names != "", sample.cells[keys].to_numpy(str), ""))
+    doubt = f"Many rows repeat a name in {where}, as ratings in words do."
+    if repeat_share > _MOST_REPEATS:
+        return proposal._replace(doubt=doubt, is_offered=False)
+    if repeat_share > _USUAL_REPEATS:
+        return proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout", "unranked"))
     if name_rows.is_reordered(names):
         return proposal._replace(fit=Fit.EVIDENT)
     n_answers = len(set(name_rows.filled(names)))
@@ -101,27 +107,41 @@ def _with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> 
         yield proposal
         return
     doubt = f"The column {listed(further)} holds the same names as the places, so it may be one."
-    yield proposal._replace(doubt=doubt, settled_by=(), meaning="if it is no place")
-    wider = tuple(key for key in sample.free if key in keys or key in further)
+    before = [key for key in further if sample.free.index(key) < sample.free.index(keys[0])]
+    wider = (*before, *keys, *further[len(before) :])
     description = Description(layout="orderings", columns=wider)
     yield Proposal(description, proposal.fit, proposal.name, doubt=doubt, meaning="if it is one")
+    yield proposal._replace(doubt=doubt, settled_by=(), meaning="if it is no place")
 
 
 def unnumbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal]:
     """Columns that draw on the same names, under headings that do not say that they are places."""
     numbered = {key for group in groups for key in group.keys}
-    for keys in sample.name_groups:
-        if numbered.isdisjoint(keys) and not sample.holds_numbers(keys):
+    for group in sample.name_groups:
+        keys = without_picks(sample, group)
+        if len(keys) > 1 and numbered.isdisjoint(keys) and not sample.holds_numbers(keys):
             proposal = judge_places(sample, keys)
             doubt = (
                 f"The columns {listed(keys, most=4)} draw on the same names. They may be places, "
-                "or the names may be words for ranks."
+                "or the names may be words for ranks, whose numbers would have to be given in marks."
             )
             first = sample.sheet.columns[keys[0]]
             proposal = proposal._replace(name=first.question or first.name)
-            if proposal.fit > Fit.REMOTE:
+            if len(keys) < len(group):  # they may as well be ratings in words
+                proposal = proposal._replace(fit=Fit.REMOTE, doubt=doubt, settled_by=())
+            elif proposal.fit > Fit.REMOTE:
                 proposal = proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",))
             yield from _with_constant_neighbours(sample, proposal)
+
+
+def without_picks(sample: Sample, keys: list[str]) -> list[str]:
+    """Leave out each column that mostly repeats a name from an earlier one, as a favourite does."""
+    kept = keys[:1]
+    for key in keys[1:]:
+        own = sample.column_names(key)
+        if not most((sample.names(kept) == own[:, None]).any(axis=1)[own != ""]):
+            kept.append(key)
+    return kept
 
 
 def _with_constant_neighbours(sample: Sample, proposal: Proposal) -> Iterator[Proposal]:

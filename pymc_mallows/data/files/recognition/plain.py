@@ -151,6 +151,14 @@ def _as_ranks(sample: Sample, keys: list[str], suspects: list[str]) -> Iterator[
         meaning="if it is a covariate",
         keywords={"items": rest},
     )
+    if len(suspects) > 1 and rank_rows.nearly_all(rank_rows.is_strict(_ranks(sample, suspects))):
+        yield Proposal(
+            Description(layout="ranks", columns=tuple(suspects)),
+            fit,
+            doubt=doubt,
+            meaning="if those are a question of their own",
+            keywords={"items": suspects},
+        )
     yield whole._replace(doubt=doubt, meaning="if it is an item", keywords={"layout": "ranks"})
 
 

@@ -61,10 +61,11 @@ def is_ranking(values: np.ndarray) -> np.ndarray:
 
 def are_ranks(values: np.ndarray) -> bool:
     """Whether the numbers are ranks, and so not ratings or ticks."""
+    has_zeros = (values == 0).any()
     values = answered(without_codes(values))
     largest = np.nanmax(values, initial=0)
     is_tie_free = ~clashes(values).any(axis=1)
     if largest < 2:  # first choices alone look like ticks, unless the rest are blank
-        return is_tie_free.size > 0 and bool(is_tie_free.all())
+        return is_tie_free.size > 0 and bool(is_tie_free.all() and not has_zeros)
     # Any answers of yes (1) or no (2) pass for a ranking with ties.
     return most(is_tie_free) or (largest > 2 and nearly_all(is_ranking(values)))

@@ -15,6 +15,7 @@ _MOST_ROWS = 1_000
 _LEAST_ROWS = 50
 _CELLS = 50_000  # aimed at, between those numbers of rows
 _LARGEST_VALUE = 1e15  # safe in arithmetic
+_LEAST_OVERLAP = 0.1  # less is chance, as with the few cities that are also countries
 _NO_NAME = words.MISSING | words.SKIPPED | words.OVERVOTE
 
 
@@ -110,11 +111,12 @@ class Sample:
         """The groups of two or more columns that draw on the same names, in the sheet's order."""
         groups: list[tuple[set[str], set[str]]] = []
         for key in keys:
-            names = self.distinct(key)
+            own = self.distinct(key)
+            names = own
             members = {key}
             apart = []
             for other_names, other_members in groups:
-                if names & other_names:
+                if len(own & other_names) > _LEAST_OVERLAP * min(len(own), len(other_names)):
                     names = names | other_names
                     members |= other_members
                 else:

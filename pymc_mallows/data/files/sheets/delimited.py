@@ -29,7 +29,7 @@ class _Head(NamedTuple):
     offsets: list[int]  # in bytes, of each row and of the next
 
 
-def text_sheet(text: str, sep: str | None, header: bool | None) -> Sheet:
+def text_sheet(text: str, sep: str | None, header: int | None) -> Sheet:
     """Find the headings with ``csv``, and read the rest with pandas. Rows count from 1."""
     _check_text(text, sep)
     content = text.rstrip(_TRAILING).encode(errors="replace")

@@ -8,7 +8,7 @@ from pymc_mallows.data.files.words import text_of
 from pymc_mallows.data.ranks import is_labelled
 
 
-def frame_sheet(frame: pd.DataFrame, header: bool | None) -> Sheet:
+def frame_sheet(frame: pd.DataFrame, header: int | None) -> Sheet:
     """A frame may still hold the title and the further heading rows of the file it came from."""
     name_rows = _name_rows(frame)
     if header is None and name_rows:

@@ -29,8 +29,8 @@ class Headings(NamedTuple):
     notes: Notes
 
 
-def find_headings(head: Sequence[Sequence[object]], header: bool | None) -> Headings:
-    """Read the first rows of a table. ``header`` says whether it has headings, if that is known."""
+def find_headings(head: Sequence[Sequence[object]], header: int | None) -> Headings:
+    """Read the first rows of a table. ``header`` is as in ``read_rankings``."""
     width = max(map(len, head), default=0)
     check_width(width)
     padded = [[*map(text_of, row), *[""] * (width - len(row))] for row in head]
@@ -40,7 +40,14 @@ def find_headings(head: Sequence[Sequence[object]], header: bool | None) -> Head
         raise RankingError("The table has no rows. Give headings and at least one answer.")
 
     n_titles = 0
-    if header is not False:
+    if type(header) is int:
+        if header - 1 not in row_numbers:
+            raise RankingError(
+                f"header={header} is not one of the first {HEAD_ROWS} rows that hold anything. "
+                "Rows count from 1. For a table without headings, pass header=False."
+            )
+        n_titles = row_numbers.index(header - 1)
+    elif header is not False:
         while _is_title(rows[n_titles], rows[n_titles + 1 :]):
             n_titles += 1
     first, *below = rows[n_titles:]
@@ -108,6 +115,8 @@ def _is_number(cell: str) -> bool:
 
 def _is_title(row: list[str], below: list[list[str]]) -> bool:
     """A row of text that is much shorter than the headings under it."""
+    if below and not any(map(str.isalnum, "".join(row))) and len(set(row) - {""}) == 1:
+        return True  # a rule, such as "---"
     if not below or _could_be_ranks(row) or _recurs_below(row, below):
         return False
     filled = _filled(row)

@@ -61,7 +61,7 @@ def _cells(worksheet: "ReadOnlyWorksheet") -> pd.DataFrame:
     return frame.loc[: frame.last_valid_index()]
 
 
-def workbook_sheet(cells: pd.DataFrame, header: bool | None) -> Sheet:
+def workbook_sheet(cells: pd.DataFrame, header: int | None) -> Sheet:
     headings = find_headings(cells.head(HEAD_ROWS).to_numpy().tolist(), header)
     return make_sheet(headings.columns, cells.iloc[headings.n_rows :], headings.notes)
 
