@@ -7,6 +7,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
+from pymc_mallows.data.observations import Observations
+from pymc_mallows.data.repeats import times_repeats
+from pymc_mallows.data.tallies import count_wins
 from pymc_mallows.elicit.agreement import theta_for_agreement
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
@@ -15,6 +18,7 @@ from pymc_mallows.summaries.sampled_law import Source, as_law
 
 LEVEL = 0.01  # a p-value under it is a conflict
 _LEAST_SHOWN_PVALUE = 0.005
+_MOST_SHUFFLED = 100_000  # assessors. The counts of more are dealt into batches without a list
 _ASSESSOR_BATCHES = 20  # whose spread gives the standard errors of incomplete answers
 _SIMULATIONS = 4_000
 _MANY_ITEMS = 100
@@ -185,7 +189,8 @@ def _scores_of_mean_ranks(data: Rankings | MeanRanks) -> _ItemScores:
     uniform_variance = (n_items**2 - 1) / 12
     between_assessors = max(uniform_variance - np.mean(values**2), 0.0)
     # One further assessor who answers at random keeps a few like answers from seeming exact.
-    variance = (data.n_assessors * between_assessors + uniform_variance) / data.n_assessors**2
+    size = data.effective_size
+    variance = (size * between_assessors + uniform_variance) / size**2
     error = np.sqrt(variance * n_items / (n_items - 1))
     return _ItemScores(values=values, errors=np.full(n_items, error))
 
@@ -193,11 +198,13 @@ def _scores_of_mean_ranks(data: Rankings | MeanRanks) -> _ItemScores:
 def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _ItemScores:
     """Each item's share of lost comparisons, with errors from random batches of assessors."""
     assert isinstance(data, Rankings)
-    n_batches = min(data.n_assessors, _ASSESSOR_BATCHES)
+    batches = _random_batches(data.observations, rng)
+    n_batches = len(batches)
     lost = np.empty((n_batches, data.n_items))
     won = np.empty((n_batches, data.n_items))
-    for batch, rows in enumerate(np.array_split(rng.permutation(data.n_assessors), n_batches)):
-        wins = data.select(rows).pairwise_wins().to_numpy(float)
+    for batch, totals in enumerate(batches):
+        given = np.flatnonzero(totals)
+        wins = count_wins(data.answers.select(given), data.answer_kinds[given], totals[given])
         lost[batch] = wins.sum(axis=0)
         won[batch] = wins.sum(axis=1)
     # One further win and one loss keep the share of an item that nobody compared at a half.
@@ -205,8 +212,26 @@ def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _It
     share_lost = (lost.sum(axis=0) + 1) / compared
     squared_residuals = ((lost - share_lost * (lost + won)) ** 2).sum(axis=0)
     variance = squared_residuals / compared**2 * n_batches / max(n_batches - 1, 1)
-    variance += 0.25 / np.minimum(compared, data.n_assessors + 1) ** 2  # one more coin toss
+    variance += 0.25 / np.minimum(compared, data.effective_size + 1) ** 2  # one more coin toss
     return _ItemScores(values=share_lost - share_lost.mean(), errors=np.sqrt(variance))
+
+
+def _random_batches(observations: Observations, rng: np.random.Generator) -> list[np.ndarray]:
+    """The total weight of each answer in each batch. Weights of 0 would pass for batches."""
+    weights = observations.row_weights
+    patterns = observations.row_patterns
+    if weights is None:
+        weights = np.ones(len(patterns), int)
+    heard = np.flatnonzero(weights)
+    repeats = times_repeats(np.ones(len(patterns), np.int64), observations.repeats)[heard]
+    n_batches = min(repeats.sum(), _ASSESSOR_BATCHES)
+    if repeats.sum() <= _MOST_SHUFFLED or observations.repeats is None:
+        shuffled = rng.permutation(np.repeat(heard, repeats))
+        batches = [(rows, weights[rows]) for rows in np.array_split(shuffled, n_batches)]
+    else:
+        counts = rng.multinomial(repeats, np.full(n_batches, 1 / n_batches))
+        batches = [(heard, weights[heard] * own) for own in counts.T]
+    return [np.bincount(patterns[rows], own).astype(weights.dtype) for rows, own in batches]
 
 
 def _theta_without_conflict(law: RankingLaw, data: Rankings | MeanRanks) -> float | None:
@@ -215,5 +240,5 @@ def _theta_without_conflict(law: RankingLaw, data: Rankings | MeanRanks) -> floa
         return law.theta_mean
     scores = _scores_of_mean_ranks(data)
     agreement = np.sqrt(np.mean(scores.values**2) * 12 / (data.n_items**2 - 1)) * scores.shrinkage
-    below_one = min(agreement, 1) * data.n_assessors / (data.n_assessors + 1)
+    below_one = min(agreement, 1) * data.effective_size / (data.effective_size + 1)
     return max(theta_for_agreement(below_one, data.n_items), law.theta_mean or 0.0)
