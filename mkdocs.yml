@@ -6,6 +6,7 @@ nav:
   - index.md
   - tutorial.md
   - Tasks:
+      - reading.md
       - data.md
       - models.md
       - summaries.md

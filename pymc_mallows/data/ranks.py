@@ -178,7 +178,8 @@ def _not_a_rank(where: str, item: Label, value: float, all_bad: np.ndarray, n: i
     are_codes = len(codes) <= 2 and (codes == np.floor(codes)).all() and np.isfinite(codes).all()
     as_blanks = Choice({"na_values": [as_label(code) for code in codes]}, "if that means unranked")
     return ChoiceNeeded(
-        f"For {where}, item {item!r} has the rank {value:g}. These ranks start at 1 and end at {n}.",
+        f"For {where}, item {item!r} has the rank {value:g}. The ranks are whole numbers that "
+        f"start at 1 and end at {n}.",
         [as_blanks, *AS_SCORES] if are_codes else AS_SCORES,
         advice=_advice(value, n),
     )

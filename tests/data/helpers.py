@@ -1,4 +1,5 @@
 import io
+import re
 
 import numpy as np
 import pytest
@@ -14,6 +15,12 @@ def read(text, **options):
 def refuses(*words):
     """A RankingError whose message matches each of the patterns."""
     return pytest.raises(RankingError, match="(?s)" + "".join(f"(?=.*{word})" for word in words))
+
+
+def offers(error):
+    """The keywords that an error offers, each with what it says that they give."""
+    found = re.findall(r"(?m)^  (\w+=.*)\n +gives (.*)$", str(error))
+    return [(eval(f"dict({call})"), promise) for call, promise in found]
 
 
 def agreeing(data, assessor=0):

@@ -168,6 +168,7 @@ def _read_sheet(source: Source, keywords: Keywords) -> Parts:
     try:
         description = choose(sheet, stated_description(keywords, sheet), keywords.get("question"))
     except ChoiceNeeded as error:
+        error.cause = f"{sheet.remark} {error.cause}".strip()
         if source.is_statistical and "value_labels" not in keywords:
             error.choices.insert(0, Choice({"value_labels": False}, "if the codes are the numbers"))
         raise

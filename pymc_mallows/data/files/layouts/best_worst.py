@@ -61,10 +61,11 @@ def _long(sheet: Sheet, description: Description) -> pd.DataFrame:
 
 
 def _by_block(sheet: Sheet, description: Description) -> pd.DataFrame:
-    """The entries of a table that has a best and a worst column for each block in a row."""
+    """The entries of a table that has a best and a worst for each block, or only a best."""
     keys = list(description.columns or ())
     shown = description.shown
-    if len(keys) % 2 or len(shown or ()) % (len(keys) // 2):
+    n_blocks = max(len(keys) // 2, 1)
+    if len(keys) not in (1, 2 * n_blocks) or len(shown or ()) % n_blocks:
         raise RankingError(
             "Each block has a column for the best and then one for the worst, and the same number "
             f"of columns for the items shown. That does not fit {listed(keys)}."
@@ -74,7 +75,6 @@ def _by_block(sheet: Sheet, description: Description) -> pd.DataFrame:
             "Nothing says whether everyone saw all the items, or which columns hold those shown.",
             [Choice({"shown": "all"}, "if everyone saw all the items")],
         )
-    n_blocks = len(keys) // 2
     blocks = []
     for block in range(n_blocks):
         choices = sheet.body[keys[2 * block : 2 * block + 2]]
@@ -98,7 +98,7 @@ def _all_items(choices: pd.DataFrame, description: Description) -> pd.DataFrame:
 
 def _entries(options: pd.DataFrame, choices: pd.DataFrame) -> pd.DataFrame:
     values = np.full(options.shape, SHOWN)
-    for value, (key, cells) in zip((BEST, WORST), choices.items(), strict=True):
+    for value, (key, cells) in zip((BEST, WORST), choices.items(), strict=False):
         position = picks.picked(options, cells, marks=None)
         rows = np.flatnonzero(position >= 0)
         is_wrong = (position < 0) & (position != picks.NOTHING)

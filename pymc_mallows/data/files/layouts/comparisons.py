@@ -117,18 +117,21 @@ def _comparisons(sheet: Sheet, description: Description, outcome: np.ndarray) ->
         draw=outcome == picks.DRAW,
     )
     notes = {RESPELLED: int(spelled.respelled_rows().sum())}
+    repeats = np.ones(len(table), int)
     if counts is not None:
         repeats = check_counts(counts, sides.index)
         notes |= other.added_by_counts(counts, "comparisons")
         notes["rows left out for a count of 0"] = int((repeats == 0).sum())
+    allow_cycles = bool(description.allow_cycles)
     if description.assessor:
         table["assessor"] = other.joined(sheet, description.assessor).array
-    else:  # each comparison is then made by an assessor of its own
-        if counts is not None:
-            rows = np.repeat(np.arange(len(table)), repeats)
-            table = table.iloc[rows]
-            weights = weights.iloc[rows] if isinstance(weights, pd.Series) else None
-            counts = None
-        table["assessor"] = np.arange(len(table))
-    parts = from_pairs(table, description.items, counts, weights, bool(description.allow_cycles))
+        parts = from_pairs(table, description.items, counts, weights, allow_cycles)
+        return parts.with_notes(after=notes)
+    # Each comparison is made by an assessor of its own, so a count is that many assessors.
+    table["assessor"] = np.arange(len(table))
+    is_kept = np.minimum(repeats, 1) if repeats.min() == 0 else None
+    parts = from_pairs(table, description.items, is_kept, weights, allow_cycles)
+    parts = parts._replace(
+        assessors=None, repeats=repeats[repeats > 0] if repeats.max() > 1 else None
+    )
     return parts.with_notes(after=notes)

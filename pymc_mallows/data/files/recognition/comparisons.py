@@ -40,7 +40,9 @@ def duel_tables(sample: Sample) -> Iterator[Proposal]:
         outcomes = [key for key in others if sample.role(key) == "winner"] or others
         found = [each for key in outcomes for each in _with_outcome(sample, sides, key)]
         sure = [each for each in found if each.doubt is None]
-        yield from sure or [*_with_scores(sample, sides, others), *found]
+        scored = list(_with_scores(sample, sides, others))
+        parallel = [each for each in scored if each.fit == Fit.EVIDENT]
+        yield from sure or parallel or [*scored, *found]
 
 
 def _possible_sides(sample: Sample) -> Iterator[tuple[str, str]]:

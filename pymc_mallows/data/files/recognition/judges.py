@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description, Layout
@@ -37,6 +36,8 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
     names_items = bool(item) and (bool(stated.item) or sample.role(item[0]) == "item")
     if rank_rows.most(is_judge) and (len(judges) > 1 or names_items) and stated.layout != "scores":
         fit = _fit_of_ranks(sample, values[:, is_in_range], item, names_items)
+        silent = [key for key in sample.free if _is_silent(sample, key)]
+        judges = [key for key in sample.free if key in judges or key in silent]
         doubt = (
             f"Each of the columns {listed(judges, most=4)} is a whole ranking, so the columns seem "
             "to be assessors and the rows items."
@@ -57,6 +58,11 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
             yield _proposal(layout, alike, item, fit, doubt)._replace(settled_by=())
             proposal = proposal._replace(doubt=doubt, settled_by=())
         yield proposal
+
+
+def _is_silent(sample: Sample, key: str) -> bool:
+    """Whether the column could be an assessor who gave no answer."""
+    return sample.is_empty(key) and bool(sample.sheet.columns[key].name) and not sample.role(key)
 
 
 def _fit_of_ranks(

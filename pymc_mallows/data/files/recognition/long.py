@@ -154,6 +154,9 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
         for key in numbers:
             if key in (*assessor, *item):
                 continue
+            # A few columns of 1 and 2 can pass for anything.
+            if not sample.holds_text(item[0]) and len(sample.distinct(item[0])) <= 2:
+                continue
             are_ranks = stated.layout != "scores" and _are_ranks(head, assessor, key)
             if are_ranks or sample.role(key) == "score" or len(numbers) == 1:
                 layout: Layout = "ranks" if are_ranks else "scores"

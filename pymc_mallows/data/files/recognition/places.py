@@ -66,7 +66,9 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     if name_rows.are_ticks(names):
         doubt = f"The cells of {where} are ticks, not items, so they hold no order."
         return proposal._replace(doubt=doubt, is_offered=False)
-    repeat_share = name_rows.repeat_share(np.where(names != "", sample.cells[keys].to_numpy(str), ""))
+    repeat_share = name_rows.repeat_share(
+        np.where(names != "", sample.cells[keys].to_numpy(str), "")
+    )
     doubt = f"Many rows repeat a name in {where}, as ratings in words do."
     if repeat_share > _MOST_REPEATS:
         return proposal._replace(doubt=doubt, is_offered=False)
@@ -102,6 +104,8 @@ def _with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> 
                     f"The column {key!r} picks one of {listed(keys, most=3)}, so those may be "
                     "the items shown, and not places."
                 )
+                as_best = Description(layout="best-worst", columns=(key,), shown=tuple(keys))
+                yield Proposal(as_best, proposal.fit, doubt=doubt, meaning="if it is their best")
                 proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
     if not further:
         yield proposal

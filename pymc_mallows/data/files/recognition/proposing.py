@@ -41,9 +41,10 @@ def proposals(sample: Sample) -> list[Proposal]:
     found += lists.list_columns(sample, taken)
     found += judges.transposed_tables(sample)
     found += places.places_in_rows(sample)
-    if not any(each.fit == Fit.EVIDENT for each in found):
-        found += long.unnamed_long_tables(sample)
-    return found + _plain_table(sample, found)
+    found += _plain_table(sample, found)
+    if any(each.fit == Fit.EVIDENT for each in found) and not sample.stated.item:
+        return found
+    return [*long.unnamed_long_tables(sample), *found]
 
 
 def _plain_table(sample: Sample, found: list[Proposal]) -> list[Proposal]:
@@ -51,7 +52,7 @@ def _plain_table(sample: Sample, found: list[Proposal]) -> list[Proposal]:
     taken: set[str] = set()
     for each in found:
         keys = list(each.description.columns or ())
-        if each.description.transpose or each.description.item:
+        if each.description.transpose:
             continue
         # Under two rows of headings, a question's wording may stand above only some of its items.
         may_be_a_part = each.fit == Fit.REMOTE and sample.sheet.columns[keys[0]].has_own_row
@@ -66,11 +67,7 @@ def _plain_table(sample: Sample, found: list[Proposal]) -> list[Proposal]:
     wide = [each for each in found if not each.description.transpose and sample.sheet.has_headings]
     if any(each.fit == Fit.EVIDENT and each.columns == own[0].columns for each in wide if own):
         return []  # a grid says more: which of its headings are items, and what else they could be
-    return [
-        each
-        for each in own
-        if not any(each.columns == other.columns and not other.description.item for other in wide)
-    ]
+    return [each for each in own if all(each.columns != other.columns for other in wide)]
 
 
 def columns_of_items(sample: Sample) -> list[Proposal]:

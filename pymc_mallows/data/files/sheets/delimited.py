@@ -55,7 +55,11 @@ def text_sheet(text: str, sep: str | None, header: int | None) -> Sheet:
     body.index = pd.RangeIndex(first_row, first_row + len(body), name="row")
     if b"'" in content and _GUARD.search(content):
         body = body.apply(_unguarded)
-    return make_sheet(headings.columns, body, headings.notes)
+    sheet = make_sheet(headings.columns, body, headings.notes)
+    is_spaced = head.sep == " " and sep is None and len(headings.columns) > 1
+    return (
+        sheet._replace(remark="The cells seem to be separated by spaces.") if is_spaced else sheet
+    )
 
 
 def _unguarded(cells: pd.Series) -> pd.Series:

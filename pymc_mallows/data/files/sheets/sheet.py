@@ -30,6 +30,7 @@ class Sheet(NamedTuple):
     columns: dict[str, Column]
     body: pd.DataFrame
     notes: Notes
+    remark: str = ""  # on how the file was split into cells, for a refusal to start with
 
     @property
     def has_headings(self) -> bool:
