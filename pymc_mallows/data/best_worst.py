@@ -82,7 +82,7 @@ def _parts_of_blocks(
         if (blocks.sizes == n_items).all():  # the items in between are blank cells
             chosen = blocks._replace(place=blocks.place * (values_of(blocks) != SHOWN))
             ranks = chosen.place_table(n_items)
-            return from_matrix(ranks, items, assessors, None, "below", keeps_gaps=True)
+            return from_matrix(ranks, items, assessors, None, "missing")
     no_pairs = np.empty((0, 2), np.int16)
     coded = code_comparisons(
         Answers.unbounded(n_items, no_pairs, np.zeros(len(assessors) + 1, np.int64), blocks)

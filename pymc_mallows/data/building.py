@@ -10,7 +10,7 @@ from pymc_mallows.data.items import Label, check_items, item_indices
 from pymc_mallows.data.limits import MAX_COUNTED
 from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.parts import Parts, merge_equal_answers
-from pymc_mallows.data.rank_answers import answers_from_ranks, check_unranked, close_gaps
+from pymc_mallows.data.rank_answers import answers_from_ranks, check_unranked, close_gaps, closes_gaps
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
 from pymc_mallows.data.rows import NO_ROWS, as_pandas, check_counts, name_row, take_column
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
@@ -83,7 +83,7 @@ def from_orderings(
     item, labels = code_items(cells.label, items, cells.row_names, cells.row)
     is_stated = item != BLANK_CODE
     placings = Placings(row=cells.row[is_stated], item=item[is_stated], rank=cells.rank[is_stated])
-    ranks = placings.to_ranks(cells.row_names, labels, has_gaps=unranked is not None)
+    ranks = placings.to_ranks(cells.row_names, labels, has_gaps=closes_gaps(unranked))
     return from_matrix(ranks, labels, cells.row_names, counts, unranked, weights=weights)
 
 
@@ -98,7 +98,6 @@ def from_matrix(
     covariates: pd.DataFrame | None = None,
     noted_rows: dict[str, np.ndarray] | None = None,
     skipped_last: np.ndarray | None = None,
-    keeps_gaps: bool = False,
 ) -> Parts:
     """The parts of a ``Rankings``, without the rows that are blank or have a count of 0.
 
@@ -116,8 +115,6 @@ def from_matrix(
         For each note, a mask of the rows that it counts.
     skipped_last
         A mask of the ballots that say that they skipped the last place.
-    keeps_gaps
-        Whether blanks take the ranks that are skipped, though ``unranked`` is given.
     """
     check_unranked(unranked)
     row_counts = (
@@ -149,7 +146,7 @@ def from_matrix(
     distinct_ranks = ranks.take(distinct.first, axis=0)
     distinct_counts = np.bincount(distinct.inverse, row_counts).astype(np.int64)
     has_gap = np.zeros(len(distinct_ranks), bool)
-    if unranked is not None and not keeps_gaps:
+    if closes_gaps(unranked):
         distinct_ranks, has_gap = close_gaps(distinct_ranks)
     notes["answers whose ranks were closed up"] = int(distinct_counts[has_gap].sum())
     answers, kinds, filled_in = answers_from_ranks(

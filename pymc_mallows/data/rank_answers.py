@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.data.answers import Answers
-from pymc_mallows.data.choices import AS_SCORES, MEANINGS_OF_UNRANKED, ChoiceNeeded
+from pymc_mallows.data.choices import AS_SCORES, MEANINGS_OF_UNRANKED, Choice, ChoiceNeeded
 from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.kinds import Kind
@@ -20,6 +20,8 @@ from pymc_mallows.numerics.blocks import blocks
 
 # Answers that lack only their last item are taken for slips while they are rarer than this.
 RARE_SHARE = 0.05
+
+_MISSING = Choice({"unranked": "missing"}, "if blanks are lost ranks, and fill any gaps")
 
 
 class RankAnswers(NamedTuple):
@@ -40,9 +42,14 @@ class _RankBounds(NamedTuple):
 
 
 def check_unranked(unranked: object) -> None:
-    is_known = isinstance(unranked, str) and unranked in ("below", "unseen")
+    is_known = isinstance(unranked, str) and unranked in ("below", "unseen", "missing")
     if unranked is not None and not is_known:
-        raise RankingError(f"unranked must be 'below' or 'unseen', not {unranked!r}.")
+        raise RankingError(f"unranked must be 'below', 'unseen' or 'missing', not {unranked!r}.")
+
+
+def closes_gaps(unranked: str | None) -> bool:
+    """Whether only the order of a row's ranks counts. If not, blanks take the ranks it skips."""
+    return unranked in ("below", "unseen")
 
 
 def answers_from_ranks(
@@ -68,11 +75,13 @@ def answers_from_ranks(
     if unranked is None and is_short.any():
         is_ambiguous = _is_ambiguous(ranks, is_short, counts, n_skipped_last)
         if is_ambiguous.any():
+            has_gaps = ((ranks == 0).any(axis=1) & ~is_short).any()
             raise ChoiceNeeded(
                 _ambiguity_fault(ranks, is_ambiguous, counts, items, name_answer),
-                MEANINGS_OF_UNRANKED,
+                [*MEANINGS_OF_UNRANKED, _MISSING] if has_gaps else MEANINGS_OF_UNRANKED,
                 advice="Say what that means: unranked='below' if the other items come lower (a "
-                "top-k list), or unranked='unseen' if only the ranked items were compared.",
+                "top-k list), or unranked='unseen' if only the ranked items were compared. If "
+                "ranks went missing from complete rankings, pass unranked='missing'.",
             )
 
     kinds = _classify(ranks, low, high)

@@ -147,9 +147,10 @@ class Rankings:
         weights : array_like or str, optional
             Each row's survey weight, or the column that holds them. Their scale does not matter.
             A row with a count stands for that many assessors, each with the row's weight.
-        unranked : {"below", "unseen"}, optional
-            What a row means that ranks only k items, as 1..k: a top-k list, or that only those
-            items were compared.
+        unranked : {"below", "unseen", "missing"}, optional
+            What it means that a row omits an item: that it comes lower (a top-k list), or was not
+            compared. Either closes up any gaps in the ranks. With "missing", the omitted items
+            take the ranks that are left over.
 
         Examples
         --------

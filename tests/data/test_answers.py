@@ -34,13 +34,13 @@ def meaning(row, unranked):
     own, theirs = row[stated], rankings[:, stated]
     in_order = (theirs[:, :, None] < theirs[:, None, :])[:, own[:, None] < own].all(axis=1)
     is_from_1 = any((own == rankdata(own, method)).all() for method in ("min", "dense"))
-    if is_from_1 or unranked is not None:
+    if is_from_1 or unranked in ("below", "unseen"):
         return in_order if unranked == "unseen" else in_order & (theirs <= len(own)).all(axis=1)
     tied = (own[:, None] == own).sum(axis=1)
     return in_order & ((own <= theirs) & (theirs < own + tied)).all(axis=1)
 
 
-@pytest.mark.parametrize("unranked", ["below", "unseen", None])
+@pytest.mark.parametrize("unranked", ["below", "unseen", "missing", None])
 def test_every_row_of_four_cells(unranked):
     for cells in itertools.combinations_with_replacement(range(5), 4):
         row = np.array(cells)[[2, 0, 3, 1]]

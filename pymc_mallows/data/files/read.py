@@ -69,9 +69,9 @@ def read_rankings(
         CSV, TSV, .xlsx, SPSS's .sav, Stata's .dta, or PrefLib's .soc, .soi, .toc or .toi.
     question : str, optional
         Some words of the question, its code, or the start of its columns' headings.
-    unranked : {"below", "unseen"}, optional
+    unranked : {"below", "unseen", "missing"}, optional
         What it means that an answer omits an item: that it comes lower, or was not compared.
-        Either closes up any gaps in the ranks.
+        Either closes up any gaps in the ranks. With "missing", the omitted items fill the gaps.
     items : sequence of str or int, optional
         All the items, in the order wanted. It picks the columns of a plain rank table, and adds
         items that nobody ranked.

@@ -21,6 +21,7 @@ from pymc_mallows.data.files.layouts.spelling import (
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings
+from pymc_mallows.data.rank_answers import closes_gaps
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
 
@@ -44,7 +45,7 @@ def read_ballots(
     """Ranks from (row, place) cells. ``items`` takes the place of the description's.
 
     A skipped place or a repeated item is passed over, and later choices move up. An overvote
-    ends the ballot. An empty cell leaves a gap, which ``unranked`` closes.
+    ends the ballot. An empty cell leaves a gap, which ``unranked`` may close.
     """
     rows = cells.index
     items = items or description.items
@@ -92,7 +93,7 @@ def read_ballots(
         item=np.concatenate([each.item for each in by_place]),
         rank=np.concatenate([each.rank for each in by_place]),
     )
-    ranks = placings.to_ranks(rows, items, has_gaps=description.unranked is not None)
+    ranks = placings.to_ranks(rows, items, has_gaps=closes_gaps(description.unranked))
     noted_rows = {
         SKIPPED_PLACE: has_skip,
         "ballots with a repeated item": has_repeat,

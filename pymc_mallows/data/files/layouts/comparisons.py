@@ -14,6 +14,7 @@ from pymc_mallows.data.files.layouts.places import marked_cells
 from pymc_mallows.data.files.layouts.spelling import RESPELLED, spell_alike
 from pymc_mallows.data.files.sheets.sheet import Sheet
 from pymc_mallows.data.items import listed
+from pymc_mallows.data.limits import MAX_COUNTED
 from pymc_mallows.data.pair_tables import from_pairs
 from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.rows import NO_ROWS, check_counts, name_row, take_column
@@ -119,7 +120,7 @@ def _comparisons(sheet: Sheet, description: Description, outcome: np.ndarray) ->
     notes = {RESPELLED: int(spelled.respelled_rows().sum())}
     repeats = np.ones(len(table), int)
     if counts is not None:
-        repeats = check_counts(counts, sides.index)
+        repeats = check_counts(counts, sides.index, MAX_COUNTED)
         notes |= other.added_by_counts(counts, "comparisons")
         notes["rows left out for a count of 0"] = int((repeats == 0).sum())
     allow_cycles = bool(description.allow_cycles)

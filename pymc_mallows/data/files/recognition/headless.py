@@ -37,7 +37,7 @@ def places_without_headings(sample: Sample) -> Iterator[Proposal]:
 def _could_count(sample: Sample, key: str) -> bool:
     values = sample.numbers([key]).ravel()
     numbers_the_rows = len(values) > 2 and (np.diff(values) > 0).all()
-    are_whole = (values >= 0).all() and (values % 1 == 0).all()
+    are_whole = bool(((values >= 0) & (values % 1 == 0)).all())
     return sample.holds_bare_numbers(key) and are_whole and not numbers_the_rows
 
 

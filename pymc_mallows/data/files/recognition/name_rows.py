@@ -31,7 +31,7 @@ def is_reordered(rows: Rows) -> bool:
 def repeat_share(rows: Rows) -> float:
     """The share of the rows of two or more names that hold a name twice."""
     has_repeat = [len(set(names)) < len(names) for names in filled(rows) if len(names) > 1]
-    return float(np.mean(has_repeat or [0]))
+    return float(np.mean(has_repeat or [False]))
 
 
 def often_repeat(rows: Rows) -> bool:

@@ -126,8 +126,8 @@ def unnumbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Propos
         if len(keys) > 1 and numbered.isdisjoint(keys) and not sample.holds_numbers(keys):
             proposal = judge_places(sample, keys)
             doubt = (
-                f"The columns {listed(keys, most=4)} draw on the same names. They may be places, "
-                "or the names may be words for ranks, whose numbers would have to be given in marks."
+                f"The columns {listed(keys, most=4)} draw on the same names. They may be places. "
+                "Or the names may be words for ranks, whose numbers the keyword marks must give."
             )
             first = sample.sheet.columns[keys[0]]
             proposal = proposal._replace(name=first.question or first.name)
