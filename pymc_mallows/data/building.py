@@ -10,7 +10,12 @@ from pymc_mallows.data.items import Label, check_items, item_indices
 from pymc_mallows.data.limits import MAX_COUNTED
 from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
 from pymc_mallows.data.parts import Parts, merge_equal_answers
-from pymc_mallows.data.rank_answers import answers_from_ranks, check_unranked, close_gaps, closes_gaps
+from pymc_mallows.data.rank_answers import (
+    answers_from_ranks,
+    check_unranked,
+    close_gaps,
+    closes_gaps,
+)
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
 from pymc_mallows.data.rows import NO_ROWS, as_pandas, check_counts, name_row, take_column
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights

@@ -17,7 +17,7 @@ def _top(rng, ranks, size, mistake):
 def _blanks(rng, ranks, size, mistake):
     """The ranks of all but `size` items."""
     blank = _random_items(rng, ranks.shape, size)
-    return pmm.Rankings.from_ranks(np.where(blank, np.nan, ranks), unranked="below")
+    return pmm.Rankings.from_ranks(np.where(blank, np.nan, ranks), unranked="missing")
 
 
 def _ties(rng, ranks, size, mistake):

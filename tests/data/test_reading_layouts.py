@@ -141,6 +141,7 @@ def test_ranks_on_a_free_scale_are_offered_as_scores(row):
         ("model_a,model_b,winner", ["model_a", "model_b", "tie (bothbad)"], {}),
         ("option1,option2,choice", ["Oak", "Fir", "draw"], {}),
         ("home,away,FTR", "HAD", {"layout": "duels", "marks": SIDES}),
+        ("Team 1,Team 2,FT", ["2-0", "1:3", "1 - 1"], {"higher_is_better": True}),
         ("team1,team2,score1,score2", ["2,0", "1,3", "1,1"], {"higher_is_better": True}),
     ],
 )
@@ -174,6 +175,21 @@ def test_best_and_worst_in_each_shape():
         assert read(text).to_numpy(list("pqrs")).tolist() == [[1, 2, 3, 4]]
     with refuses("row 3", "also the best"):
         read("best,worst\na,b\nc,c", layout="best-worst", columns=["best", "worst"], shown="all")
+
+
+@pytest.mark.parametrize("rows", ["1,,2\n,2,1\n2,1,", "Most,,Least\n,Least,Most\nLeast,Most,"])
+def test_marks_for_best_and_worst_are_not_offered_as_a_ranking(rows):
+    headings = ",".join(f"Like most and least? [Shown {number}]" for number in "123")
+    if rows[0].isdigit():
+        headings = ",".join(f"Like most and least? [{tree}]" for tree in TREES)
+    with refuses("a best and a worst") as refusal:
+        read(f"{headings}\n{rows}")
+    assert not offers(refusal.value)
+
+
+def test_a_word_for_unranked_does_not_hide_the_likeliest_column():
+    text = "race,car,position,grid\nA,x,1,2\nA,y,2,1\nA,z,DNF,3\nB,y,1,1\nB,x,2,3\nB,z,3,2"
+    assert advised(text).description.columns == ("position",)
 
 
 def test_a_choice_among_items_shown_is_no_ordering():

@@ -90,7 +90,7 @@ def answer(kind, ranks):
         "ties": [1, 2, 2, 4, 4],
         "blanks": [1, np.nan, 3, np.nan, 5],
     }
-    return pmm.Rankings.from_ranks(np.array(recorded[kind])[ranks - 1], unranked="below")
+    return pmm.Rankings.from_ranks(np.array(recorded[kind])[ranks - 1], unranked="missing")
 
 
 @pytest.mark.parametrize("kind", ["top", "ties", "blanks", "subset", "pairs"])

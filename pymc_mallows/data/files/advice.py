@@ -1,5 +1,6 @@
 """Advice that has been tried: an error offers only the keywords that read the file."""
 
+import itertools
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -9,7 +10,7 @@ from pymc_mallows.data.rankings import Rankings
 from pymc_mallows.errors import RankingError
 
 _MOST_OFFERS = 16
-_MOST_TRIALS = 48
+_TRIALS_PER_OFFER = 3
 _MOST_ITEMS_SHOWN = 6
 
 
@@ -21,6 +22,13 @@ class _Trial(NamedTuple):
     fault: str | None = None  # if they were not
 
 
+class _Outcome(NamedTuple):
+    """What came of a choice, and of those that it led to."""
+
+    offers: list[str]
+    fault: str | None
+
+
 def read_or_advise(read: Callable[[Keywords], Rankings], given: Keywords) -> Rankings:
     """Read with the given keywords, or raise an error that says which others would work."""
     try:
@@ -28,21 +36,35 @@ def read_or_advise(read: Callable[[Keywords], Rankings], given: Keywords) -> Ran
     except ChoiceNeeded as error:
         cause = error.cause
         choices = error.choices
+    # Each choice gets its share, so that the variants of the first do not crowd out the others.
+    share = max(_MOST_OFFERS // max(len(choices), 1), 2)
     offers: list[str] = []
-    failures: list[_Trial] = []
-    for number, trial in enumerate(_trials(read, given, [], choices), 1):
-        if trial.summary is not None:
-            offers.append(_offer(trial.choice, trial.summary))
-        elif trial.fault is not None:
-            failures.append(trial)
-        if len(offers) == _MOST_OFFERS or number == _MOST_TRIALS:
-            break
+    faults: list[str] = []
+    for choice in choices[:_MOST_OFFERS]:
+        trials = itertools.islice(_trials(read, given, [], [choice]), _TRIALS_PER_OFFER * share)
+        outcome = _outcome(trials, share)
+        offers += outcome.offers
+        if not offers and outcome.fault not in (None, cause):
+            faults.append(f"The likeliest reading fails too: {outcome.fault}")
+    # The likeliest reading comes first. If it fails, that may be the real cause.
+    message = " ".join([cause, *faults[:1]])
     if offers:
-        raise RankingError("\n".join([f"{cause} These keywords read the file:", *offers]))
-    faults = [trial.fault for trial in failures if trial.fault != cause]
-    raise RankingError(
-        f"{cause} The likeliest reading also fails: {faults[0]}" if faults else cause
-    )
+        message = "\n".join([f"{message} These keywords read the file:", *offers[:_MOST_OFFERS]])
+    raise RankingError(message)
+
+
+def _outcome(trials: Iterator[_Trial], most_offers: int) -> _Outcome:
+    offers = []
+    faults = []
+    for trial in trials:
+        if trial.summary is None:
+            faults.append(trial.fault)
+            continue
+        meaning = f" ({trial.choice.meaning})" if trial.choice.meaning else ""
+        offers.append(f"  {_call(trial.choice)}\n      gives {trial.summary}{meaning}")
+        if len(offers) == most_offers:
+            break
+    return _Outcome(offers=offers, fault=faults[0] if faults else None)
 
 
 def _trials(
@@ -78,7 +100,5 @@ def _summary(data: Rankings) -> str:
     return f"{data.n_items:,} items: {', '.join(names)}; {len(data):,} assessor{plural}"
 
 
-def _offer(choice: Choice, summary: str) -> str:
-    call = ", ".join(f"{name}={value!r}" for name, value in choice.keywords.items())
-    meaning = f" ({choice.meaning})" if choice.meaning else ""
-    return f"  {call}\n      gives {summary}{meaning}"
+def _call(choice: Choice) -> str:
+    return ", ".join(f"{name}={value!r}" for name, value in choice.keywords.items())

@@ -1,6 +1,7 @@
 """A row for each comparison: a winner and a loser, or two sides and an outcome."""
 
 import itertools
+import re
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,7 @@ from pymc_mallows.data.rows import NO_ROWS, check_counts, name_row, take_column
 from pymc_mallows.errors import RankingError
 
 _ROLES = ("assessor", "winner", "loser", "draw")
+_RESULT = re.compile(r"\s*(\d+(?:\.\d+)?) ?[-:\N{EN DASH}] ?(\d+(?:\.\d+)?)\s*")
 
 
 def read_pairs(sheet: Sheet, description: Description) -> Parts:
@@ -47,13 +49,26 @@ def read_duels(sheet: Sheet, description: Description) -> Parts:
         )
     filled = other.without_empty_rows(sheet, [*keys, *(description.assessor or ())])
     body = filled.body[list(keys)]
-    outcome = _by_outcome(body, description) if len(keys) == 3 else _by_scores(body, description)
+    if len(keys) == 3 and holds_results(body[keys[2]]):
+        body = pd.concat([body.iloc[:, :2], _split_results(body[keys[2]])], axis=1)
+    has_scores = body.shape[1] == 4
+    outcome = _by_scores(body, description) if has_scores else _by_outcome(body, description)
     is_decided = outcome != picks.NOTHING
     if not is_decided.any():
         raise RankingError(NO_ROWS)
     decided = filled._replace(body=filled.body[is_decided])
     notes = filled.notes | {"duels without an outcome left out": int((~is_decided).sum())}
     return _comparisons(decided, description, outcome[is_decided]).with_notes(before=notes)
+
+
+def holds_results(cells: pd.Series) -> bool:
+    """Whether every cell is two scores, such as "3-1"."""
+    distinct = cells.dropna().unique()
+    return len(distinct) > 0 and all(_RESULT.fullmatch(str(cell)) for cell in distinct)
+
+
+def _split_results(cells: pd.Series) -> pd.DataFrame:
+    return cells.astype("string").str.extract(_RESULT)
 
 
 def _by_outcome(body: pd.DataFrame, description: Description) -> np.ndarray:

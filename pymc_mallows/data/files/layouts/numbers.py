@@ -24,6 +24,8 @@ from pymc_mallows.data.scores import ranks_of_scores
 from pymc_mallows.data.weight_columns import check_weights, weight_of_each_assessor
 from pymc_mallows.errors import RankingError
 
+_MOST_WORDS_FOR_BLANKS = 4  # with more, the column is hardly one of numbers
+
 
 class _Numbers(NamedTuple):
     """A table with a row for each assessor."""
@@ -189,6 +191,6 @@ def column_numbers(cells: pd.Series, what: str, description: Description) -> np.
         raise ChoiceNeeded(
             f"In {name_row(cells.index, column.is_text.argmax())}, {what} has "
             f"{listed(texts[:1])}, which is not a number.",
-            choices if len(texts) == 1 else [],
+            choices if len(texts) <= _MOST_WORDS_FOR_BLANKS else [],
         )
     return column.values

@@ -65,7 +65,7 @@ def joined(sheet: Sheet, keys: Sequence[str]) -> pd.Series:
         names = texts[0].str.cat(texts[1:], sep=" ").str.strip()
         return names.mask(names == "")
     names = typed(sheet.body[keys[0]])
-    if names.dtype.kind == "f" and (names % 1 == 0).all():
+    if names.dtype.kind == "f" and ((names == names.round()) & (names.abs() < 2**53)).all():
         return names.astype(np.int64)
     return names
 

@@ -180,7 +180,7 @@ def _asking_for(
     if description.transpose:
         by_layout["transpose"] = True
     ways = [by_layout, by_layout | {"transpose": bool(description.transpose)}]
-    names = {each.name for each in _rivals(found, stated, question) if each.name}
+    names = {(each.name, each.code) for each in _rivals(found, stated, question) if each.name}
     if question is None and proposal.name and len(names) > 1:
         by_name = {"question": proposal.code or proposal.name}
         ways = [by_name, by_layout, by_name | by_layout]

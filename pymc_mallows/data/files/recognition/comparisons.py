@@ -6,8 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts import picks
+from pymc_mallows.data.files.layouts.comparisons import holds_results
 from pymc_mallows.data.files.recognition import long, rank_rows
 from pymc_mallows.data.files.recognition.places import without_picks
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
@@ -48,7 +50,7 @@ def duel_tables(sample: Sample) -> Iterator[Proposal]:
 def _possible_sides(sample: Sample) -> Iterator[tuple[str, str]]:
     """Two columns that draw on the same names, and that differ in nearly every row."""
     groups = [without_picks(sample, keys) for keys in sample.name_groups]
-    groups = [keys for keys in groups if len(keys) == 2]
+    groups = [keys[:2] for keys in groups if len(keys) == 2 or _first_two_belong(keys)]
     winners = sample.with_role("winner")
     if winners:  # then the sides can be numbers, or too few to share a name
         rest = [key for key in sample.free[:_MOST_COLUMNS] if key not in winners]
@@ -59,6 +61,13 @@ def _possible_sides(sample: Sample) -> Iterator[tuple[str, str]]:
             first, second = sample.names(sides).T
             if rank_rows.nearly_all((first != second) & (first != "") & (second != "")):
                 yield sides
+
+
+def _first_two_belong(keys: list[str]) -> bool:
+    """Whether two headings share a part that the third lacks: "home_team", "away_team", "city"."""
+    whole = [words.fold(key) for key in keys[:3]]
+    is_shared = picks.differing_parts(keys[:2]) != whole[:2]
+    return len(keys) > 2 and is_shared and picks.differing_parts(keys[:3]) == whole
 
 
 def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[Proposal]:
@@ -94,6 +103,16 @@ def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> I
     ]
     description = Description(layout="duels")
     doubt = f"The columns {listed(sides)} may be the sides of duels, with a score for each."
+    numbers.sort(key=lambda key: bool((sample.numbers([key]) % 1 > 0).any()))  # goals come first
+    for key in others:
+        if holds_results(sample.cells[key]):
+            yield Proposal(
+                replace(description, columns=(*sides, key)),
+                Fit.EVIDENT,
+                doubt=doubt,
+                settled_by=("layout", "higher_is_better"),
+                meaning=f"if {key!r} holds the sides' scores",
+            )
     for scores in itertools.combinations(numbers[:_MOST_COLUMNS], 2):
         is_parallel = picks.differing_parts(scores) == picks.differing_parts(sides)
         is_adjacent = np.diff([sample.free.index(key) for key in scores])[0] == 1

@@ -10,7 +10,7 @@ from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.recognition import name_rows, rank_rows
 from pymc_mallows.data.files.recognition.numbering import Numbered
-from pymc_mallows.data.files.recognition.places import AS_PLACES, holds_items
+from pymc_mallows.data.files.recognition.places import AS_PLACES, NOT_READ, holds_items
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
@@ -56,7 +56,17 @@ def worded_grids(sample: Sample, numbered: list[Numbered]) -> Iterator[Proposal]
             yield Proposal(Description(layout="ranks", columns=tuple(keys)), Fit.EVIDENT, question)
         elif set(keys) not in numbered_sets:
             proposal = as_numbers(sample, keys, question)._replace(code=code)
+            if _marks_best_and_worst(sample, keys, question):
+                doubt = f"The 1 and the 2 under {question!r} seem to mark a best and a worst. {NOT_READ}"
+                proposal = proposal._replace(doubt=doubt, settled_by=("layout",), is_offered=False)
             yield proposal if is_firm(sample, keys) else _unless_clean(sample, proposal, keys)
+
+
+def _marks_best_and_worst(sample: Sample, keys: list[str], question: str) -> bool:
+    """Such codes pass for the ranks of a top-2 list, and only the question tells them apart."""
+    wording = set(re.findall(r"\w+", words.fold(question)))
+    asks_for_both = wording >= {"best", "worst"} or wording >= {"most", "least"}
+    return asks_for_both and len(keys) > 2 and np.nanmax(sample.numbers(keys)) == 2
 
 
 def is_firm(sample: Sample, keys: list[str]) -> bool:

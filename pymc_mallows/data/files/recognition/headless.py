@@ -52,7 +52,11 @@ def _columns_of_names(sample: Sample) -> Iterator[Proposal]:
     if len(keys) < 2:
         return
     proposal = judge_places(sample, keys)
-    if _shares(sample, keys[0], keys) or not sample.sharing_names(keys):
+    if not sample.sharing_names(keys):
+        if proposal.doubt is None:  # there is only one answer
+            yield proposal
+        return
+    if _shares(sample, keys[0], keys):
         yield proposal
         return
     rest = judge_places(sample, keys[1:])

@@ -28,7 +28,7 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
         return
     cells = sample.sheet.body[keys].dropna(how="all")
     values = np.column_stack([words.numbers_in(cells[key], stated.marks).values for key in keys])
-    values = values.astype(float)
+    values = values.astype(float).clip(-MAX_ITEMS - 1, MAX_ITEMS + 1)
     is_judge = rank_rows.counts_those_ahead(values.T) & (np.nanmax(values, axis=0) > 1)
     # Beside such columns, any that stays in range is an assessor too, unless it is a mean.
     is_in_range = (np.nanmax(values, axis=0) <= len(values)) & ~(values % 0.5 > 0).any(axis=0)

@@ -158,7 +158,8 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
             if not sample.holds_text(item[0]) and len(sample.distinct(item[0])) <= 2:
                 continue
             are_ranks = stated.layout != "scores" and _are_ranks(head, assessor, key)
-            if are_ranks or sample.role(key) == "score" or len(numbers) == 1:
+            is_score = sample.role(key) == "score" or (sample.numbers([key]) % 1 > 0).any()
+            if are_ranks or is_score or len(numbers) == 1:
                 layout: Layout = "ranks" if are_ranks else "scores"
                 found.append(
                     Description(layout=layout, columns=(key,), item=item, assessor=assessor)
@@ -166,6 +167,7 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
     found = [each for each in found if each.layout == "ranks"] or found
     found = [each for each in found if sample.role((each.assessor or ())[0]) == "assessor"] or found
     found = [each for each in found if sample.holds_text((each.item or ())[0])] or found
+    found.sort(key=lambda each: sample.role((each.columns or ())[0]) not in ("rank", "score"))
     for description in found:
         yield Proposal(
             description,

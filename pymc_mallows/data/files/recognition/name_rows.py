@@ -49,3 +49,15 @@ def are_ticks(names: np.ndarray) -> bool:
     is_filled = names != ""
     has_gap = (~is_filled[:, :-1] & is_filled[:, 1:]).any()
     return bool(has_gap) and all(len(set(column) - {""}) <= 1 for column in names.T)
+
+
+def are_two_marks(names: np.ndarray) -> bool:
+    """Whether each row has the same two words, once each, scattered over more columns."""
+    lists = filled(names)
+    distinct = set(names.ravel()) - {""}
+    are_scattered = (names[:, 2:] != "").any()
+    return (
+        len(distinct) == 2
+        and are_scattered
+        and all(set(row) == distinct and len(row) == 2 for row in lists)
+    )

@@ -16,6 +16,7 @@ from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
 
 AS_PLACES = "if each column is a place, best first, and its cells are items"
+NOT_READ = "Reshape such blocks to a row for each item shown, as Rankings.from_best_worst takes."
 
 # Shares of the rows that repeat a name. Voters do, but ratings in words do far more often.
 _USUAL_REPEATS = 1 / 4
@@ -46,7 +47,7 @@ def numbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal
         proposal = judge_places(sample, group.keys)._replace(
             name=first.question or group.name or first.name, code=first.question_code
         )
-        if proposal.fit == Fit.REMOTE:
+        if proposal.fit == Fit.REMOTE or not proposal.is_offered:
             yield proposal
             continue
         if not group.is_complete:
@@ -54,7 +55,17 @@ def numbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal
                 f"The columns {listed(group.keys)} do not name each of the places from first on."
             )
             proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
+        elif _may_be_sides(sample, group.keys) and proposal.doubt is None:
+            doubt = f"The columns {listed(group.keys)} may be places, or the two sides of duels."
+            proposal = proposal._replace(doubt=doubt, settled_by=("layout", "unranked", "question"))
         yield from _with_neighbours(sample, proposal, numbered)
+
+
+def _may_be_sides(sample: Sample, keys: list[str]) -> bool:
+    """Two columns that are always filled, from more than two names, with others beside them."""
+    names = sample.names(keys)
+    is_pair = len(keys) == 2 and len(sample.free) > 2
+    return is_pair and bool((names != "").all()) and len(set(names.ravel())) > 2
 
 
 def judge_places(sample: Sample, keys: list[str]) -> Proposal:
@@ -63,6 +74,12 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     proposal = Proposal(description, Fit.REMOTE, meaning=AS_PLACES)
     names = sample.names(keys)
     where = f"the columns {listed(keys, most=3)}"
+    if name_rows.are_two_marks(names) and sample.cells[keys].count(axis=1).max() == 2:
+        doubt = (
+            f"The cells of {where} seem to mark a best and a worst. Then any columns of names may "
+            f"be the items shown, which have no order. {NOT_READ}"
+        )
+        return proposal._replace(fit=Fit.EVIDENT, doubt=doubt, is_offered=False)
     if name_rows.are_ticks(names):
         doubt = f"The cells of {where} are ticks, not items, so they hold no order."
         return proposal._replace(doubt=doubt, is_offered=False)
@@ -133,7 +150,7 @@ def unnumbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Propos
             proposal = proposal._replace(name=first.question or first.name)
             if len(keys) < len(group):  # they may as well be ratings in words
                 proposal = proposal._replace(fit=Fit.REMOTE, doubt=doubt, settled_by=())
-            elif proposal.fit > Fit.REMOTE:
+            elif proposal.fit > Fit.REMOTE and proposal.is_offered:
                 proposal = proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",))
             yield from _with_constant_neighbours(sample, proposal)
 
@@ -181,7 +198,11 @@ def places_in_rows(sample: Sample) -> Iterator[Proposal]:
     for keys in sample.name_groups:
         names = sample.names(keys)
         lists = name_rows.filled(names.T)
-        if len(names) > 2 and all(len(set(each)) == len(each) for each in lists):
+        if (
+            len(set(names.ravel()) - {""}) > 2
+            and len(names) > 2
+            and all(len(set(each)) == len(each) for each in lists)
+        ):
             yield Proposal(
                 Description(layout="orderings", columns=tuple(keys), transpose=True),
                 Fit.POSSIBLE if sample.sheet.has_headings else Fit.REMOTE,
