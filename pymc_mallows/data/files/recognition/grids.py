@@ -57,7 +57,7 @@ def worded_grids(sample: Sample, numbered: list[Numbered]) -> Iterator[Proposal]
         elif set(keys) not in numbered_sets:
             proposal = as_numbers(sample, keys, question)._replace(code=code)
             if _marks_best_and_worst(sample, keys, question):
-                doubt = f"The 1 and the 2 under {question!r} seem to mark a best and a worst. {NOT_READ}"
+                doubt = f"Under {question!r}, 1 and 2 seem to mark a best and a worst. {NOT_READ}"
                 proposal = proposal._replace(doubt=doubt, settled_by=("layout",), is_offered=False)
             yield proposal if is_firm(sample, keys) else _unless_clean(sample, proposal, keys)
 
