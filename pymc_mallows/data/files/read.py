@@ -51,7 +51,7 @@ def read_rankings(
     na_values: object = None,
     merge: Mapping[Any, Sequence[Any]] | None = None,
     allow_cycles: bool = False,
-    header: bool | None = None,
+    header: bool | int | None = None,
     sheet: str | None = None,
     sep: str | None = None,
     encoding: str | None = None,
@@ -69,9 +69,9 @@ def read_rankings(
         CSV, TSV, .xlsx, SPSS's .sav, Stata's .dta, or PrefLib's .soc, .soi, .toc or .toi.
     question : str, optional
         Some words of the question, its code, or the start of its columns' headings.
-    unranked : {"below", "unseen"}, optional
+    unranked : {"below", "unseen", "missing"}, optional
         What it means that an answer omits an item: that it comes lower, or was not compared.
-        Either closes up any gaps in the ranks.
+        Either closes up any gaps in the ranks. With "missing", the omitted items fill the gaps.
     items : sequence of str or int, optional
         All the items, in the order wanted. It picks the columns of a plain rank table, and adds
         items that nobody ranked.
@@ -111,8 +111,8 @@ def read_rankings(
         Names to read as one item, as in :meth:`Rankings.merge_items`.
     allow_cycles : bool, default False
         Keep comparisons that contradict each other, for ``fit(data, mistakes=True)``.
-    header : bool, optional
-        Whether the table has headings.
+    header : bool or int, optional
+        Whether the table has headings, or the row in which they start, counting from 1.
     sheet : str, optional
         The sheet of a workbook.
     sep : str, optional
@@ -168,6 +168,7 @@ def _read_sheet(source: Source, keywords: Keywords) -> Parts:
     try:
         description = choose(sheet, stated_description(keywords, sheet), keywords.get("question"))
     except ChoiceNeeded as error:
+        error.cause = f"{sheet.remark} {error.cause}".strip()
         if source.is_statistical and "value_labels" not in keywords:
             error.choices.insert(0, Choice({"value_labels": False}, "if the codes are the numbers"))
         raise

@@ -1,5 +1,8 @@
 """A row for each comparison: a winner and a loser, or two sides and an outcome."""
 
+import itertools
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -12,12 +15,14 @@ from pymc_mallows.data.files.layouts.places import marked_cells
 from pymc_mallows.data.files.layouts.spelling import RESPELLED, spell_alike
 from pymc_mallows.data.files.sheets.sheet import Sheet
 from pymc_mallows.data.items import listed
+from pymc_mallows.data.limits import MAX_COUNTED
 from pymc_mallows.data.pair_tables import from_pairs
 from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.rows import NO_ROWS, check_counts, name_row, take_column
 from pymc_mallows.errors import RankingError
 
 _ROLES = ("assessor", "winner", "loser", "draw")
+_RESULT = re.compile(r"\s*(\d+(?:\.\d+)?) ?[-:\N{EN DASH}] ?(\d+(?:\.\d+)?)\s*")
 
 
 def read_pairs(sheet: Sheet, description: Description) -> Parts:
@@ -44,13 +49,26 @@ def read_duels(sheet: Sheet, description: Description) -> Parts:
         )
     filled = other.without_empty_rows(sheet, [*keys, *(description.assessor or ())])
     body = filled.body[list(keys)]
-    outcome = _by_outcome(body, description) if len(keys) == 3 else _by_scores(body, description)
+    if len(keys) == 3 and holds_results(body[keys[2]]):
+        body = pd.concat([body.iloc[:, :2], _split_results(body[keys[2]])], axis=1)
+    has_scores = body.shape[1] == 4
+    outcome = _by_scores(body, description) if has_scores else _by_outcome(body, description)
     is_decided = outcome != picks.NOTHING
     if not is_decided.any():
         raise RankingError(NO_ROWS)
     decided = filled._replace(body=filled.body[is_decided])
     notes = filled.notes | {"duels without an outcome left out": int((~is_decided).sum())}
     return _comparisons(decided, description, outcome[is_decided]).with_notes(before=notes)
+
+
+def holds_results(cells: pd.Series) -> bool:
+    """Whether every cell is two scores, such as "3-1"."""
+    distinct = cells.dropna().unique()
+    return len(distinct) > 0 and all(_RESULT.fullmatch(str(cell)) for cell in distinct)
+
+
+def _split_results(cells: pd.Series) -> pd.DataFrame:
+    return cells.astype("string").str.extract(_RESULT)
 
 
 def _by_outcome(body: pd.DataFrame, description: Description) -> np.ndarray:
@@ -72,14 +90,15 @@ def _meanings_of_outcomes(cells: pd.Series) -> list[Choice]:
     values = sorted(cells.dropna().unique().tolist(), key=str)
     if len(values) not in (2, 3):
         return []
+    sides = list(itertools.permutations(values, 2))
+    if values in ([0, 0.5, 1], [-1, 0, 1]):  # the first side's points
+        sides = [(values[2], values[0]), (values[0], values[2])]
     return [
         Choice(
             {"marks": dict.fromkeys(values, "draw") | {first: "first", second: "second"}},
             f"if {first!r} is a win for the first side and {second!r} for the second",
         )
-        for first in values
-        for second in values
-        if first != second
+        for first, second in sides
     ]
 
 
@@ -114,18 +133,21 @@ def _comparisons(sheet: Sheet, description: Description, outcome: np.ndarray) ->
         draw=outcome == picks.DRAW,
     )
     notes = {RESPELLED: int(spelled.respelled_rows().sum())}
+    repeats = np.ones(len(table), int)
     if counts is not None:
-        repeats = check_counts(counts, sides.index)
+        repeats = check_counts(counts, sides.index, MAX_COUNTED)
         notes |= other.added_by_counts(counts, "comparisons")
         notes["rows left out for a count of 0"] = int((repeats == 0).sum())
+    allow_cycles = bool(description.allow_cycles)
     if description.assessor:
         table["assessor"] = other.joined(sheet, description.assessor).array
-    else:  # each comparison is then made by an assessor of its own
-        if counts is not None:
-            rows = np.repeat(np.arange(len(table)), repeats)
-            table = table.iloc[rows]
-            weights = weights.iloc[rows] if isinstance(weights, pd.Series) else None
-            counts = None
-        table["assessor"] = np.arange(len(table))
-    parts = from_pairs(table, description.items, counts, weights, bool(description.allow_cycles))
+        parts = from_pairs(table, description.items, counts, weights, allow_cycles)
+        return parts.with_notes(after=notes)
+    # Each comparison is made by an assessor of its own, so a count is that many assessors.
+    table["assessor"] = np.arange(len(table))
+    is_kept = np.minimum(repeats, 1) if repeats.min() == 0 else None
+    parts = from_pairs(table, description.items, is_kept, weights, allow_cycles)
+    parts = parts._replace(
+        assessors=None, repeats=repeats[repeats > 0] if repeats.max() > 1 else None
+    )
     return parts.with_notes(after=notes)

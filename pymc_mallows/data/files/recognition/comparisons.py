@@ -6,9 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts import picks
+from pymc_mallows.data.files.layouts.comparisons import holds_results
 from pymc_mallows.data.files.recognition import long, rank_rows
+from pymc_mallows.data.files.recognition.places import without_picks
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
@@ -36,14 +39,18 @@ def duel_tables(sample: Sample) -> Iterator[Proposal]:
         return
     for sides in _possible_sides(sample):
         others = [key for key in sample.free if key not in sides and not sample.is_empty(key)]
-        found = [each for key in others for each in _with_outcome(sample, sides, key)]
+        outcomes = [key for key in others if sample.role(key) == "winner"] or others
+        found = [each for key in outcomes for each in _with_outcome(sample, sides, key)]
         sure = [each for each in found if each.doubt is None]
-        yield from sure or [*_with_scores(sample, sides, others), *found]
+        scored = list(_with_scores(sample, sides, others))
+        parallel = [each for each in scored if each.fit == Fit.EVIDENT]
+        yield from sure or parallel or [*scored, *found]
 
 
 def _possible_sides(sample: Sample) -> Iterator[tuple[str, str]]:
     """Two columns that draw on the same names, and that differ in nearly every row."""
-    groups = [keys for keys in sample.name_groups if len(keys) <= 3]
+    groups = [without_picks(sample, keys) for keys in sample.name_groups]
+    groups = [keys[:2] for keys in groups if len(keys) == 2 or _first_two_belong(keys)]
     winners = sample.with_role("winner")
     if winners:  # then the sides can be numbers, or too few to share a name
         rest = [key for key in sample.free[:_MOST_COLUMNS] if key not in winners]
@@ -54,6 +61,13 @@ def _possible_sides(sample: Sample) -> Iterator[tuple[str, str]]:
             first, second = sample.names(sides).T
             if rank_rows.nearly_all((first != second) & (first != "") & (second != "")):
                 yield sides
+
+
+def _first_two_belong(keys: list[str]) -> bool:
+    """Whether two headings share a part that the third lacks: "home_team", "away_team", "city"."""
+    whole = [words.fold(key) for key in keys[:3]]
+    is_shared = picks.differing_parts(keys[:2]) != whole[:2]
+    return len(keys) > 2 and is_shared and picks.differing_parts(keys[:3]) == whole
 
 
 def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[Proposal]:
@@ -75,6 +89,7 @@ def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[
         yield proposal
     elif len(values) in (2, 3) and not values & pool and len(pool) > 2:
         yield proposal._replace(
+            name="",
             fit=Fit.EVIDENT if values <= _OUTCOME_CODES else Fit.POSSIBLE,
             doubt=f"The columns {listed(sides)} may be the sides of duels with an outcome.",
             settled_by=("layout",),
@@ -88,6 +103,16 @@ def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> I
     ]
     description = Description(layout="duels")
     doubt = f"The columns {listed(sides)} may be the sides of duels, with a score for each."
+    numbers.sort(key=lambda key: bool((sample.numbers([key]) % 1 > 0).any()))  # goals come first
+    for key in others:
+        if holds_results(sample.cells[key]):
+            yield Proposal(
+                replace(description, columns=(*sides, key)),
+                Fit.EVIDENT,
+                doubt=doubt,
+                settled_by=("layout", "higher_is_better"),
+                meaning=f"if {key!r} holds the sides' scores",
+            )
     for scores in itertools.combinations(numbers[:_MOST_COLUMNS], 2):
         is_parallel = picks.differing_parts(scores) == picks.differing_parts(sides)
         is_adjacent = np.diff([sample.free.index(key) for key in scores])[0] == 1
@@ -95,7 +120,6 @@ def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> I
             yield Proposal(
                 replace(description, columns=(*sides, *scores)),
                 Fit.EVIDENT if is_parallel else Fit.POSSIBLE,
-                scores[0],
                 doubt=doubt,
                 settled_by=("layout", "higher_is_better"),
                 meaning=f"if {listed(scores)} are the sides' scores",

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 import numpy as np
-import pandas as pd
 
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description, Layout
@@ -27,14 +26,18 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
     keys = [key for key in keys if sample.sheet.columns[key].name or not sample.sheet.has_headings]
     if not keys:
         return
-    values = sample.sheet.body[keys].dropna(how="all").apply(_numbers).to_numpy(float)
+    cells = sample.sheet.body[keys].dropna(how="all")
+    values = np.column_stack([words.numbers_in(cells[key], stated.marks).values for key in keys])
+    values = values.astype(float).clip(-MAX_ITEMS - 1, MAX_ITEMS + 1)
     is_judge = rank_rows.counts_those_ahead(values.T) & (np.nanmax(values, axis=0) > 1)
-    # Beside such columns, any that stays in range is an assessor too, perhaps with a slip.
-    is_in_range = np.nanmax(values, axis=0) <= len(values)
+    # Beside such columns, any that stays in range is an assessor too, unless it is a mean.
+    is_in_range = (np.nanmax(values, axis=0) <= len(values)) & ~(values % 0.5 > 0).any(axis=0)
     judges = [key for key, fits in zip(keys, is_in_range, strict=True) if fits]
     names_items = bool(item) and (bool(stated.item) or sample.role(item[0]) == "item")
     if rank_rows.most(is_judge) and (len(judges) > 1 or names_items) and stated.layout != "scores":
         fit = _fit_of_ranks(sample, values[:, is_in_range], item, names_items)
+        silent = [key for key in sample.free if _is_silent(sample, key)]
+        judges = [key for key in sample.free if key in judges or key in silent]
         doubt = (
             f"Each of the columns {listed(judges, most=4)} is a whole ranking, so the columns seem "
             "to be assessors and the rows items."
@@ -57,8 +60,9 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
         yield proposal
 
 
-def _numbers(cells: pd.Series) -> np.ndarray:
-    return words.numbers_in(cells).values
+def _is_silent(sample: Sample, key: str) -> bool:
+    """Whether the column could be an assessor who gave no answer."""
+    return sample.is_empty(key) and bool(sample.sheet.columns[key].name) and not sample.role(key)
 
 
 def _fit_of_ranks(

@@ -141,7 +141,8 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
     """Any two columns that tell the rows apart, with a column of numbers beside them."""
     stated = sample.stated
     head = sample.sheet.body.head(_HEAD_ROWS).dropna(how="all")
-    candidates = groupings(sample, [])
+    in_grids = [key for key in sample.free if sample.sheet.columns[key].question]
+    candidates = groupings(sample, in_grids)
     numbers = [key for key in sample.free if sample.holds_bare_numbers(key)][:_MOST_CANDIDATES]
     found = []
     for assessor, item in itertools.product(
@@ -153,14 +154,20 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
         for key in numbers:
             if key in (*assessor, *item):
                 continue
+            # A few columns of 1 and 2 can pass for anything.
+            if not sample.holds_text(item[0]) and len(sample.distinct(item[0])) <= 2:
+                continue
             are_ranks = stated.layout != "scores" and _are_ranks(head, assessor, key)
-            if are_ranks or sample.role(key) == "score" or len(numbers) == 1:
+            is_score = sample.role(key) == "score" or (sample.numbers([key]) % 1 > 0).any()
+            if are_ranks or is_score or len(numbers) == 1:
                 layout: Layout = "ranks" if are_ranks else "scores"
                 found.append(
                     Description(layout=layout, columns=(key,), item=item, assessor=assessor)
                 )
     found = [each for each in found if each.layout == "ranks"] or found
+    found = [each for each in found if sample.role((each.assessor or ())[0]) == "assessor"] or found
     found = [each for each in found if sample.holds_text((each.item or ())[0])] or found
+    found.sort(key=lambda each: sample.role((each.columns or ())[0]) not in ("rank", "score"))
     for description in found:
         yield Proposal(
             description,

@@ -16,7 +16,11 @@ from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
 
 AS_PLACES = "if each column is a place, best first, and its cells are items"
+NOT_READ = "Reshape such blocks to a row for each item shown, as Rankings.from_best_worst takes."
 
+# Shares of the rows that repeat a name. Voters do, but ratings in words do far more often.
+_USUAL_REPEATS = 1 / 4
+_MOST_REPEATS = 1 / 2
 _FEW_ANSWERS = 10  # so few distinct ones can all agree on an order by chance
 
 
@@ -43,7 +47,7 @@ def numbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal
         proposal = judge_places(sample, group.keys)._replace(
             name=first.question or group.name or first.name, code=first.question_code
         )
-        if proposal.fit == Fit.REMOTE:
+        if proposal.fit == Fit.REMOTE or not proposal.is_offered:
             yield proposal
             continue
         if not group.is_complete:
@@ -51,7 +55,17 @@ def numbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal
                 f"The columns {listed(group.keys)} do not name each of the places from first on."
             )
             proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
+        elif _may_be_sides(sample, group.keys) and proposal.doubt is None:
+            doubt = f"The columns {listed(group.keys)} may be places, or the two sides of duels."
+            proposal = proposal._replace(doubt=doubt, settled_by=("layout", "unranked", "question"))
         yield from _with_neighbours(sample, proposal, numbered)
+
+
+def _may_be_sides(sample: Sample, keys: list[str]) -> bool:
+    """Two columns that are always filled, from more than two names, with others beside them."""
+    names = sample.names(keys)
+    is_pair = len(keys) == 2 and len(sample.free) > 2
+    return is_pair and bool((names != "").all()) and len(set(names.ravel())) > 2
 
 
 def judge_places(sample: Sample, keys: list[str]) -> Proposal:
@@ -60,12 +74,23 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     proposal = Proposal(description, Fit.REMOTE, meaning=AS_PLACES)
     names = sample.names(keys)
     where = f"the columns {listed(keys, most=3)}"
+    if name_rows.are_two_marks(names) and sample.cells[keys].count(axis=1).max() == 2:
+        doubt = (
+            f"The cells of {where} seem to mark a best and a worst. Then any columns of names may "
+            f"be the items shown, which have no order. {NOT_READ}"
+        )
+        return proposal._replace(fit=Fit.EVIDENT, doubt=doubt, is_offered=False)
     if name_rows.are_ticks(names):
         doubt = f"The cells of {where} are ticks, not items, so they hold no order."
         return proposal._replace(doubt=doubt, is_offered=False)
-    if name_rows.often_repeat(np.where(names != "", sample.cells[keys].to_numpy(str), "")):
-        doubt = f"Many rows repeat a name in {where}, as ratings in words do."
-        return proposal._replace(doubt=doubt, settled_by=("layout",))
+    repeat_share = name_rows.repeat_share(
+        np.where(names != "", sample.cells[keys].to_numpy(str), "")
+    )
+    doubt = f"Many rows repeat a name in {where}, as ratings in words do."
+    if repeat_share > _MOST_REPEATS:
+        return proposal._replace(doubt=doubt, is_offered=False)
+    if repeat_share > _USUAL_REPEATS:
+        return proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout", "unranked"))
     if name_rows.is_reordered(names):
         return proposal._replace(fit=Fit.EVIDENT)
     n_answers = len(set(name_rows.filled(names)))
@@ -96,32 +121,48 @@ def _with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> 
                     f"The column {key!r} picks one of {listed(keys, most=3)}, so those may be "
                     "the items shown, and not places."
                 )
+                as_best = Description(layout="best-worst", columns=(key,), shown=tuple(keys))
+                yield Proposal(as_best, proposal.fit, doubt=doubt, meaning="if it is their best")
                 proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
     if not further:
         yield proposal
         return
     doubt = f"The column {listed(further)} holds the same names as the places, so it may be one."
-    yield proposal._replace(doubt=doubt, settled_by=(), meaning="if it is no place")
-    wider = tuple(key for key in sample.free if key in keys or key in further)
+    before = [key for key in further if sample.free.index(key) < sample.free.index(keys[0])]
+    wider = (*before, *keys, *further[len(before) :])
     description = Description(layout="orderings", columns=wider)
     yield Proposal(description, proposal.fit, proposal.name, doubt=doubt, meaning="if it is one")
+    yield proposal._replace(doubt=doubt, settled_by=(), meaning="if it is no place")
 
 
 def unnumbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal]:
     """Columns that draw on the same names, under headings that do not say that they are places."""
     numbered = {key for group in groups for key in group.keys}
-    for keys in sample.name_groups:
-        if numbered.isdisjoint(keys) and not sample.holds_numbers(keys):
+    for group in sample.name_groups:
+        keys = without_picks(sample, group)
+        if len(keys) > 1 and numbered.isdisjoint(keys) and not sample.holds_numbers(keys):
             proposal = judge_places(sample, keys)
             doubt = (
-                f"The columns {listed(keys, most=4)} draw on the same names. They may be places, "
-                "or the names may be words for ranks."
+                f"The columns {listed(keys, most=4)} draw on the same names. They may be places. "
+                "Or the names may be words for ranks, whose numbers the keyword marks must give."
             )
             first = sample.sheet.columns[keys[0]]
             proposal = proposal._replace(name=first.question or first.name)
-            if proposal.fit > Fit.REMOTE:
+            if len(keys) < len(group):  # they may as well be ratings in words
+                proposal = proposal._replace(fit=Fit.REMOTE, doubt=doubt, settled_by=())
+            elif proposal.fit > Fit.REMOTE and proposal.is_offered:
                 proposal = proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",))
             yield from _with_constant_neighbours(sample, proposal)
+
+
+def without_picks(sample: Sample, keys: list[str]) -> list[str]:
+    """Leave out each column that mostly repeats a name from an earlier one, as a favourite does."""
+    kept = keys[:1]
+    for key in keys[1:]:
+        own = sample.column_names(key)
+        if not most((sample.names(kept) == own[:, None]).any(axis=1)[own != ""]):
+            kept.append(key)
+    return kept
 
 
 def _with_constant_neighbours(sample: Sample, proposal: Proposal) -> Iterator[Proposal]:
@@ -157,7 +198,11 @@ def places_in_rows(sample: Sample) -> Iterator[Proposal]:
     for keys in sample.name_groups:
         names = sample.names(keys)
         lists = name_rows.filled(names.T)
-        if len(names) > 2 and all(len(set(each)) == len(each) for each in lists):
+        if (
+            len(set(names.ravel()) - {""}) > 2
+            and len(names) > 2
+            and all(len(set(each)) == len(each) for each in lists)
+        ):
             yield Proposal(
                 Description(layout="orderings", columns=tuple(keys), transpose=True),
                 Fit.POSSIBLE if sample.sheet.has_headings else Fit.REMOTE,
