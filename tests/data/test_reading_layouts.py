@@ -84,6 +84,21 @@ def test_a_grid_of_marks_with_codes_and_an_overvote():
     assert data.notes["ballots ended by an overvote"] == 1
 
 
+def test_a_fault_in_a_grid_of_marks_does_not_lose_its_item():
+    text = "M:1:a,M:1:b,M:1:c,M:2:a,M:2:b\n" + "1,0,0,0,1\n0,0,1,1,0\n" * 2
+    assert read(text, unranked="below").items == ("a", "b", "c")
+    with refuses("row 6", "'M:1:b'", "#REF"):
+        read(text + "0,#REF!,0,1,0", unranked="below")
+
+
+@pytest.mark.parametrize("ticks", ["0101", "0000"])
+def test_a_column_of_ticks_beside_ranks_is_a_covariate(ticks):
+    rows = [
+        f"{tick},{row}" for tick, row in zip(ticks, ["1,2,", ",1,2", "2,,1", "1,,"], strict=True)
+    ]
+    assert read("\n".join(["owns,a,b,c", *rows]), unranked="below").items == ("a", "b", "c")
+
+
 def test_numbers_beside_ballots_without_headings_may_be_counts():
     text = "id1,20,a,b,c\nid2,5,b,a,c\nid3,5,c,b,a"
     assert len(advised(text)) == 30

@@ -39,9 +39,13 @@ def duel_tables(sample: Sample) -> Iterator[Proposal]:
         return
     for sides in _possible_sides(sample):
         others = [key for key in sample.free if key not in sides and not sample.is_empty(key)]
+        others = [key for key in others if sample.role(key) not in ("assessor", "background")]
         outcomes = [key for key in others if sample.role(key) == "winner"] or others
         found = [each for key in outcomes for each in _with_outcome(sample, sides, key)]
         sure = [each for each in found if each.doubt is None]
+        if sample.stated.unranked and sample.stated.layout != "duels":  # which duels do not need
+            yield from sure
+            continue
         scored = list(_with_scores(sample, sides, others))
         parallel = [each for each in scored if each.fit == Fit.EVIDENT]
         yield from sure or parallel or [*scored, *found]
@@ -98,9 +102,7 @@ def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[
 
 def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> Iterator[Proposal]:
     """Two columns of numbers whose headings differ as the sides' do, or that stand side by side."""
-    numbers = [
-        key for key in others if sample.holds_bare_numbers(key) and sample.role(key) != "assessor"
-    ]
+    numbers = [key for key in others if sample.holds_bare_numbers(key)]
     description = Description(layout="duels")
     doubt = f"The columns {listed(sides)} may be the sides of duels, with a score for each."
     numbers.sort(key=lambda key: bool((sample.numbers([key]) % 1 > 0).any()))  # goals come first

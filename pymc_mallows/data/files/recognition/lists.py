@@ -66,7 +66,7 @@ def _as_lists(sample: Sample, key: str, cells: list[str], separator: str) -> Ite
         yield proposal._replace(
             fit=Fit.POSSIBLE if is_reordered else Fit.REMOTE,
             doubt=f"The lists in the column {key!r} may be ticked boxes, which have no order.",
-            settled_by=("layout", "question", "item_sep", *["unranked"] * is_reordered),
+            settled_by=("layout", "question", "item_sep", "unranked"),
         )
 
 

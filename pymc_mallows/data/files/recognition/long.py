@@ -142,8 +142,9 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
     stated = sample.stated
     head = sample.sheet.body.head(_HEAD_ROWS).dropna(how="all")
     in_grids = [key for key in sample.free if sample.sheet.columns[key].question]
-    candidates = groupings(sample, in_grids)
+    candidates = [key for key in groupings(sample, in_grids) if head[key].notna().all()]
     numbers = [key for key in sample.free if sample.holds_bare_numbers(key)][:_MOST_CANDIDATES]
+    numbers = [key for key in numbers if sample.role(key) not in ("assessor", "background")]
     found = []
     for assessor, item in itertools.product(
         [stated.assessor] if stated.assessor else [(key,) for key in candidates],

@@ -12,7 +12,7 @@ from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts.places import MARKED, UNMARKED
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
-from pymc_mallows.data.files.recognition.rank_rows import nearly_all
+from pymc_mallows.data.files.recognition.rank_rows import most, nearly_all
 from pymc_mallows.data.files.recognition.sample import Sample
 
 _NUMBER = re.compile(r"(\d{1,9})(?:st|nd|rd|th)?")
@@ -32,7 +32,7 @@ class _Box(NamedTuple):
 
 def grids_of_marks(sample: Sample) -> Iterator[Proposal]:
     numbered = [key for key in sample.free if _NUMBER.search(sample.sheet.columns[key].name)]
-    keys = [key for key in numbered if sample.distinct(key) <= MARKED | UNMARKED]
+    keys = [key for key in numbered if _holds_marks(sample, key)]
     if len(keys) < _LEAST_COLUMNS:
         return
     headings = {key: _OWN_CODE.sub("", sample.sheet.columns[key].name) for key in keys}
@@ -47,6 +47,12 @@ def grids_of_marks(sample: Sample) -> Iterator[Proposal]:
                 yield proposal
 
 
+def _holds_marks(sample: Sample, key: str) -> bool:
+    """A column with a few other cells is kept, so that those are reported."""
+    names = sample.column_names(key)
+    return most(np.array([name in MARKED or name in UNMARKED for name in names]))
+
+
 def _contests(headings: dict[str, str], slot: int) -> list[list[_Box]]:
     """The boxes of each contest, taking this one of a heading's numbers for the place."""
     by_item = defaultdict(list)
@@ -56,12 +62,21 @@ def _contests(headings: dict[str, str], slot: int) -> list[list[_Box]]:
             match = numbers[slot]
             box = _Box(key, heading[: match.start()], int(match[1]), heading[match.end() :])
             by_item[box.before, box.after].append(box)
-    contests: dict[tuple[str, int], list[_Box]] = defaultdict(list)
-    for (before, after), boxes in by_item.items():
-        if len(boxes) > 1 and sorted(box.place for box in boxes) == list(range(1, len(boxes) + 1)):
-            has_name_after = any(other != after for _, other in by_item)
-            contests[before if has_name_after else "", len(boxes)] += boxes
-    return [boxes for boxes in contests.values() if len(boxes) >= _LEAST_COLUMNS]
+    has_name_after = len({after for _, after in by_item}) > 1
+    contests = defaultdict(list)
+    for (before, _), boxes in by_item.items():
+        contests[before if has_name_after else ""].append(boxes)
+    # An item may lack a box, but two of them must have one for each place from the first.
+    return [
+        [box for boxes in items for box in boxes]
+        for items in contests.values()
+        if sum(map(_run_from_first, items)) > 1
+    ]
+
+
+def _run_from_first(boxes: list[_Box]) -> bool:
+    places = sorted(box.place for box in boxes)
+    return len(places) > 1 and places == list(range(1, len(places) + 1))
 
 
 def _as_marks(sample: Sample, boxes: list[_Box]) -> Proposal | None:
@@ -70,7 +85,10 @@ def _as_marks(sample: Sample, boxes: list[_Box]) -> Proposal | None:
     places = np.array([box.place for box in boxes])
     if len(set(zip(items, places, strict=True))) < len(boxes) or len(set(items)) < 2:
         return None
-    is_marked = np.isin(sample.names([box.key for box in boxes]), list(MARKED))
+    names = sample.names([box.key for box in boxes])
+    if not nearly_all(np.isin(names, [*MARKED, *UNMARKED])):
+        return None
+    is_marked = np.isin(names, list(MARKED))
     is_marked = is_marked[is_marked.any(axis=1)]
     in_place = np.array([is_marked[:, places == place].sum(axis=1) for place in set(places)])
     if not nearly_all(in_place <= 1):

@@ -34,6 +34,12 @@ def repeat_share(rows: Rows) -> float:
     return float(np.mean(has_repeat or [False]))
 
 
+def repeats_by_chance(names: np.ndarray) -> float:
+    """How often two cells that have nothing to do with each other hold the same name."""
+    _, counts = np.unique(names[names != ""].astype(str), return_counts=True)
+    return float((counts**2).sum() / max(counts.sum(), 1) ** 2)
+
+
 def often_repeat(rows: Rows) -> bool:
     """Voters do repeat a name, but ratings do so in most rows."""
     return repeat_share(rows) > 1 / 2
@@ -55,7 +61,7 @@ def are_two_marks(names: np.ndarray) -> bool:
     """Whether each row has the same two words, once each, scattered over more columns."""
     lists = filled(names)
     distinct = set(names.ravel()) - {""}
-    are_scattered = (names[:, 2:] != "").any()
+    are_scattered = len(lists) > 2 and (names[:, 2:] != "").any()
     return (
         len(distinct) == 2
         and are_scattered

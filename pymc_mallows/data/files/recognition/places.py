@@ -89,6 +89,8 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     doubt = f"Many rows repeat a name in {where}, as ratings in words do."
     if repeat_share > _MOST_REPEATS:
         return proposal._replace(doubt=doubt, is_offered=False)
+    if len(keys) == 2 and repeat_share > name_rows.repeats_by_chance(names) / 2:
+        return proposal._replace(doubt=doubt, settled_by=("layout", "question"))
     if repeat_share > _USUAL_REPEATS:
         return proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout", "unranked"))
     if name_rows.is_reordered(names):

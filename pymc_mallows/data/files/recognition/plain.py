@@ -70,6 +70,7 @@ def _without_covariates(sample: Sample, pool: list[str]) -> list[str]:
         for key, far, own in zip(pool, is_far.T, values.T, strict=True)
         if len(values) < _FEW_ROWS or not rank_rows.most(far[~np.isnan(own)])
     ]
+    keys = _without_ticks(sample, keys)
     for role in _COVARIATE_ROLES:
         for key in [key for key in keys if sample.role(key) == role]:
             if not _is_needed(sample, key, keys):
@@ -85,6 +86,17 @@ def _without_covariates(sample: Sample, pool: list[str]) -> list[str]:
         if not (own > len(keys) + 1).any() or not rank_rows.most(is_wrong[~np.isnan(own), index]):
             return keys
     return [key for index, key in enumerate(keys) if index not in suspects]
+
+
+def _without_ticks(sample: Sample, keys: list[str]) -> list[str]:
+    """Leave out the columns of 0 and 1, if the others show that 0 is no rank and no blank."""
+    ticks = [key for key in keys if sample.distinct(key) in ({"0"}, {"0", "1"})]
+    others = sample.numbers([key for key in keys if key not in ticks])
+    if (others == 0).any():
+        return keys
+    if not np.isnan(others).any():  # then zeros alone may be an item that is first, or unranked
+        ticks = [key for key in ticks if "1" in sample.distinct(key)]
+    return [key for key in keys if key not in ticks]
 
 
 def _is_needed(sample: Sample, key: str, keys: list[str]) -> bool:
@@ -126,9 +138,10 @@ def _suspects(values: np.ndarray) -> list[int]:
 
 
 def _as_ranks(sample: Sample, keys: list[str], suspects: list[str]) -> Iterator[Proposal]:
-    doubt = _misfit(sample, keys, suspects) if suspects else None
-    if not suspects:
-        suspects, doubt = _idle_columns(sample, keys)
+    idle, doubt = _idle_columns(sample, [key for key in keys if key not in suspects])
+    if suspects:
+        doubt = f"{_misfit(sample, keys, suspects)} {doubt or ''}".strip()
+    suspects = suspects + idle
     values = _ranks(sample, [key for key in keys if key not in suspects])
     is_clean = rank_rows.nearly_all(rank_rows.is_strict(values))
     fit = Fit.EVIDENT if is_clean and values.shape[1] > 2 and (values > 1).any() else Fit.POSSIBLE
@@ -182,7 +195,7 @@ def _idle_columns(sample: Sample, keys: list[str]) -> tuple[list[str], str | Non
     empty = [key for key in keys[:first] + keys[last:] if sample.sheet.body[key].isna().all()]
     n_others = len(keys) - len(empty)
     ranks_all_others = (~np.isnan(values)).sum(axis=1) == n_others
-    if empty and ranks_all_others.any() and np.nanmax(values, initial=0) <= n_others:
+    if empty and rank_rows.most(ranks_all_others) and np.nanmax(values, initial=0) <= n_others:
         return empty, f"The column {listed(empty)} is empty. It may be an item that nobody ranked."
     if len(values) >= _MANY_ROWS:
         is_last = (values == np.nanmax(values, axis=1, keepdims=True)).all(axis=0)

@@ -67,6 +67,8 @@ def _plain_table(sample: Sample, found: list[Proposal]) -> list[Proposal]:
     wide = [each for each in found if not each.description.transpose and sample.sheet.has_headings]
     if any(each.fit == Fit.EVIDENT and each.columns == own[0].columns for each in wide if own):
         return []  # a grid says more: which of its headings are items, and what else they could be
+    in_grids = {key for each in wide if each.fit == Fit.EVIDENT for key in each.columns}
+    own = [each for each in own if each.doubt is None or in_grids.isdisjoint(each.columns)]
     return [each for each in own if all(each.columns != other.columns for other in wide)]
 
 
