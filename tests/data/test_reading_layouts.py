@@ -111,6 +111,18 @@ def test_a_column_of_names_for_each_judge():
     assert data.assessors.tolist() == ["Ann", "Bob"]
 
 
+def test_a_frame_whose_index_names_the_items():
+    frame = pd.DataFrame(RANKS, list("wxyz"), TREES).T
+    assert read_rankings(frame, transpose=True).to_numpy(TREES).tolist() == RANKS
+
+
+def test_a_column_that_is_seldom_filled_is_seen():
+    common = "a,b,\nb,c,\nc,a,\nb,a,\n" * 5000
+    data = read(common + "d,a,b\n", header=False, unranked="below")
+    assert data.reorder(list("abcd")).stated_ranks()[-1].tolist() == [2, 3, 4, 1]
+    assert read("a,b,Remark\n" + "1,2,\n2,1,\n" * 10_000 + "1,2,fine").items == ("a", "b")
+
+
 def test_the_row_of_headings_can_be_named():
     text = "Trees,ranked,in,2020\nOak,Elm,Fir\n1,2,3"
     assert read(text, header=2).to_numpy(TREES).tolist() == RANKS[:1]

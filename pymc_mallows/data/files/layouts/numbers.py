@@ -106,6 +106,8 @@ def _transposed(sheet: Sheet, description: Description) -> _Numbers:
                 "name of its own, in one column or in several together."
             )
         items = check_items(names)
+    elif sheet.body.index.dtype.kind == "O":  # a frame whose index names the items
+        items = check_items(sheet.body.index)
     else:
         items = check_items(description.items, len(sheet.body))
     rows = [column_numbers(sheet.body[key], f"column {key!r}", description) for key in keys]

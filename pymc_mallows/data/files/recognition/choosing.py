@@ -74,7 +74,9 @@ def _with_layout(sample: Sample, stated: Description) -> Description:
 
 def _rivals(found: list[Proposal], stated: Description, question: str | None) -> list[Proposal]:
     """The proposals that agree with the user and fit best, less any doubts now settled."""
-    said = {*stated.given(), *["question"] * (question is not None)}
+    said = set(stated.given())
+    if question is not None:
+        said.add("question")
     agreeing = [
         each._replace(doubt=None) if said.intersection(each.settled_by) else each
         for each in found
@@ -102,7 +104,7 @@ def _is_settled(rivals: list[Proposal]) -> bool:
 
 
 def _matching(found: list[Proposal], question: str) -> list[Proposal]:
-    """Match the whole name or code, then the name's start, then any part of it or of a heading."""
+    """Match the whole name or code, then the name's start, then any part of it."""
     key = words.fold(question)
     return (
         [each for each in found if key in (words.fold(each.name), words.fold(each.code))]
@@ -117,7 +119,8 @@ def _asked_for(sample: Sample, found: list[Proposal], question: str) -> list[Pro
     keys = [key for key in sample.free if key.lower().startswith(question.lower())]
     if not matches and len(keys) > 1:
         matches = [each for each in found if each.columns == set(keys)]
-        matches = matches or [as_numbers(sample, keys, question)] * sample.holds_numbers(keys)
+        if not matches and sample.holds_numbers(keys):
+            matches = [as_numbers(sample, keys, question)]
     if not matches:
         known = list(dict.fromkeys(each.name for each in found if each.name))
         raise NoRanking(
@@ -171,16 +174,15 @@ def _asking_for(
     question: str | None,
 ) -> Keywords:
     """The fewest keywords that leave only this proposal."""
-    if proposal.keywords is not None and all(
-        each.keywords for each in _rivals(found, stated, question)
-    ):
+    all_rivals = _rivals(found, stated, question)
+    if proposal.keywords is not None and all(each.keywords for each in all_rivals):
         return proposal.keywords
     description = proposal.description
     by_layout: dict[str, Any] = {"layout": description.layout}
     if description.transpose:
         by_layout["transpose"] = True
     ways = [by_layout, by_layout | {"transpose": bool(description.transpose)}]
-    names = {(each.name, each.code) for each in _rivals(found, stated, question) if each.name}
+    names = {(each.name, each.code) for each in all_rivals if each.name}
     if question is None and proposal.name and len(names) > 1:
         by_name = {"question": proposal.code or proposal.name}
         ways = [by_name, by_layout, by_name | by_layout]
@@ -190,7 +192,7 @@ def _asking_for(
         candidates = _matching(found, way["question"]) if "question" in way else found
         rivals = _rivals(candidates, replace(stated, **fields), asked)
         is_this = _is_settled(rivals) and rivals[0].description == description
-        if is_this and description.layout != "scores":
+        if is_this and description.layout != "scores":  # which the user should see spelt out
             return way
     return in_full(sheet, description)
 

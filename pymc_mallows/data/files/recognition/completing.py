@@ -62,11 +62,12 @@ def _counts(sample: Sample, description: Description) -> str | None:
     as_covariate = Choice({"counts": False}, "if it is a covariate")
     as_counts = [Choice({"counts": key}, "if it says how many gave each row") for key in names]
     if len(names) > 1 or sample.role(names[0]) == "weight":
-        as_weights = [Choice({"weights": key}, "if it holds survey weights") for key in names]
+        unweighted = names if description.weights is None else []
+        as_weights = [Choice({"weights": key}, "if it holds survey weights") for key in unweighted]
         raise ChoiceNeeded(
             f"The column {listed(names)} could hold survey weights, or say how many assessors "
             "gave each row.",
-            [*as_weights * (description.weights is None), *as_counts, as_covariate],
+            [*as_weights, *as_counts, as_covariate],
         )
     if _is_number_ranked(sample, description, names[0]):
         raise ChoiceNeeded(

@@ -37,7 +37,8 @@ def repeat_share(rows: Rows) -> float:
 def repeats_by_chance(names: np.ndarray) -> float:
     """How often two cells that have nothing to do with each other hold the same name."""
     _, counts = np.unique(names[names != ""].astype(str), return_counts=True)
-    return float((counts**2).sum() / max(counts.sum(), 1) ** 2)
+    shares = counts / counts.sum()
+    return float(shares @ shares)
 
 
 def often_repeat(rows: Rows) -> bool:

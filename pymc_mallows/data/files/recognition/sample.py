@@ -14,9 +14,22 @@ from pymc_mallows.data.files.sheets.sheet import Sheet
 _MOST_ROWS = 1_000
 _LEAST_ROWS = 50
 _CELLS = 50_000  # aimed at, between those numbers of rows
+_ROWS_OF_A_RARE_COLUMN = 3
 _LARGEST_VALUE = 1e15  # safe in arithmetic
 _LEAST_OVERLAP = 0.1  # less is chance, as with the few cities that are also countries
 _NO_NAME = words.MISSING | words.SKIPPED | words.OVERVOTE
+
+
+def _some_rows(body: pd.DataFrame) -> pd.DataFrame:
+    """Random rows, as a stride could fall in step with the blocks of a long table."""
+    n_rows = max(min(_CELLS // body.shape[1], _MOST_ROWS), _LEAST_ROWS)
+    if len(body) <= n_rows:
+        return body
+    rows = np.random.default_rng(0).choice(len(body), n_rows, replace=False)
+    # A column that is seldom filled, such as a late place, must not pass for an empty one.
+    for key in body.columns[body.iloc[rows].isna().all()]:
+        rows = np.append(rows, np.flatnonzero(body[key].notna())[:_ROWS_OF_A_RARE_COLUMN])
+    return body.iloc[np.unique(rows)]
 
 
 class Sample:
@@ -34,12 +47,7 @@ class Sample:
     def __init__(self, sheet: Sheet, stated: Description) -> None:
         self.sheet = sheet
         self.stated = stated
-        n_rows = max(min(_CELLS // len(sheet.columns), _MOST_ROWS), _LEAST_ROWS)
-        # Random rows, as a stride could fall in step with the blocks of a long table.
-        rows = np.arange(len(sheet.body))
-        if len(rows) > n_rows:
-            rows = np.sort(np.random.default_rng(0).choice(len(rows), n_rows, replace=False))
-        self.cells = sheet.body.iloc[rows].dropna(how="all")
+        self.cells = _some_rows(sheet.body).dropna(how="all")
         taken = set(stated.columns_with_a_role())
         self.free = [
             key
