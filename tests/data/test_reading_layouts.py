@@ -84,6 +84,21 @@ def test_a_grid_of_marks_with_codes_and_an_overvote():
     assert data.notes["ballots ended by an overvote"] == 1
 
 
+def test_a_fault_in_a_grid_of_marks_does_not_lose_its_item():
+    text = "M:1:a,M:1:b,M:1:c,M:2:a,M:2:b\n" + "1,0,0,0,1\n0,0,1,1,0\n" * 2
+    assert read(text, unranked="below").items == ("a", "b", "c")
+    with refuses("row 6", "'M:1:b'", "#REF"):
+        read(text + "0,#REF!,0,1,0", unranked="below")
+
+
+@pytest.mark.parametrize("ticks", ["0101", "0000"])
+def test_a_column_of_ticks_beside_ranks_is_a_covariate(ticks):
+    rows = [
+        f"{tick},{row}" for tick, row in zip(ticks, ["1,2,", ",1,2", "2,,1", "1,,"], strict=True)
+    ]
+    assert read("\n".join(["owns,a,b,c", *rows]), unranked="below").items == ("a", "b", "c")
+
+
 def test_numbers_beside_ballots_without_headings_may_be_counts():
     text = "id1,20,a,b,c\nid2,5,b,a,c\nid3,5,c,b,a"
     assert len(advised(text)) == 30
@@ -94,6 +109,18 @@ def test_a_column_of_names_for_each_judge():
     data = read("Ann,Bob\nOak,Fir\nElm,Oak\nFir,Elm", layout="orderings", transpose=True)
     assert data.to_numpy(TREES).tolist() == RANKS[:2]
     assert data.assessors.tolist() == ["Ann", "Bob"]
+
+
+def test_a_frame_whose_index_names_the_items():
+    frame = pd.DataFrame(RANKS, list("wxyz"), TREES).T
+    assert read_rankings(frame, transpose=True).to_numpy(TREES).tolist() == RANKS
+
+
+def test_a_column_that_is_seldom_filled_is_seen():
+    common = "a,b,\nb,c,\nc,a,\nb,a,\n" * 5000
+    data = read(common + "d,a,b\n", header=False, unranked="below")
+    assert data.reorder(list("abcd")).stated_ranks()[-1].tolist() == [2, 3, 4, 1]
+    assert read("a,b,Remark\n" + "1,2,\n2,1,\n" * 10_000 + "1,2,fine").items == ("a", "b")
 
 
 def test_the_row_of_headings_can_be_named():
