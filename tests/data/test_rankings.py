@@ -92,7 +92,7 @@ def test_blank_rows_are_counted_and_the_others_keep_their_labels():
         (RANKS, {"counts": [1, -1, 1]}, ["-1"]),
         (RANKS, {"counts": [1, 1]}, ["3 rows"]),
         (RANKS, {"counts": [1, 1, 10**30]}, ["limit"]),
-        (RANKS, {"unranked": "last"}, ["'below' or 'unseen'"]),
+        (RANKS, {"unranked": "last"}, ["'below', 'unseen'"]),
         (np.arange(1, 5002), {}, ["limit"]),
     ],
 )
