@@ -73,9 +73,8 @@ def report(arguments: argparse.Namespace) -> None:
         {name: fit.posterior["theta"].values.ravel() for name, fit in fits.items()}
     )
     table = thetas.describe(percentiles=[0.055, 0.945]).loc[["mean", "std", "5.5%", "94.5%"]]
-    print(
-        f"\ntheta under each prior, in the model's own posterior\n{table.to_string(float_format='{:.4g}'.format)}"
-    )
+    print("\ntheta under each prior, in the model's own posterior")
+    print(table.to_string(float_format="{:.4g}".format))
 
     pmm.plot_rank_probabilities(idata).savefig("rank_probabilities.png")
     print("\nSaved rank_probabilities.png")

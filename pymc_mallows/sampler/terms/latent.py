@@ -57,7 +57,6 @@ class LatentTerm(Term):
 
     def start(self, chain: Chain) -> None:
         self._chain = chain
-        self._state = chain.state
         self._pool: RankingPool | None = None  # until the first bag
         self._is_tabulated = self._tabulated_answers()
         self._build()
@@ -139,7 +138,7 @@ class LatentTerm(Term):
 
     def _parameters(self) -> np.ndarray:
         """All that the law of the rankings depends on, and that another step may change."""
-        parameters = [self._state.theta[self._slots], self.mistake.rate]
+        parameters = [self._chain.state.theta[self._slots], self.mistake.rate]
         if self.variable.assignment.row.varies:
             parameters.append(self._rankings.assessors.assignment.row)
         return np.concatenate(parameters)
