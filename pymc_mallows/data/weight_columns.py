@@ -49,8 +49,8 @@ def check_weights(weights: Weights, rows: pd.Index, is_needed: np.ndarray) -> np
         cell = given.iloc[[row]].tolist()[0]
         shown = "missing" if pd.isna(cell) else listed([cell])
         raise RankingError(
-            f"The weight in {name_row(rows, row)} is {shown}. A survey weight is a finite number "
-            "from 0, written like 1234.5. Correct it, or write 0 to give the row no say."
+            f"The weight in {name_row(rows, row)} is {shown}. A survey weight is a finite number, "
+            "0 or more, written like 1234.5. Correct it, or write 0 to give the row no say."
         )
     if is_needed.any() and not values[is_needed].any():
         raise RankingError(

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 import pymc as pm
 import xarray as xr
 
@@ -79,6 +80,8 @@ def fit(
     {'chain': 4, 'draw': 1000, 'item': 3}
     """
     check_sample_keywords(sample_kwargs)
+    if not isinstance(bagged, bool | np.bool_):
+        raise RankingError(f"bagged is True or False, not {bagged!r}. More draws= give more bags.")
     specification = specify(
         as_data(data),
         prior=prior,

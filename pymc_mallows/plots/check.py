@@ -96,7 +96,7 @@ def plot_check(
 
 
 def _title(name: str, misfit: str) -> str:
-    verdict = "no misfit found" if misfit == "none" else f"{misfit} misfit"
+    verdict = {"none": "no misfit found", "unclear": "unclear"}.get(misfit, f"{misfit} misfit")
     return f"{name.capitalize()}: {verdict}"
 
 

@@ -17,6 +17,7 @@ import copy
 import functools
 import json
 import numbers
+import warnings
 from collections.abc import Mapping
 from typing import NamedTuple, Self
 
@@ -34,7 +35,6 @@ from pymc_mallows.families.mixture import WEIGHTS, Mixture
 from pymc_mallows.numerics.distinct import distinct_values
 from pymc_mallows.summaries.arguments import FitArguments, allows_cycles, damaged_fit
 from pymc_mallows.summaries.draws import (
-    BAG,
     BAGGED,
     DEFAULT_CONSENSUS,
     POSTERIOR,
@@ -150,19 +150,28 @@ class Fit:
         return "prior" not in self._groups or POSTERIOR in self._groups
 
     def has_bags_of(self, name: str) -> bool:
-        """Whether there are bagged draws of a variable, for the items and clusters that it has."""
-        if BAGGED not in self._groups or name not in self.draws:
-            return False
-        bagged = self._groups[BAGGED].dataset
-        if name not in bagged.data_vars or BAG not in bagged.coords:
-            return False
-        own = self.draws[name]
-        own_dims = [dim for dim in own.dims if dim not in SAMPLE_DIMS]
-        return all(dim in bagged.dims and own[dim].equals(bagged[dim]) for dim in own_dims)
+        return self.bagged is not None and name in self.bagged
 
     @functools.cached_property
-    def bagged(self) -> xr.Dataset:
-        return draws_of(self._groups[BAGGED])
+    def bagged(self) -> xr.Dataset | None:
+        """The bagged draws of the chains, items and clusters that the posterior still has."""
+        stored = self._group(BAGGED)
+        if stored is None:
+            return None
+        labels = {
+            dim: self.draws[dim].values
+            for dim in stored.dims
+            if dim != "draw" and dim in self.draws.coords
+        }
+        try:
+            return draws_of(stored.sel(labels))
+        except (KeyError, RankingError):
+            warnings.warn(
+                "The group bagged does not match the posterior, so these results are the model's "
+                "own, which can be too sure. Select or relabel the whole fit, not one group.",
+                stacklevel=2,
+            )
+            return None
 
     # What was stored with the draws.
 

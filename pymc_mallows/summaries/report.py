@@ -25,7 +25,7 @@ from pymc_mallows.summaries.questions import interval_probability, point_estimat
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
 from pymc_mallows.summaries.silence import find_silence
-from pymc_mallows.summaries.summary_tables import SILENT_MARK, Summary
+from pymc_mallows.summaries.summary_tables import SILENT_MARK, UNMOVED, Summary
 from pymc_mallows.summaries.two_intervals import compare
 
 if TYPE_CHECKING:
@@ -76,13 +76,14 @@ def summary(
     {'eel': 0.74, 'tuna': 0.55, 'egg': 0.74}
     """
     if not isinstance(source, RankingLaw | Fit):
+        model = find_model(source, model)
         source = _read_law(source, model, var_name, group)
     elif model is not None:
         raise RankingError("model= applies only to the draws of a PyMC model. Leave it out here.")
     law = as_law(source, var_name, theta, group)
     ci_prob = interval_probability(ci_prob)
     ranks = _rank_columns(law, method, ci_prob)
-    comparison = compare(law, ranks["rank"].values, ci_prob, prior)
+    comparison = compare(law, ranks["rank"].values, ci_prob, prior, has_model=model is not None)
     for name, column in comparison.columns.items():
         ranks[name] = (ranks["rank"].dims, column)
     parameters = {name: estimate._asdict() for name, estimate in law.estimates(ci_prob).items()}
@@ -95,7 +96,7 @@ def summary(
     if isinstance(law, SampledLaw):
         checks = diagnose(law.fit.draws)
         problems = describe_problems(law.fit, checks)
-        parameters = _parameter_rows(law.variables, checks, ci_prob)
+        parameters = _parameter_rows(law, checks, ci_prob)
         notes += _add_diagnostics(ranks, law, checks.get(law.var_name), comparison.is_steady)
     notes += _add_silence(ranks, law)
     conflict = find_conflict(law, prior)
@@ -126,7 +127,6 @@ def _read_law(
     are no error.
     """
     fit = Fit(idata)
-    model = find_model(idata, model)
     if model is None:
         names_the_answers = fit.is_self_contained and var_name == OBSERVED
         return SampledLaw(fit, None if names_the_answers else var_name, group)
@@ -162,7 +162,7 @@ def _rank_columns(law: RankingLaw, method: str, ci_prob: float) -> xr.Dataset:
 
 
 def _add_diagnostics(
-    ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | None, is_steady: np.ndarray
+    ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | None, is_steady: np.ndarray | None
 ) -> list[str]:
     """Add the columns of a fit, and return the notes that explain them."""
     if check is None or check["ess"].size != ranks["rank"].size:
@@ -172,12 +172,14 @@ def _add_diagnostics(
     ranks["ess"] = (dims, check["ess"].values)
     ranks["r_hat"] = (dims, check["r_hat"].values)
     several_chains = law.fit.draws.sizes["chain"] > 1
-    is_constant = check["constant"].values & is_steady
+    is_constant = check["constant"].values & (True if is_steady is None else is_steady)
     ranks["certain"] = (dims, is_constant & several_chains)
     if not is_constant.any():
         return []
+    if several_chains and is_steady is None:
+        return [f"{UNMOVED}: the item has this rank in every draw, but a resample might move it."]
     if several_chains:
-        return ["certain: the item has this rank in every draw of every chain."]
+        return ["certain: the item has this rank in every draw and every resample."]
     return [
         "Some ranks never moved. It takes a second chain to tell certain ranks from stuck ones."
     ]
@@ -205,11 +207,12 @@ def _best_first(ranks: xr.Dataset) -> pd.DataFrame:
 
 
 def _parameter_rows(
-    draws: xr.Dataset, checks: dict[str, xr.Dataset], ci_prob: float
+    law: SampledLaw, checks: dict[str, xr.Dataset], ci_prob: float
 ) -> dict[str, dict[str, float]]:
     """A row for each entry of the small variables that are not rankings."""
     rows = {}
-    for name, variable in draws.data_vars.items():
+    for name, own in law.fit.draws.data_vars.items():
+        variable = law.variables.get(name, own)  # one that the user added has no bags
         if not is_sampled_number(variable):
             continue
         if variable[0, 0].size > MOST_SCALARS or holds_rankings(variable):

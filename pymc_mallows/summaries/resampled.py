@@ -13,7 +13,7 @@ from pymc_mallows.families.mallows.family import MISTAKE, RHO, THETA, MallowsFam
 from pymc_mallows.families.mixture import WEIGHTS
 from pymc_mallows.sampler.bagging.standalone import HeldModel, draw_bagged
 from pymc_mallows.summaries.conflict import theta_of_data
-from pymc_mallows.summaries.draws import SAMPLE_DIMS, evenly_spread
+from pymc_mallows.summaries.draws import SAMPLE_DIMS, evenly_spread, holds_rankings
 from pymc_mallows.summaries.sampled_law import SampledLaw
 
 _MOST_GROUPS = 50
@@ -22,43 +22,52 @@ _DRAWS_FOR_MEANS = 40
 
 class Resampled(NamedTuple):
     law: SampledLaw
-    caveat: str  # what it leaves out of the model, if anything
+    left_out: str | None = None  # the parts of the model that it may lack, and how to give them
 
 
-def resample(law: RankingLaw, prior: ConsensusPrior | None) -> Resampled | None:
+def resample(law: RankingLaw, prior: ConsensusPrior | None, has_model: bool) -> Resampled | None:
     """Refit the consensus to resampled assessors, with the other parameters at their means.
 
     None if the answers are not at hand, or if it is not known whose consensus is which.
     """
-    if law.data is None:
-        return None
-    rng = np.random.default_rng(0)
-    prior = prior or law.prior
     like = law.mean_ranks
-    data = law.data
-    if set(data.items) != set(like.indexes["item"]):
+    items = list(like.indexes["item"])
+    if law.data is None or set(law.data.items) != set(items):
         return None
-    data = data.reorder(list(like.indexes["item"]))
-    fit = law.fit if isinstance(law, SampledLaw) else None
-    caveat = ""
-    if fit is not None and not fit.is_self_contained and prior is None:
-        caveat = "It rests on the answers alone, without the model's prior."
-
-    if isinstance(law, SampledLaw) and law.fit.has_family and isinstance(data, Rankings):
+    data = law.data.reorder(items)
+    prior = prior or law.prior
+    rng = np.random.default_rng(0)
+    left_out = None
+    draws: np.ndarray | None
+    has_mean_ranks = isinstance(data, MeanRanks) and like.ndim == 1
+    if has_mean_ranks or not isinstance(law, SampledLaw):
+        draws = _under_spearman(like.values, data, law.theta_mean, prior, rng)
+    elif law.fit.has_family and isinstance(data, Rankings):
         draws = _under_family(law, data, prior, rng)
-    elif like.ndim == 1:
-        is_spearman = fit is None or isinstance(data, MeanRanks)
-        theta = law.theta_mean if is_spearman else None
-        if not is_spearman:
-            caveat = "Without model=, it rests on the answers' unweighted mean ranks."
-        draws = _under_spearman(like.values, data, theta, prior, rng)
+    elif like.ndim == 1 and not has_model and _has_one_consensus(law):
+        draws = _under_spearman(like.values, data, None, prior, rng)
+        left_out = "the model's prior, distance and survey weights (pass model= and prior=)"
     else:
         return None
     if draws is None:
         return None
+    if left_out is None and prior is None and _may_have_prior(law):
+        left_out = "any prior on the consensus"
     shape = (1, len(draws), *like.shape)
     rho = xr.DataArray(draws.reshape(shape), like.coords, (*SAMPLE_DIMS, *like.dims))
-    return Resampled(SampledLaw(rho), caveat)
+    return Resampled(SampledLaw(rho), left_out)
+
+
+def _has_one_consensus(law: SampledLaw) -> bool:
+    return sum(map(holds_rankings, law.variables.values())) == 1
+
+
+def _may_have_prior(law: RankingLaw) -> bool:
+    """Whether its model is hand-written, or its clusters have different priors."""
+    if not isinstance(law, SampledLaw):
+        return False
+    arguments = law.fit.arguments
+    return arguments is None or arguments.prior is None or set(arguments.prior) != {None}
 
 
 def _under_spearman(

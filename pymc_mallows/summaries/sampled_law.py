@@ -56,7 +56,7 @@ class SampledLaw(RankingLaw):
         self.var_name = str(self.rho.name)
         self.variables = self.fit.draws
         self.is_bagged = _chooses_bags(group, self.fit.has_bags_of(self.var_name))
-        if self.is_bagged:
+        if self.is_bagged and self.fit.bagged is not None:
             self.variables = self.fit.bagged
             self.rho = with_items_last(self.variables[self.var_name])
         self._reference_draws = flat_draws(self.rho)

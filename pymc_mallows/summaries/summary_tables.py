@@ -9,6 +9,7 @@ import pandas as pd
 from pymc_mallows.summaries.conflict import Conflict
 
 SILENT_MARK = "*"
+UNMOVED = "unmoved"  # printed for "certain" where the assessors were not resampled
 
 _MOST_ROWS = 60
 _LINE_WIDTH = 100
@@ -80,7 +81,9 @@ class Summary:
                 ranks[f"{name}_low"] += " to " + ranks.pop(f"{name}_high")
                 ranks = ranks.rename(columns={f"{name}_low": name})
         if "certain" in self.consensus:
-            ranks.loc[self.consensus["certain"].to_numpy(), ["ess", "r_hat"]] = ["certain", ""]
+            is_resampled = not {"mcse", "resampled_low"}.isdisjoint(self.consensus.columns)
+            word = "certain" if is_resampled else UNMOVED
+            ranks.loc[self.consensus["certain"].to_numpy(), ["ess", "r_hat"]] = [word, ""]
         if "silent" in self.consensus:
             ranks["rank"] += self.consensus["silent"].map({True: SILENT_MARK, False: " "})
         tables = [("Consensus", ranks), ("Parameters", _as_text(self.parameters, "{:.4g}"))]

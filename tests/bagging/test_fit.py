@@ -9,7 +9,7 @@ import xarray as xr
 from scipy import stats
 
 import pymc_mallows as pmm
-from pymc_mallows.sampler.bagging import bags
+from pymc_mallows.sampler.bagging import resampling
 from pymc_mallows.summaries.resampled import resample
 from pymc_mallows.summaries.sampled_law import SampledLaw
 from tests.bagging.reference import (
@@ -66,7 +66,7 @@ def test_bags_change_no_chains_posterior(data, options):
 
 
 def test_a_resampled_table_is_gone_before_the_next_chain(monkeypatch):
-    monkeypatch.setattr(bags, "_MANY_ANSWERS", 1)
+    monkeypatch.setattr(resampling, "_MANY_ANSWERS", 1)
     plain = pmm.fit(NEAR_TIE, bagged=False, distance="kendall", **SHORT)
     bagged = pmm.fit(NEAR_TIE, distance="kendall", **SHORT)
     assert bagged["posterior"]["theta"].equals(plain["posterior"]["theta"])
@@ -162,8 +162,71 @@ def test_a_models_own_posterior_is_not_certain_of_what_resampling_moves(idata):
 def test_a_summary_resamples_under_the_models_own_distance(kind, distance):
     data = survey(1000, kind, weighted=True)
     law = SampledLaw(pmm.fit(data, distance=distance, bagged=False, **SHORT))
-    found = resample(law, None).law
+    found = resample(law, None, has_model=False).law
     assert_bagged_pairs(found.rho, found.n_bags, bagged_pairs(data, distance))
+
+
+def test_no_interval_is_shown_for_another_model_than_the_fits():
+    """The weights put B first, and the draws alone do not hold them."""
+    weighted = pmm.Rankings.from_ranks(
+        [[1, 2, 3], [2, 1, 3]], counts=[300, 200], weights=[1, 3], items=list("ABC")
+    )
+    with pmm.build_model(weighted) as model:
+        pm.Deterministic("reversed", 4 - model["rho"], dims="item")
+        idata = pm.sample(100, tune=50, chains=2, **QUIET)
+    assert pmm.summary(idata, model=model).consensus.loc["B", "resampled_high"] == 1
+    for result in (
+        pmm.summary(idata),
+        pmm.summary(idata.map_over_datasets(without_reversed)),
+        pmm.summary(idata, model=model, var_name="reversed"),
+        pmm.summary(idata["posterior"]),
+    ):
+        assert "resampled_low" not in result.consensus
+        assert "certain" not in str(result)
+        assert "unmoved" in str(result)
+
+
+def without_reversed(group):
+    return group.drop_vars("reversed", errors="ignore")
+
+
+def test_prior_draws_have_no_misfit():
+    model, _ = hand_written()
+    result = pmm.summary(pm.sample_prior_predictive(50, model=model, random_seed=1), model=model)
+    assert result.misfit is None
+    assert "posterior" not in str(result)
+
+
+def test_mean_ranks_come_with_their_limit():
+    means = pmm.MeanRanks(NEAR_TIE.mean_ranks, 500)
+    for source in (pmm.fit(means, **SHORT), pmm.exact_posterior(means)):
+        assert "how far people disagree" in " ".join(pmm.summary(source).notes)
+
+
+def test_the_bags_follow_changes_to_the_posterior(idata):
+    expected = pmm.rank_probabilities(idata.sel(chain=[1]))
+    assert pmm.rank_probabilities(idata.sel(chain=1)).equals(expected)
+    changed = idata.copy()
+    changed["posterior"] = idata["posterior"].sel(chain=[1], item=list("DCBA"))
+    changed["posterior"]["twice"] = 2 * changed["posterior"]["theta"]
+    assert pmm.rank_probabilities(changed).sel(item=list("ABCD")).equals(expected)
+    assert pmm.summary(changed).parameters.index.tolist() == ["theta", "twice"]
+    assert "500 resamples" in pmm.summary(idata["bagged"]).notes[0]
+
+    changed["posterior"] = idata["posterior"].to_dataset().assign_coords(item=list("wxyz"))
+    with pytest.warns(UserWarning, match="too sure"):
+        pmm.rank_probabilities(changed)
+
+
+def test_a_few_heavy_assessors_among_many_keep_theta_finite(monkeypatch):
+    monkeypatch.setattr(resampling, "_MANY_ANSWERS", 1)
+    data = pmm.Rankings.from_ranks(survey(60).to_numpy(), weights=1.0 * (np.arange(60) < 3))
+    assert pmm.fit(data, distance="kendall", **SHORT | {"draws": 400})["bagged"]["theta"].max() < 50
+
+
+def test_bagged_is_not_a_number_of_bags():
+    with pytest.raises(pmm.RankingError, match="draws="):
+        pmm.fit(NEAR_TIE, bagged=100)
 
 
 def test_each_group_is_resampled_from_its_own_assessors():

@@ -5,7 +5,7 @@ import pytest
 
 import pymc_mallows as pmm
 from pymc_mallows.sampler import consensus_driver
-from pymc_mallows.sampler.bagging import bags
+from pymc_mallows.sampler.bagging import resampling
 from pymc_mallows.sampler.modes.finding import Findings
 from tests.bagging.reference import (
     QUIET,
@@ -46,7 +46,7 @@ def test_each_route(n_assessors, kind, distance, method, weighted):
 
 @pytest.mark.parametrize("distance", ["spearman", "footrule"])
 def test_the_table_of_many_answers(distance, monkeypatch):
-    monkeypatch.setattr(bags, "_MANY_ANSWERS", 1)
+    monkeypatch.setattr(resampling, "_MANY_ANSWERS", 1)
     data = survey(2000, weighted=True)
     assert_bagged(pmm.fit(data, distance=distance, **SHORT), bagged_pairs(data, distance))
 

@@ -20,6 +20,7 @@ from pymc_mallows.sampler.bagging.resampling import (
     AssessorResampler,
     MeanRanksResampler,
     TableResampler,
+    suits_a_table,
 )
 from pymc_mallows.sampler.bagging.starts import Starts, likeliest_first
 from pymc_mallows.sampler.driver import Driver
@@ -33,7 +34,6 @@ from pymc_mallows.sampler.terms.incomplete import are_whole
 _MOST_SETTLING_STEPS = 12
 _MOST_MODES = 100
 _FEWEST_MODES = 4  # that are looked at, however dear
-_MANY_ANSWERS = 4000  # from so many distinct rankings, only their table is resampled
 
 
 class CountedAnswers(NamedTuple):
@@ -79,8 +79,7 @@ class Bags:
             driver.target, self._affordable_modes(observations), observations, log_probs
         )
         own = answers.distance_sum
-        has_many_answers = observations.n_answers >= _MANY_ANSWERS
-        if own is not None and own.distance.has_linear_table and has_many_answers:
+        if own is not None and suits_a_table(own.distance, observations, draws[-1].ranks[0]):
             self._whole_table = TableResampler(own.distance, observations, self._chain.rng)
             self._tables[own] = self._whole_table
         else:

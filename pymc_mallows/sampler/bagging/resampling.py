@@ -14,6 +14,8 @@ from pymc_mallows.families.mallows.extended import draw_extended
 
 _SIMULATED_ASSESSORS = 200
 _BUCKETS = 250
+_MANY_ANSWERS = 4000  # fewer are quick to tabulate in every bag
+_LEAST_MARGIN = 10  # standard deviations between the total distance and 0
 _KEPT_SHARE = 1e-3  # of the first mean ranks, so that a bag is unanimous only if they are
 
 
@@ -44,6 +46,18 @@ class AssessorResampler:
         drawn *= self._scale
         drawn *= self._total / drawn.sum()
         return drawn
+
+
+def suits_a_table(distance: Distance, observations: Observations, rho: np.ndarray) -> bool:
+    """Whether ``TableResampler`` saves time, and its noise cannot take a total distance below 0.
+
+    It can if a few heavy assessors make up most of that distance.
+    """
+    if observations.n_answers < _MANY_ANSWERS or not distance.has_linear_table:
+        return False
+    distances = distance.between(observations.stated_ranks(), rho)
+    spread = np.sqrt(observations.pattern_squares @ distances**2)
+    return bool(observations.pattern_multiplicities @ distances > _LEAST_MARGIN * spread)
 
 
 class TableResampler:

@@ -104,6 +104,8 @@ def misfit_line(source: RankingLaw | Fit) -> str | None:
     rng = np.random.default_rng(0)
     try:
         fit = _as_fit(source, _FULL.draws, rng)
+        if not fit.has_posterior:
+            return None
         findings = compare(fit, _QUICK, rng)
     except RankingError:
         return None

@@ -15,6 +15,7 @@ from pymc_mallows.summaries.checking.replicates import Replicates
 LARGE = 0.05  # of the assessors
 COLUMN_ORDER = "the order of the columns"
 REVERSED_COLUMN_ORDER = "the reverse order of the columns"
+_LONGEST_QUOTE = 60  # characters of an answer, in a sentence
 _LEAST_RATIO = 3  # of the observed to the predicted count
 _PVALUE_BEYOND_DOUBT = 1e-3
 _FEWEST_STEPS = 2  # with fewer, many answers follow the columns by chance
@@ -53,7 +54,11 @@ def compare_common_answers(replicates: Replicates) -> Comparison:
     where = ""
     shares = (np.nan, np.nan)
     if found.size:
-        where = table["note"].iloc[0] or "one and the same answer"
+        answer = table.index[0]
+        named = (
+            f"the answer {answer}" if len(answer) <= _LONGEST_QUOTE else "one and the same answer"
+        )
+        where = table["note"].iloc[0] or named
         shares = (observed[found[0]] / len(weights), predicted[found[0]] / len(weights))
     gap = Gap(
         size=surplus[found].sum() / len(weights),

@@ -29,7 +29,8 @@ class FitCheck:
         Whether every ``pvalue`` is above 0.01.
     table : DataFrame
         A row for each comparison that applies: the ``size`` of the misfit beyond chance, its
-        ``pvalue``, and whether the ``misfit`` is "none", "small" or "large". ``observed`` and
+        ``pvalue``, and whether the ``misfit`` is "none", "small" or "large", or "unclear" for a
+        large gap that chance could explain. ``observed`` and
         ``predicted`` are for the case ``where`` the model is furthest off.
     first_places, pairwise_wins, distances : DataFrame or None
         The ``observed`` and ``predicted`` shares of each item, each ordered pair and each range
@@ -116,7 +117,7 @@ class FitCheck:
 
 
 def _row(gap: Gap) -> dict[str, float | str]:
-    misfit = "none"
+    misfit = "unclear" if gap.is_large else "none"
     if gap.fails:
         misfit = "large" if gap.is_large else "small"
     return {
