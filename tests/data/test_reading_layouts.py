@@ -84,6 +84,25 @@ def test_a_grid_of_marks_with_codes_and_an_overvote():
     assert data.notes["ballots ended by an overvote"] == 1
 
 
+def test_a_grid_of_marks_under_three_rows_of_headings():
+    rows = [
+        "Town election,5.10,,,,,,",
+        "," + ",Mayor (Ranks=2)" * 6,
+        ",,Oak(1),Elm(1),Fir(1),Oak(2),Elm(2),Fir(2)",
+        "CvrNumber,Precinct,A,B,C,A,B,C",
+        "1,N,1,0,0,0,1,0",
+        "2,S,0,0,1,1,0,0",
+    ]
+    data = read("\n".join(rows), unranked="below")
+    assert data.to_numpy(TREES).tolist() == RANKS[:2]
+    assert list(data.covariates.columns) == ["CvrNumber", "Precinct"]
+
+
+def test_ratings_beside_numbered_ranks_are_no_items():
+    text = "Q1_1,Q1_2,Q1_3,Q2_1,Q2_2,Q2_3\n1,2,3,5,5,4\n2,3,1,3,3,3\n3,1,2,4,2,5"
+    assert read(text, layout="ranks").to_numpy().tolist() == RANKS[:3]
+
+
 def test_a_fault_in_a_grid_of_marks_does_not_lose_its_item():
     text = "M:1:a,M:1:b,M:1:c,M:2:a,M:2:b\n" + "1,0,0,0,1\n0,0,1,1,0\n" * 2
     assert read(text, unranked="below").items == ("a", "b", "c")

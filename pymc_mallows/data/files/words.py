@@ -14,7 +14,7 @@ from pymc_mallows.data.weight_columns import WEIGHT_HEADINGS
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "."}
 UNRANKED = {"none", "unranked", "not ranked", "no answer"}  # in place of a rank
-SKIPPED = {"undervote", "under vote", "under", "undervoted", "skipped", "skip"}
+SKIPPED = {"undervote", "under vote", "under", "undervoted", "skipped", "skip", "blank"}
 OVERVOTE = {"overvote", "over vote", "over", "overvoted"}
 DRAW = {"draw", "tie", "tied", "equal", "both", "neither"}
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names

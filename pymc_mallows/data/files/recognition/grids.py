@@ -28,7 +28,7 @@ def as_numbers(sample: Sample, keys: list[str], name: str) -> Proposal:
     wants_scores = stated.layout == "scores" or stated.higher_is_better is not None
     description = Description(layout="scores", columns=tuple(keys))
     if wants_scores:
-        return Proposal(description, Fit.POSSIBLE, name)
+        return Proposal(description, Fit.POSSIBLE, name, meaning="if each column is an item")
     if are_ranks or stated.layout == "ranks":
         description = Description(layout="ranks", columns=tuple(keys))
         return Proposal(description, Fit.EVIDENT if are_ranks else Fit.REMOTE, name)
@@ -112,6 +112,9 @@ def numbered_grids(sample: Sample, numbered: list[Numbered]) -> Iterator[Proposa
         as_places = as_items._replace(
             description=Description(layout="orderings", columns=tuple(keys)), meaning=AS_PLACES
         )
+        if not as_items.is_offered:  # they are ticks
+            yield as_items
+            continue
         could_be_places = not name_rows.often_repeat(sample.names(keys)) and _are_whole(
             sample, keys
         )

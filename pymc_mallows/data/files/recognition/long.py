@@ -143,8 +143,7 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
     head = sample.sheet.body.head(_HEAD_ROWS).dropna(how="all")
     in_grids = [key for key in sample.free if sample.sheet.columns[key].question]
     candidates = [key for key in groupings(sample, in_grids) if head[key].notna().all()]
-    numbers = [key for key in sample.free if sample.holds_bare_numbers(key)][:_MOST_CANDIDATES]
-    numbers = [key for key in numbers if sample.role(key) not in ("assessor", "background")]
+    numbers = [key for key in sample.free if _holds_values(sample, key)][:_MOST_CANDIDATES]
     found = []
     for assessor, item in itertools.product(
         [stated.assessor] if stated.assessor else [(key,) for key in candidates],
@@ -179,6 +178,14 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
             ),
             settled_by=("item", "assessor"),
         )
+
+
+def _holds_values(sample: Sample, key: str) -> bool:
+    """Whether the column could hold ranks or scores: bare, or such as "1st" but not "P1"."""
+    if sample.role(key) in ("assessor", "background") or not sample.holds_numbers([key]):
+        return False
+    starts = [words.with_digits(name)[0].isdigit() for name in sample.distinct(key)]
+    return sample.holds_bare_numbers(key) or all(starts)
 
 
 def _are_ranks(head: pd.DataFrame, assessor: tuple[str, ...], key: str) -> bool:

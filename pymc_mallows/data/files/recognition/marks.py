@@ -91,7 +91,8 @@ def _as_marks(sample: Sample, boxes: list[_Box]) -> Proposal | None:
     is_marked = np.isin(names, list(MARKED))
     is_marked = is_marked[is_marked.any(axis=1)]
     in_place = np.array([is_marked[:, places == place].sum(axis=1) for place in set(places)])
-    if not nearly_all(in_place <= 1):
+    of_item = np.array([is_marked[:, np.equal(items, item)].sum(axis=1) for item in set(items)])
+    if not most((in_place <= 1).all(axis=0) & (of_item <= 1).all(axis=0)):
         return None
     description = Description(
         layout="marks",

@@ -155,6 +155,11 @@ def unnumbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Propos
             elif proposal.fit > Fit.REMOTE and proposal.is_offered:
                 proposal = proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",))
             yield from _with_constant_neighbours(sample, proposal)
+            if proposal.is_offered and _may_be_sides(sample, keys):
+                yield proposal._replace(
+                    description=Description(layout="best-worst", columns=tuple(keys)),
+                    meaning="if the columns are the best and the worst",
+                )
 
 
 def without_picks(sample: Sample, keys: list[str]) -> list[str]:

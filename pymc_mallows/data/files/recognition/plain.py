@@ -155,7 +155,7 @@ def _as_ranks(sample: Sample, keys: list[str], suspects: list[str]) -> Iterator[
         return
     rest = [key for key in keys if key not in suspects]
     if doubt is None or sample.stated.layout == "ranks" or sample.stated.items or len(rest) < 2:
-        yield whole
+        yield whole._replace(fit=Fit.POSSIBLE) if suspects else whole
         return
     yield Proposal(
         Description(layout="ranks", columns=tuple(rest)),

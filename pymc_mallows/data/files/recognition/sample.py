@@ -32,6 +32,13 @@ def _some_rows(body: pd.DataFrame) -> pd.DataFrame:
     return body.iloc[np.unique(rows)]
 
 
+def _without_spaces(cells: pd.Series) -> pd.Series:
+    """A cell of spaces is a blank."""
+    if cells.dtype.kind != "O":
+        return cells
+    return cells.mask(np.array([isinstance(cell, str) and not cell.strip() for cell in cells]))
+
+
 class Sample:
     """Rows from all over a sheet.
 
@@ -47,7 +54,7 @@ class Sample:
     def __init__(self, sheet: Sheet, stated: Description) -> None:
         self.sheet = sheet
         self.stated = stated
-        self.cells = _some_rows(sheet.body).dropna(how="all")
+        self.cells = _some_rows(sheet.body).apply(_without_spaces).dropna(how="all")
         taken = set(stated.columns_with_a_role())
         self.free = [
             key

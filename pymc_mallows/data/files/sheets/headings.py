@@ -20,6 +20,7 @@ _LONGEST_HEADING = 2000  # characters, at its end, that are searched for bracket
 _RANK_OF_ITEM = re.compile(rf"({RANK_OF}) \[(.+)\]", re.DOTALL)
 _BRACKETED = re.compile(r"(.*?)\[((?:[^][]|\[[^][]*\])++)\]", re.DOTALL)
 _DISPLAY_ORDER = re.compile(r"\d_DO(?![^\W_])|_DO_|(?<!\S)DO-[A-Z]+-|(?i:display[ _]order)")
+_NAME_AND_PLACE = re.compile(r"(.+?) ?\((\d+)\)")
 _FIRST_QUALTRICS_HEADINGS = [("StartDate", "Start Date"), ("V1", "ResponseID")]
 
 
@@ -91,9 +92,26 @@ def _read_headings(first: list[str], below: list[list[str]]) -> tuple[list[Colum
         return coded_columns(first, second, import_ids=below[1]), 3
     if _are_qualtrics_texts(first, second):
         return coded_columns(first, second), 2
+    if len(below) > 1 and _are_stacked(first, second, below[1]):
+        return _stacked(first, second, below[1]), 3
     if _spans(first, second):
         return _surveymonkey(first, second), 2
     return _one_row(first), 2 if second_is_ids else 1
+
+
+def _are_stacked(contests: list[str], choices: list[str], rest: list[str]) -> bool:
+    """Dominion writes contests, then "Name(place)", and then the other columns' headings."""
+    is_alike = _filled(contests) == _filled(choices) and not contests[0] and bool(rest[0])
+    return is_alike and any(map(_NAME_AND_PLACE.fullmatch, choices))
+
+
+def _stacked(contests: list[str], choices: list[str], rest: list[str]) -> list[Column]:
+    columns = []
+    for contest, choice, other in zip(contests, choices, rest, strict=True):
+        match = _NAME_AND_PLACE.fullmatch(choice)
+        parts = [contest, match[2], match[1]] if match else [contest, choice]
+        columns.append(Column(name=":".join(parts) if contest else other))
+    return columns
 
 
 def _are_import_ids(row: list[str]) -> bool:
@@ -119,6 +137,10 @@ def _is_title(row: list[str], below: list[list[str]]) -> bool:
         return True  # a rule, such as "---"
     if not below or _could_be_ranks(row) or _recurs_below(row, below):
         return False
+    if len(below) > 1 and _are_stacked(row, *below[:2]):
+        return False
+    if len(below) > 2 and _are_stacked(*below[:3]):
+        return True
     filled = _filled(row)
     if _spans(row, below[0]):  # names for groups of columns whose own headings say enough
         telling = [each for each in _one_row(below[0]) if role_of(each.name) or each.question]
