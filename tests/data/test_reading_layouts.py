@@ -165,6 +165,8 @@ def test_scores_in_each_shape():
         read(long, higher_is_better="up"),
     ):
         assert data.pairwise_wins().to_numpy().tolist() == [[0, 1, 2], [0, 0, 0], [0, 0, 0]]
+    with refuses("'Total', seems to sum up"):
+        read(tall + "Total,23.5,4", layout="scores", transpose=True, higher_is_better=True)
     with refuses("direction", "higher_is_better=False", "higher_is_better=True"):
         read(wide, layout="scores")
     with refuses("row 2", "'1,250'"):

@@ -85,6 +85,8 @@ def _columns(sheet: Sheet, given: Any, what: str) -> tuple[str, ...]:
         keys = list(sheet.columns)
         first = 0 if given.start is None else keys.index(sheet.find(given.start, what))
         last = len(keys) if given.stop is None else keys.index(sheet.find(given.stop, what))
+        if first > last:
+            raise RankingError(f"In {what}, {given.start!r} comes after {given.stop!r}. Swap them.")
         names = keys[first : last + 1]
     elif isinstance(given, set | frozenset):
         raise RankingError(f"{what} must be a list of columns in a fixed order, not a set.")

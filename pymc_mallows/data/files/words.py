@@ -16,6 +16,7 @@ MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "."}
 UNRANKED = {"none", "unranked", "not ranked", "no answer"}  # in place of a rank
 SKIPPED = {"undervote", "under vote", "under", "undervoted", "skipped", "skip", "blank"}
 OVERVOTE = {"overvote", "over vote", "over", "overvoted"}
+TOTALS = {"total", "sum", "mean", "average", "avg"}
 DRAW = {"draw", "tie", "tied", "equal", "both", "neither"}
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names
 

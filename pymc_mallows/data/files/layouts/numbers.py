@@ -99,12 +99,7 @@ def _transposed(sheet: Sheet, description: Description) -> _Numbers:
     check_size(len(keys), len(sheet.body))
     if description.item:
         names = other.joined(sheet, description.item).map(words.label_of)
-        repeated = duplicates(names)
-        if repeated:
-            raise RankingError(
-                f"More than one row is for the item {listed(repeated)}. Each row must have a "
-                "name of its own, in one column or in several together."
-            )
+        _check_item_rows(names, description)
         items = check_items(names)
     elif sheet.body.index.dtype.kind == "O":  # a frame whose index names the items
         items = check_items(sheet.body.index)
@@ -116,6 +111,24 @@ def _transposed(sheet: Sheet, description: Description) -> _Numbers:
     return _with_items(
         _Numbers(values, items, others, noted_rows={}, notes=sheet.notes | notes), description.items
     )
+
+
+def _check_item_rows(names: pd.Series, description: Description) -> None:
+    """Each row of a transposed table must name an item of its own."""
+    is_blank = (names == "").to_numpy()
+    if is_blank.any():
+        raise RankingError(f"In {name_row(names.index, is_blank.argmax())}, the item is blank.")
+    repeated = duplicates(names)
+    if repeated:
+        raise RankingError(
+            f"More than one row is for the item {listed(repeated)}. Each row must have a name of "
+            "its own, in one column or in several together."
+        )
+    if words.fold(names.iloc[-1]) in words.TOTALS and description.items is None:
+        raise ChoiceNeeded(
+            f"The last row, {names.iloc[-1]!r}, seems to sum up the others. If so, remove it.",
+            [Choice({"items": names.tolist()}, "if it is an item")],
+        )
 
 
 def _with_items(table: _Numbers, wanted: tuple[Label, ...] | None) -> _Numbers:

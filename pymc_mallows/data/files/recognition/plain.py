@@ -123,7 +123,7 @@ def _suspects(values: np.ndarray) -> list[int]:
     was_faulty = is_wrong.any(axis=1)
     if rank_rows.nearly_all(~was_faulty) or not was_faulty.any():
         return []
-    while not rank_rows.nearly_all(~is_wrong.any(axis=1)):
+    while not _is_cured(was_faulty, is_wrong.any(axis=1)):
         if len(remaining) <= 2 or values.shape[1] - len(remaining) >= _MOST_SUSPECTS:
             return []
         is_mostly_filled = [rank_rows.most(~np.isnan(values[:, index])) for index in remaining]
@@ -135,6 +135,12 @@ def _suspects(values: np.ndarray) -> list[int]:
         remaining.pop(worst)
         is_wrong = rank_rows.out_of_place(values[:, remaining])
     return [index for index in range(values.shape[1]) if index not in remaining]
+
+
+def _is_cured(was_faulty: np.ndarray, is_faulty: np.ndarray) -> bool:
+    """In a small table, one slip is already more than a tenth of the rows."""
+    has_one_slip = is_faulty.sum() == 1 and was_faulty.sum() > _FEW_ROWS
+    return has_one_slip or rank_rows.nearly_all(~is_faulty)
 
 
 def _as_ranks(sample: Sample, keys: list[str], suspects: list[str]) -> Iterator[Proposal]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from pymc_mallows.data.files.words import text_of
+from pymc_mallows.data.files.words import fold, text_of
 from pymc_mallows.data.items import suggest
 from pymc_mallows.data.parts import Notes
 from pymc_mallows.errors import RankingError
@@ -41,11 +41,13 @@ class Sheet(NamedTuple):
         text = text_of(name)
         if text in self.columns:
             return text
-        for key, column in self.columns.items():
-            if column.code == text:
-                return key
+        matches = [key for key, column in self.columns.items() if column.code == text]
+        matches = matches or [key for key in self.columns if fold(key) == fold(text)]
+        if len(matches) == 1:
+            return matches[0]
+        use = f"of {what}" if what in ("counts", "weights") else f"for {what}="
         raise RankingError(
-            f"There is no column {name!r} of {what}. {suggest(text, list(self.columns))}"
+            f"There is no column {name!r} {use}. {suggest(text, list(self.columns))}"
         )
 
     def item_names(self, keys: Sequence[str]) -> list[str]:
