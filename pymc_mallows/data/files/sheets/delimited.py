@@ -41,9 +41,7 @@ def text_sheet(text: str, sep: str | None, header: int | None) -> Sheet:
     headings = find_headings([list(map(unguard, row)) for row in head.rows], header)
 
     offset = head.offsets[headings.n_rows]
-    n_lines = content.count(b"\n", offset) or content.count(b"\r", offset)
-    if len(headings.columns) * n_lines > MAX_CELLS:
-        raise RankingError(f"The table is past the limit of {MAX_CELLS:,} cells. Use a part.")
+    _check_cells(content, offset, len(headings.columns))
     try:
         body = _read_body(content, offset, head.sep, headings.columns)
     except (ValueError, OverflowError) as error:
@@ -76,6 +74,14 @@ def _check_text(text: str, sep: str | None) -> None:
             "The file holds NUL bytes, so it is damaged or is not text. Save it as CSV or .xlsx, "
             "or check its encoding."
         )
+
+
+def _check_cells(content: bytes, offset: int, n_columns: int) -> None:
+    if n_columns * len(content) <= MAX_CELLS:  # then there is no need to count the lines
+        return
+    n_lines = content.count(b"\n", offset) or content.count(b"\r", offset)
+    if n_columns * n_lines > MAX_CELLS:
+        raise RankingError(f"The table is past the limit of {MAX_CELLS:,} cells. Use a part.")
 
 
 def _best_head(content: bytes) -> _Head:
@@ -147,7 +153,7 @@ def _read_body(content: bytes, offset: int, sep: str, columns: list[Column]) -> 
         keep_default_na=False,
         na_values=[""],
         skip_blank_lines=False,
-        skipinitialspace=f"{sep} ".encode() in content,  # it slows the parser
+        skipinitialspace=content.find(b" ", offset) >= 0,  # it slows the parser
         low_memory=False,
         engine="c",
     )
