@@ -74,7 +74,8 @@ class Blocks(NamedTuple):
         """
         sizes = np.count_nonzero(places, axis=1)
         # As an unsigned number less 1, a blank sorts last.
-        by_place = np.argsort((places - 1).astype(np.uint16), axis=1, kind="stable")
+        keys = (places - 1).astype(np.uint16).astype(np.uint32)  # short rows of uint16 sort slowly
+        by_place = np.argsort(keys, axis=1, kind="stable")
         item = by_place[np.arange(places.shape[1]) < sizes[:, None]]
         entry_start = starts_of(sizes)
         return cls(

@@ -14,6 +14,7 @@ from pymc_mallows.data.files.recognition.places import AS_PLACES, NOT_READ, hold
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
+from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.rows import name_row
 
 AS_ITEMS = "if each column is an item and its cells are ranks"
@@ -30,6 +31,7 @@ def as_numbers(sample: Sample, keys: list[str], name: str) -> Proposal:
     if wants_scores:
         return Proposal(description, Fit.POSSIBLE, name, meaning="if each column is an item")
     if are_ranks or stated.layout == "ranks":
+        check_size(n_items=len(keys))  # before any advice is tried on so large a table
         description = Description(layout="ranks", columns=tuple(keys))
         return Proposal(description, Fit.EVIDENT if are_ranks else Fit.REMOTE, name)
     where = f"the columns {listed(keys, most=4)}"
