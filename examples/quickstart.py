@@ -39,7 +39,9 @@ def main() -> None:
     parser.add_argument("path", nargs="?", help="without one, a simulated survey")
     parser.add_argument("--expert", nargs="+", help="every item, best first")
     parser.add_argument("--n0", type=float, help="how many assessors the expert is worth")
-    parser.add_argument("--unranked", choices=["below", "unseen"], help="for incomplete rows")
+    parser.add_argument(
+        "--unranked", choices=["below", "unseen", "missing"], help="for incomplete rows"
+    )
     arguments = parser.parse_args()
     try:
         report(arguments)
