@@ -197,11 +197,11 @@ class Rankings:
         items: ItemNames | None = None,
         counts: Counts | None = None,
         weights: Weights | None = None,
+        unranked: str = "unseen",
     ) -> "Rankings":
         """From a table of scores, with a row for each assessor and a column for each item.
 
-        Only the order within a row is kept. Equal scores are a tie, and a missing score says
-        nothing about its item.
+        Only the order within a row is kept. Equal scores are a tie.
 
         Parameters
         ----------
@@ -212,6 +212,8 @@ class Rankings:
             The direction of all the rows, of each row, or the column that holds it.
         items, counts, weights
             As in :meth:`from_ranks`.
+        unranked : {"unseen", "below"}
+            Whether a missing score says nothing about its item, or puts it below the others.
 
         Examples
         --------
@@ -220,7 +222,8 @@ class Rankings:
         array([[ 1.,  2., nan],
                [ 2.,  2.,  1.]])
         """
-        return cls(**scores.from_scores(table, higher_is_better, items, counts, weights)._asdict())
+        parts = scores.from_scores(table, higher_is_better, items, counts, weights, unranked)
+        return cls(**parts._asdict())
 
     @classmethod
     def from_pairs(

@@ -25,6 +25,7 @@ def from_scores(
     items: ItemNames | None,
     counts: Counts | None,
     weights: Weights | None,
+    unranked: str,
 ) -> Parts:
     """See ``Rankings.from_scores``."""
     frame, counts = take_column(as_table(table), counts, "counts")
@@ -37,7 +38,7 @@ def from_scores(
         columns.items,
         frame.index,
         counts,
-        "unseen",
+        unranked,
         weights=weights,
         covariates=columns.covariates,
     )

@@ -48,12 +48,23 @@ def read_best_worst(sheet: Sheet, description: Description) -> Parts:
 def _long(sheet: Sheet, description: Description) -> pd.DataFrame:
     """The entries of a table that has a row for each item shown."""
     keys = description.columns or ()
-    if len(keys) != 1:
-        raise RankingError(f"A long table has one column of 1, 0 and -1, not {listed(keys)}.")
+    if len(keys) not in (1, 2):
+        raise RankingError(
+            "A long table has one column of 1, 0 and -1, or one of ticks for the best and one for "
+            f"the worst, not {listed(keys)}."
+        )
+    columns = [column_numbers(sheet.body[key], "the item", description) for key in keys]
+    value = columns[0]
+    if len(columns) == 2:
+        is_best, is_worst = np.nan_to_num(np.array(columns, float)) != 0
+        if (is_best & is_worst).any():
+            row = name_row(sheet.body.index, (is_best & is_worst).argmax())
+            raise RankingError(f"The item in {row} is both the best and the worst. Correct it.")
+        value = np.select([is_best, is_worst], [BEST, WORST], SHOWN)
     entries = {
         "row": np.arange(len(sheet.body)),
         "item": other.joined(sheet, description.item or ()).to_numpy(object),
-        "value": column_numbers(sheet.body[keys[0]], "the item", description),
+        "value": value,
     }
     if description.block:
         entries["block"] = sheet.body[description.block].to_numpy()
@@ -81,6 +92,8 @@ def _by_block(sheet: Sheet, description: Description) -> pd.DataFrame:
         if shown:
             width = len(shown) // n_blocks
             options = sheet.body[list(shown[block * width : (block + 1) * width])]
+            if description.item_sep:
+                options = picks.listed_options(options.iloc[:, 0], description.item_sep)
         else:
             options = _all_items(sheet.body[keys], description)
         entries = _entries(options, choices)

@@ -21,6 +21,10 @@ from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.rows import NO_ROWS, check_counts, name_row, take_column
 from pymc_mallows.errors import RankingError
 
+NAMES_THE_WINNER = ("side", "side", "winner")
+NAMES_THE_LOSER = ("side", "side", "loser")
+
+_MOST_ODD_OUTCOMES = 3
 _ROLES = ("assessor", "winner", "loser", "draw")
 _RESULT = re.compile(r"\s*(\d+(?:\.\d+)?) ?[-:\N{EN DASH}] ?(\d+(?:\.\d+)?)\s*")
 
@@ -53,12 +57,24 @@ def read_duels(sheet: Sheet, description: Description) -> Parts:
         body = pd.concat([body.iloc[:, :2], _split_results(body[keys[2]])], axis=1)
     has_scores = body.shape[1] == 4
     outcome = _by_scores(body, description) if has_scores else _by_outcome(body, description)
+    if _names_the_loser(description, has_scores):
+        outcome = np.where(outcome >= 0, 1 - outcome, outcome)
     is_decided = outcome != picks.NOTHING
     if not is_decided.any():
         raise RankingError(NO_ROWS)
     decided = filled._replace(body=filled.body[is_decided])
     notes = filled.notes | {"duels without an outcome left out": int((~is_decided).sum())}
     return _comparisons(decided, description, outcome[is_decided]).with_notes(before=notes)
+
+
+def _names_the_loser(description: Description, has_scores: bool) -> bool:
+    if description.labels is None:
+        return False
+    if has_scores or description.labels not in (NAMES_THE_WINNER, NAMES_THE_LOSER):
+        raise RankingError(
+            'For duels, a mapping as columns gives "side", "side", and then "winner" or "loser".'
+        )
+    return description.labels == NAMES_THE_LOSER
 
 
 def holds_results(cells: pd.Series) -> bool:
@@ -80,9 +96,27 @@ def _by_outcome(body: pd.DataFrame, description: Description) -> np.ndarray:
         raise ChoiceNeeded(
             f"In {name_row(body.index, row)}, the outcome {listed(cells.iloc[[row]].tolist())} "
             f"does not say which of {listed(body.iloc[row, :2].tolist())} won.",
-            _meanings_of_outcomes(cells),
+            _meanings_of_odd_outcomes(cells[is_unknown], len(cells), description)
+            or _meanings_of_outcomes(cells),
         )
     return outcome
+
+
+def _meanings_of_odd_outcomes(
+    odd: pd.Series, n_duels: int, description: Description
+) -> list[Choice]:
+    """For a few cells such as "No result", where most do name a side."""
+    values = odd.unique().tolist()
+    if len(values) > _MOST_ODD_OUTCOMES or 3 * len(odd) > n_duels:
+        return []
+    meanings = {"skipped": "no result", "draw": "a draw"}
+    return [
+        Choice(
+            {"marks": {**(description.marks or {}), **dict.fromkeys(values, mark)}},
+            f"if {listed(values)} means {meaning}",
+        )
+        for mark, meaning in meanings.items()
+    ]
 
 
 def _meanings_of_outcomes(cells: pd.Series) -> list[Choice]:

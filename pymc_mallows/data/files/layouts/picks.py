@@ -1,6 +1,7 @@
 """Cells that pick one of the items in their row: a duel's winner, or the best of those shown."""
 
 import os
+import string
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,7 +16,7 @@ NOTHING = -1
 DRAW = -2
 UNKNOWN = -3
 
-_SIDES = {"first": 0, "second": 1, "draw": DRAW}
+_SIDES = {"first": 0, "second": 1, "draw": DRAW, "skipped": NOTHING}
 
 
 def picked(options: pd.DataFrame, picks: pd.Series, marks: Mapping[Any, Any] | None) -> np.ndarray:
@@ -45,6 +46,13 @@ def picked(options: pd.DataFrame, picks: pd.Series, marks: Mapping[Any, Any] | N
     return by_item
 
 
+def listed_options(cells: pd.Series, separator: str) -> pd.DataFrame:
+    """A column for each place in cells that list the items shown."""
+    options = cells.astype("string").str.split(separator, expand=True, regex=False)
+    options = options.apply(lambda names: names.str.strip()).replace("", None)
+    return options.rename(columns=lambda place: f"option {place + 1}")
+
+
 def differing_parts(headings: Sequence[str]) -> list[str]:
     """Such as "a" and "b", for "model_a" and "model_b"."""
     folded = [words.fold(heading) for heading in headings]
@@ -55,6 +63,8 @@ def differing_parts(headings: Sequence[str]) -> list[str]:
 
 def _column_names(headings: list[str]) -> dict[str, int]:
     parts = {part: position for position, part in enumerate(differing_parts(headings)) if part}
+    if len(headings) > 2 and all(map(str.isdigit, parts)):  # as in trials of varieties A, B and C
+        parts |= dict(zip(string.ascii_lowercase, range(len(headings)), strict=False))
     return parts | {words.fold(heading): position for position, heading in enumerate(headings)}
 
 

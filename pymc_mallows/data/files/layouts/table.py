@@ -26,8 +26,8 @@ _READERS: dict[Layout | None, _Reader] = {
     "orderings": _Reader(places.read_orderings, {"transpose", "item_sep"}),
     "marks": _Reader(places.read_marks, {"labels"}),
     "pairs": _Reader(comparisons.read_pairs, set()),
-    "duels": _Reader(comparisons.read_duels, {"higher_is_better"}),
-    "best-worst": _Reader(best_worst.read_best_worst, {"item", "block", "shown"}),
+    "duels": _Reader(comparisons.read_duels, {"labels", "higher_is_better"}),
+    "best-worst": _Reader(best_worst.read_best_worst, {"item", "block", "shown", "item_sep"}),
 }
 
 

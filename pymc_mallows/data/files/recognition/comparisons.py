@@ -9,7 +9,7 @@ import numpy as np
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts import picks
-from pymc_mallows.data.files.layouts.comparisons import holds_results
+from pymc_mallows.data.files.layouts.comparisons import NAMES_THE_LOSER, holds_results
 from pymc_mallows.data.files.recognition import long, rank_rows
 from pymc_mallows.data.files.recognition.places import without_picks
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
@@ -17,6 +17,7 @@ from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
 
 _MOST_COLUMNS = 40  # that are searched for the two sides of a winner
+_HEADINGS_OF_A_WINNER = {"result", "outcome", "choice", "chosen", "preference", "better"}
 _OUTCOME_CODES = {"-1", "0", "0.5", "1", "2"}
 
 
@@ -35,14 +36,14 @@ def pair_tables(sample: Sample) -> Iterator[Proposal]:
 
 
 def duel_tables(sample: Sample) -> Iterator[Proposal]:
-    if sample.with_role("loser") and sample.stated.layout != "duels":
+    if sample.with_role("loser") and sample.with_role("winner") and sample.stated.layout != "duels":
         return
     for sides in _possible_sides(sample):
         others = [key for key in sample.free if key not in sides and not sample.is_empty(key)]
         others = [key for key in others if sample.role(key) not in ("assessor", "background")]
         outcomes = [key for key in others if sample.role(key) == "winner"] or others
         found = [each for key in outcomes for each in _with_outcome(sample, sides, key)]
-        sure = [each for each in found if each.doubt is None]
+        sure = [each for each in found if each.name]  # whose cells do pick a side
         if sample.stated.unranked and sample.stated.layout != "duels":  # which duels do not need
             yield from sure
             continue
@@ -89,8 +90,10 @@ def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[
         key,
         meaning=f"if {key!r} says which side won",
     )
-    if is_named or (is_clear and both_win and sample.holds_text(key) and len(pool) > 2):
+    if is_named:
         yield proposal
+    elif is_clear and both_win and sample.holds_text(key) and len(pool) > 2:
+        yield from _winner_or_loser(sample, proposal)
     elif len(values) in (2, 3) and not values & pool and len(pool) > 2:
         yield proposal._replace(
             name="",
@@ -98,6 +101,25 @@ def _with_outcome(sample: Sample, sides: tuple[str, str], key: str) -> Iterator[
             doubt=f"The columns {listed(sides)} may be the sides of duels with an outcome.",
             settled_by=("layout",),
         )
+
+
+def _winner_or_loser(sample: Sample, proposal: Proposal) -> Iterator[Proposal]:
+    """A column that picks a side may name the winner, the loser, or only who served first."""
+    key = proposal.name
+    if sample.stated.marks or words.fold(key) in _HEADINGS_OF_A_WINNER:
+        yield proposal
+        return
+    as_loser = proposal._replace(
+        description=replace(proposal.description, labels=NAMES_THE_LOSER),
+        meaning=f"if {key!r} says which side lost",
+    )
+    if sample.role(key) == "loser":
+        yield as_loser
+        return
+    doubt = f"The column {key!r} picks one of two sides, but its heading does not say who won."
+    yield proposal._replace(doubt=doubt, settled_by=("columns",))
+    if not sample.stated.columns:
+        yield as_loser._replace(doubt=doubt)
 
 
 def _with_scores(sample: Sample, sides: tuple[str, str], others: list[str]) -> Iterator[Proposal]:

@@ -43,6 +43,12 @@ def _assessor(sample: Sample, description: Description) -> tuple[str, ...]:
         return ()
     candidates = long.groupings(sample, [key for key in sample.free if key not in others])
     choices = [Choice({"assessor": key}, f"if {key!r} says who gave the row") for key in candidates]
+    if description.layout in ("pairs", "duels") and description.counts is None:
+        choices += [
+            Choice({"assessor": False, "counts": key}, f"if {key!r} says how often it happened")
+            for key in others
+            if sample.holds_bare_numbers(key)
+        ]
     raise ChoiceNeeded(
         f"Nothing says what the column {listed(others)} means, and no heading says 'assessor'.",
         [Choice({"assessor": False}, "if each row is an assessor of its own"), *choices],
