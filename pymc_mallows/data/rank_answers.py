@@ -219,12 +219,15 @@ def _ambiguity_fault(
 ) -> str:
     row = int(is_ambiguous.argmax())
     times_ranked = np.einsum("a,ai->i", counts, ranks > 0)
-    return (
+    fault = (
         f"{counts[is_ambiguous].sum():,} of {counts.sum():,} answers rank only some of the "
-        f"items, such as {name_answer(row)} with {np.count_nonzero(ranks[row])} of {len(items)}. "
-        f"(The least ranked is {listed([items[times_ranked.argmin()]])}, in "
-        f"{times_ranked.min():,}. Is it an item?)"
+        f"items, such as {name_answer(row)} with {np.count_nonzero(ranks[row])} of {len(items)}."
     )
+    # One stray name makes every other answer short.
+    if times_ranked.min() >= RARE_SHARE * np.median(times_ranked):
+        return fault
+    rarest = listed([items[times_ranked.argmin()]])
+    return f"{fault} (The least ranked is {rarest}, in {times_ranked.min():,}. Is it an item?)"
 
 
 def _classify(ranks: np.ndarray, low: np.ndarray, high: np.ndarray) -> np.ndarray:

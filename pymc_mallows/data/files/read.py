@@ -15,7 +15,8 @@ from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.keywords import check_keywords, stated_description
 from pymc_mallows.data.files.layouts.table import read_table
 from pymc_mallows.data.files.loading import Source
-from pymc_mallows.data.files.recognition.choosing import NoRanking, choose, in_full
+from pymc_mallows.data.files.recognition.choosing import NoRanking, choose
+from pymc_mallows.data.files.recognition.proposal import in_full
 from pymc_mallows.data.files.sheets.sources import OTHER_ENCODINGS
 from pymc_mallows.data.files.sheets.tidying import blanked
 from pymc_mallows.data.items import check_items, listed

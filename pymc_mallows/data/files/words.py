@@ -2,8 +2,9 @@
 
 import functools
 import re
+import string
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -14,9 +15,18 @@ from pymc_mallows.data.weight_columns import WEIGHT_HEADINGS
 
 MISSING = {"", "na", "n/a", "#n/a", "<na>", "nan", "null", "-", "--", "."}
 UNRANKED = {"none", "unranked", "not ranked", "no answer"}  # in place of a rank
-SKIPPED = {"undervote", "under vote", "under", "undervoted", "skipped", "skip", "blank"}
-OVERVOTE = {"overvote", "over vote", "over", "overvoted"}
-TOTALS = {"total", "sum", "mean", "average", "avg"}
+SKIPPED = {
+    "undervote",
+    "undervotes",
+    "under vote",
+    "under",
+    "undervoted",
+    "skipped",
+    "skip",
+    "blank",
+}
+OVERVOTE = {"overvote", "overvotes", "over vote", "over", "overvoted"}
+TOTALS = {"total", "sum", "mean", "average", "avg", "overall", "median"}
 DRAW = {"draw", "tie", "tied", "equal", "both", "neither"}
 RANK_OF = "Rank of"  # a question that says its columns are items, whatever their names
 
@@ -66,6 +76,9 @@ _ORDINALS = (  # noqa: SIM905
 _AN_ORDINAL = re.compile(rf"(?<![a-z])({'|'.join(_ORDINALS)})(?![a-z])")
 _A_NUMBER = re.compile(r"[+-]?(\d+([.,]\d*)?|\.\d+)(e[+-]?\d+)?")
 _WORDS_AND_ONE_NUMBER = re.compile(r"(\D{0,20}?)(-?\d{1,9}(?:\.\d+)?)\D*")
+_CARDINAL = re.compile(r"(\d+)(?:[\s(=:*\N{BLACK STAR}]|pts?\b)")
+_BEST = re.compile(r"\b(best|most|top|first|highest)\b")
+WORST = re.compile(r"(?<![a-z])(worst|least|bottom|last|lowest)(?![a-z])")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -105,6 +118,17 @@ def fold(cell: object) -> str:
     return " ".join(unicodedata.normalize("NFKC", text_of(cell)).casefold().split())
 
 
+def unwrapped(text: str) -> str:
+    """A mark such as "(blank)" or "$undervote" without the punctuation round it."""
+    return text.strip(string.punctuation + " ") or text
+
+
+def is_mark(text: str) -> bool:
+    """Whether folded text is one of the usual marks on a ballot."""
+    word = unwrapped(text)
+    return word in SKIPPED or word in OVERVOTE
+
+
 @functools.lru_cache(maxsize=4096)
 def role_of(heading: str) -> Role | None:
     """What a column with this heading usually holds."""
@@ -115,6 +139,17 @@ def role_of(heading: str) -> Role | None:
 def with_digits(text: str) -> str:
     """Folded text in which "second" is "2"."""
     return _AN_ORDINAL.sub(lambda match: str(_ORDINALS.index(match[0]) + 1), text)
+
+
+def may_be_points(texts: Iterable[str]) -> bool:
+    """Whether folded texts count something, as "4 stars" does and "4th" and "4. Wahl" do not.
+
+    A gloss such as "1 (best)" or "4 (worst)" shows that they are ranks after all.
+    """
+    cardinals = [match for text in texts if (match := _CARDINAL.match(text))]
+    return bool(cardinals) and not any(
+        (_BEST if match[1] == "1" else WORST).search(match.string) for match in cardinals
+    )
 
 
 def numbers_in(cells: pd.Series, marks: Mapping[Any, Any] | None = None) -> NumberCells:
@@ -152,6 +187,7 @@ def has_decimal_commas(texts: list[str]) -> bool:
 
 
 def _bare_numbers(texts: list[str]) -> np.ndarray:
+    texts = [text.removesuffix("%").rstrip() for text in texts]
     if has_decimal_commas(texts):
         texts = [text.replace(",", ".") for text in texts]
     is_number = [_A_NUMBER.fullmatch(text) and "," not in text for text in texts]

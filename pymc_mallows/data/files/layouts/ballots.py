@@ -26,8 +26,10 @@ from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
 
 SKIPPED_PLACE = "ballots with a skipped place"
+MEANINGS = ("skipped", "overvote")
 
-_BETWEEN_NAMES = re.compile(r"[|/;,&+]| and ")
+_BETWEEN_NAMES = re.compile(r"[|/;,&+=]| and ")
+_WRITE_IN = re.compile(r"write[ -]?in")
 
 
 class Ballots(NamedTuple):
@@ -37,6 +39,37 @@ class Ballots(NamedTuple):
     items: tuple[Label, ...]
     noted_rows: dict[str, np.ndarray]  # for each note, a mask of the rows that it counts
     skipped_last: np.ndarray | None = None  # a mask of the rows that skipped the last place
+
+
+class Marks(NamedTuple):
+    """Which of some labels are no items."""
+
+    is_skip: np.ndarray
+    is_overvote: np.ndarray
+    is_several: np.ndarray  # two or more names, which are an overvote too
+
+    @property
+    def are_words(self) -> np.ndarray:
+        return self.is_skip | self.is_overvote
+
+
+def marks_among(
+    labels: np.ndarray, description: Description, items: Sequence[Label] | None
+) -> Marks:
+    """A label in ``items`` is never a mark."""
+    usual = dict.fromkeys(words.SKIPPED, "skipped") | dict.fromkeys(words.OVERVOTE, "overvote")
+    stated = {spelling_key(cell): meaning for cell, meaning in (description.marks or {}).items()}
+    unknown = [meaning for meaning in stated.values() if meaning not in MEANINGS]
+    if unknown:
+        raise RankingError(f"A ballot's mark means {listed(MEANINGS)}, not {listed(unknown)}.")
+    keys = ["" if label in (items or ()) else spelling_key(label) for label in labels]
+    meanings = np.array([stated.get(key, usual.get(words.unwrapped(key))) for key in keys], object)
+    several = _several_names(labels) - stated.keys()
+    return Marks(
+        is_skip=meanings == "skipped",
+        is_overvote=meanings == "overvote",
+        is_several=np.array([key in several for key in keys]),
+    )
 
 
 def read_ballots(
@@ -50,9 +83,9 @@ def read_ballots(
     rows = cells.index
     items = items or description.items
     spelled = spell_alike(cells, items, blank_words=words.MISSING)
-    is_skip = _is_mark(spelled.labels, _words_for("skipped", description), items)
-    is_overvote = _is_mark(spelled.labels, _words_for("overvote", description), items)
-    is_overvote |= _is_mark(spelled.labels, _several_names(spelled.labels), items)
+    marks = marks_among(spelled.labels, description, items)
+    is_skip = marks.is_skip
+    is_overvote = marks.is_overvote | marks.is_several
     names = np.where(is_skip | is_overvote, "", spelled.labels)
     if items is None:
         _check_blank_words(cells, spelled, names)
@@ -103,31 +136,18 @@ def read_ballots(
     return Ballots(ranks=ranks, items=items, noted_rows=noted_rows, skipped_last=skipped_last)
 
 
-def _words_for(mark: str, description: Description) -> set[str]:
-    """The usual words for a mark, and those that the description adds."""
-    usual = {"skipped": words.SKIPPED, "overvote": words.OVERVOTE}
-    marks = {spelling_key(cell): meaning for cell, meaning in (description.marks or {}).items()}
-    unknown = [meaning for meaning in marks.values() if meaning not in list(usual)]
-    if unknown:
-        raise RankingError(f"A ballot's mark means {listed(usual)}, not {listed(unknown)}.")
-    return (usual[mark] - set(marks)) | {cell for cell in marks if marks[cell] == mark}
-
-
 def _several_names(labels: np.ndarray) -> set[str]:
     """The cells that are two or more names: joined by "|", or each found alone elsewhere."""
     keys = set(map(spelling_key, labels)) - {""}
     several = set()
     for key in keys:
         parts = {spelling_key(part) for part in _BETWEEN_NAMES.split(key)} - {""}
-        if len(parts) > 1 and (parts <= keys or re.search(r"\S\|\S", key)):
+        are_known = bool(parts & keys) and all(map(_WRITE_IN.fullmatch, parts - keys))
+        # "Oak, write-in" says what kind of candidate Oak is.
+        are_known = are_known and (parts <= keys or "," not in key)
+        if len(parts) > 1 and (are_known or re.search(r"\S\|\S", key)):
             several.add(key)
     return several
-
-
-def _is_mark(labels: np.ndarray, marks: set[str], items: Sequence[Label] | None) -> np.ndarray:
-    """Which labels are one of these words, and not an item that the user named."""
-    named = items or ()
-    return np.array([spelling_key(label) in marks and label not in named for label in labels])
 
 
 def _check_blank_words(cells: pd.DataFrame, spelled: SpelledCells, names: np.ndarray) -> None:

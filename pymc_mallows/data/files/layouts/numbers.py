@@ -11,11 +11,22 @@ from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts import others as other
-from pymc_mallows.data.files.layouts.ballots import SKIPPED_PLACE, Ballots
-from pymc_mallows.data.files.layouts.spelling import RESPELLED, code_labels, spell_alike
+from pymc_mallows.data.files.layouts.ballots import (
+    MEANINGS,
+    SKIPPED_PLACE,
+    Ballots,
+    marks_among,
+    read_ballots,
+)
+from pymc_mallows.data.files.layouts.spelling import (
+    RESPELLED,
+    SpelledCells,
+    code_labels,
+    spell_alike,
+)
 from pymc_mallows.data.files.sheets.sheet import Sheet
 from pymc_mallows.data.items import Label, check_items, duplicates, item_indices, listed
-from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.limits import MAX_ITEMS, check_size
 from pymc_mallows.data.orderings import Placings
 from pymc_mallows.data.parts import Notes, Parts
 from pymc_mallows.data.ranks import rank_matrix
@@ -35,6 +46,22 @@ class _Numbers(NamedTuple):
     others: pd.DataFrame
     noted_rows: dict[str, np.ndarray]
     notes: Notes
+
+
+class _Entries(NamedTuple):
+    """The rows of a long table."""
+
+    rows: pd.Index
+    owner: np.ndarray  # (row,): a position among the assessors
+    assessors: pd.Index
+    names: SpelledCells
+    number: np.ndarray  # (row,), with NaN for a blank
+
+
+class _Values(NamedTuple):
+    values: np.ndarray  # (assessor, item), with NaN for a blank
+    items: tuple[Label, ...]
+    noted_rows: dict[str, np.ndarray]
 
 
 def read_ranks(sheet: Sheet, description: Description) -> Parts:
@@ -153,30 +180,72 @@ def _long(sheet: Sheet, description: Description) -> _Numbers:
     owner, assessors = other.owners(sheet, description)
     names = other.joined(sheet, item_keys) if len(item_keys) > 1 else sheet.body[item_keys[0]]
     spelled = spell_alike(names.to_frame(), description.items, blank_words={""})
-    item_of_code, items = code_labels(spelled.codes, spelled.labels, description.items, rows)
-    item = item_of_code[spelled.codes.ravel()]
     number = column_numbers(sheet.body[keys[0]], "the item", description).astype(float)
+    entries = _Entries(rows=rows, owner=owner, assessors=assessors, names=spelled, number=number)
+    # Other marks give ranks in words, for the column of numbers.
+    marks = {cell: mark for cell, mark in (description.marks or {}).items() if mark in MEANINGS}
+    of_ballots = replace(description, marks=marks)
+    read = _long_ballots if _has_marks(entries, of_ballots) else _long_values
+    values, items, noted_rows = read(entries, of_ballots)
 
-    is_stated = ~np.isnan(number)
-    is_nameless = is_stated & (item == BLANK_CODE)
-    if is_nameless.any():
-        raise RankingError(f"In {name_row(rows, is_nameless.argmax())}, the item is blank.")
-    entries = Placings(
-        row=owner[is_stated], item=item[is_stated], rank=np.ones(is_stated.sum(), int)
-    )
-    entries.to_ranks(assessors, items)  # which refuses an item that is listed twice
-    values = np.full((len(assessors), len(items)), np.nan)
-    values[entries.row, entries.item] = number[is_stated]
-
-    has_answer = np.bincount(entries.row, minlength=len(assessors)) > 0
+    has_answer = np.bincount(owner[~np.isnan(number)], minlength=len(assessors)) > 0
     others, notes = _others_by_assessor(sheet, description, owner, has_answer)
     return _Numbers(
         values=pd.DataFrame(values, assessors, copy=False),
         items=items,
         others=others.set_axis(assessors),
-        noted_rows={RESPELLED: np.bincount(owner, spelled.respelled_rows()) > 0},
+        noted_rows=noted_rows | {RESPELLED: np.bincount(owner, spelled.respelled_rows()) > 0},
         notes=sheet.notes | notes,
     )
+
+
+def _has_marks(entries: _Entries, description: Description) -> bool:
+    if description.layout != "ranks":
+        return False
+    marks = marks_among(entries.names.labels, description, description.items)
+    if marks.are_words.any():
+        return True
+    # Few voters give the same two names, but most assessors rank "Salt and pepper".
+    n_rows = np.bincount(entries.names.codes.ravel(), minlength=len(marks.is_several))
+    return bool((marks.is_several & (2 * n_rows < len(entries.assessors))).any())
+
+
+def _long_ballots(entries: _Entries, description: Description) -> _Values:
+    """The rows as ballots with a cell for each place. Two names in one place are an overvote."""
+    is_stated = ~np.isnan(entries.number)
+    is_no_place = is_stated & ((entries.number < 1) | (entries.number > np.floor(entries.number)))
+    if is_no_place.any():
+        where = name_row(entries.rows, is_no_place.argmax())
+        raise RankingError(f"In {where}, a ballot's place must be a whole number from 1.")
+    n_places = int(min(entries.number[is_stated].max(initial=1), MAX_ITEMS + 1))
+    check_size(len(entries.assessors), n_places)
+    owner = entries.owner[is_stated]
+    place = entries.number[is_stated].astype(int) - 1
+    names = entries.names.labels[entries.names.codes.ravel()[is_stated]]
+    cells = np.full((len(entries.assessors), n_places), "", object)
+    cells[owner, place] = names
+    is_second = cells[owner, place] != names
+    cells[owner[is_second], place[is_second]] = "overvote"
+    ballots = read_ballots(pd.DataFrame(cells, entries.assessors, dtype=object), description)
+    values = np.where(ballots.ranks > 0, ballots.ranks, np.nan)
+    return _Values(values=values, items=ballots.items, noted_rows=ballots.noted_rows)
+
+
+def _long_values(entries: _Entries, description: Description) -> _Values:
+    rows, owner, assessors, spelled, number = entries
+    item_of_code, items = code_labels(spelled.codes, spelled.labels, description.items, rows)
+    item = item_of_code[spelled.codes.ravel()]
+    is_stated = ~np.isnan(number)
+    is_nameless = is_stated & (item == BLANK_CODE)
+    if is_nameless.any():
+        raise RankingError(f"In {name_row(rows, is_nameless.argmax())}, the item is blank.")
+    placings = Placings(
+        row=owner[is_stated], item=item[is_stated], rank=np.ones(is_stated.sum(), int)
+    )
+    placings.to_ranks(assessors, items)  # which refuses an item that is listed twice
+    values = np.full((len(assessors), len(items)), np.nan)
+    values[placings.row, placings.item] = number[is_stated]
+    return _Values(values=values, items=items, noted_rows={})
 
 
 def _others_by_assessor(

@@ -1,6 +1,9 @@
 """Items by place: a column for each place, a list in one cell, or a grid of marks."""
 
+import contextlib
+import json
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,7 +13,7 @@ from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts import others as other
-from pymc_mallows.data.files.layouts.ballots import read_ballots
+from pymc_mallows.data.files.layouts.ballots import marks_among, read_ballots
 from pymc_mallows.data.files.sheets.sheet import Sheet
 from pymc_mallows.data.items import check_items, item_indices, listed
 from pymc_mallows.data.limits import check_size
@@ -21,6 +24,8 @@ from pymc_mallows.errors import RankingError
 ITEM_SEPARATORS = ";>|, "
 MARKED = {"1", "x", "true", "yes"}
 UNMARKED = {"0", "false", "no", *words.MISSING}
+
+_PLACE_NUMBER = re.compile(r"^\s*(\d{1,9})[.):]\s*(?=\D)")
 
 
 def read_orderings(sheet: Sheet, description: Description) -> Parts:
@@ -35,10 +40,30 @@ def read_orderings(sheet: Sheet, description: Description) -> Parts:
     return other.assemble(read_ballots(cells, description), others, description)
 
 
-def split_list(cell: object, separator: str) -> list[str]:
-    """The names in a cell such as "B;A;C;"."""
-    text = words.text_of(cell)
-    return text.split() if separator == " " else text.removesuffix(separator).split(separator)
+def names_in_lists(cells: Iterable[object], separator: str) -> list[list[str]]:
+    """The names in cells such as "B;A;C;", '["B", "A", "C"]' or "1. B, 2. A, 3. C"."""
+    texts = [words.text_of(cell) for cell in cells]
+    if separator == "," and all(re.fullmatch(r"(\[[^][]*\])?", text) for text in texts):
+        return [_in_brackets(text) for text in texts]
+    lists = [
+        text.split() if separator == " " else text.removesuffix(separator).split(separator)
+        for text in texts
+    ]
+    if all(map(_is_numbered, lists)) and len(set(texts)) > 1:
+        return [[_PLACE_NUMBER.sub("", name) for name in names] for names in lists]
+    return lists
+
+
+def _in_brackets(text: str) -> list[str]:
+    with contextlib.suppress(ValueError, RecursionError):
+        return [str(name) for name in json.loads(text) if name is not None]
+    return [name.strip(" '\"") for name in text[1:-1].split(",")]
+
+
+def _is_numbered(names: list[str]) -> bool:
+    """Whether each name follows the number of its place."""
+    matches = [_PLACE_NUMBER.match(name) for name in names if name]
+    return all(match and int(match[1]) == place for place, match in enumerate(matches, 1))
 
 
 def _split_lists(cells: pd.DataFrame, separator: str | None) -> pd.DataFrame:
@@ -60,7 +85,7 @@ def _split_lists(cells: pd.DataFrame, separator: str | None) -> pd.DataFrame:
                     "table of ranks, or pass them to Rankings.from_orderings with each tie as a "
                     "set."
                 )
-    lists = [split_list(cell, separator) for cell in distinct]
+    lists = names_in_lists(distinct, separator)
     width = max([1, *map(len, lists)])
     check_size(len(cells), width)
     lists.append([])  # for the blank cells
@@ -88,7 +113,9 @@ def read_marks(sheet: Sheet, description: Description) -> Parts:
         in_place[is_marked] = np.where(is_free, code, overvote)
     names = np.array([*own_items, "overvote", ""], object)
     cells = pd.DataFrame(names[chosen], sheet.body.index, dtype=object)
-    ballots = read_ballots(cells, description, items=description.items or own_items)
+    is_mark = marks_among(np.array(own_items, object), description, description.items).are_words
+    items = [item for item, mark in zip(own_items, is_mark, strict=True) if not mark]
+    ballots = read_ballots(cells, description, items=description.items or items)
     others = other.with_assessors(other.other_columns(sheet, description), sheet, description)
     return other.assemble(ballots, others, description)
 

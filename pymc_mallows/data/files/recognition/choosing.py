@@ -9,15 +9,15 @@ from pymc_mallows.data.files.description import LAYOUTS, Description
 from pymc_mallows.data.files.layouts.table import fields_without_use, rows_wanted
 from pymc_mallows.data.files.recognition.completing import completed
 from pymc_mallows.data.files.recognition.grids import as_numbers
-from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
+from pymc_mallows.data.files.recognition.proposal import Fit, Proposal, in_full
 from pymc_mallows.data.files.recognition.proposing import columns_of_items, proposals
 from pymc_mallows.data.files.recognition.sample import Sample
+from pymc_mallows.data.files.recognition.second_look import look_again
 from pymc_mallows.data.files.sheets.sheet import Sheet
 from pymc_mallows.data.items import listed, suggest
 
 _MOST_RIVALS = 16
 _MOST_DOUBTS = 3
-_MOST_COLUMNS_LISTED = 6  # more, if adjacent, are offered as a slice
 _DECIDING_FIELDS = ("layout", "item", "item_sep")  # in which a proposal must agree with the user
 
 
@@ -36,7 +36,9 @@ def choose(sheet: Sheet, stated: Description, question: str | None) -> Descripti
         found = _asked_for(sample, found, question)
     rivals = _rivals(found, stated, question)
     if _is_settled(rivals):
-        return completed(sample, _merged(rivals[0].description, stated))
+        description = _merged(rivals[0].description, stated)
+        look_again(sample, description)
+        return completed(sample, description)
     if rivals:
         raise _refusal(sheet, found, rivals, stated, question)
     if stated.columns:
@@ -162,6 +164,7 @@ def _refusal(
     choices = [
         Choice(_asking_for(sheet, each, found, stated, question), each.meaning) for each in offered
     ]
+    choices += [choice for each in offered for choice in each.instead]
     error = NoRanking if is_remote else ChoiceNeeded
     return error(" ".join(doubts) or "The table can be read in several ways.", choices)
 
@@ -178,6 +181,8 @@ def _asking_for(
     if proposal.keywords is not None and all(each.keywords for each in all_rivals):
         return proposal.keywords
     description = proposal.description
+    if proposal.is_spelt_out or description.layout == "scores":
+        return in_full(sheet, description)
     by_layout: dict[str, Any] = {"layout": description.layout}
     if description.transpose:
         by_layout["transpose"] = True
@@ -191,19 +196,6 @@ def _asking_for(
         asked = way.get("question", question)
         candidates = _matching(found, way["question"]) if "question" in way else found
         rivals = _rivals(candidates, replace(stated, **fields), asked)
-        is_this = _is_settled(rivals) and rivals[0].description == description
-        if is_this and description.layout != "scores":  # which the user should see spelt out
+        if _is_settled(rivals) and rivals[0].description == description:
             return way
     return in_full(sheet, description)
-
-
-def in_full(sheet: Sheet, description: Description) -> Keywords:
-    """The keywords for a description, with many adjacent columns as a slice."""
-    keywords = description.keywords()
-    columns = keywords["columns"]
-    keys = list(sheet.columns)
-    if isinstance(columns, list) and len(columns) > _MOST_COLUMNS_LISTED:
-        start = keys.index(columns[0])
-        if keys[start : start + len(columns)] == columns:
-            keywords["columns"] = slice(columns[0], columns[-1])
-    return keywords

@@ -5,11 +5,16 @@ from dataclasses import replace
 import numpy as np
 
 from pymc_mallows.data.choices import Choice, ChoiceNeeded
+from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts.others import typed
 from pymc_mallows.data.files.recognition import long
+from pymc_mallows.data.files.recognition.headless import could_count
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
+
+_FEW_ROWS = 3  # so few answers all differ by chance
+_AS_COVARIATE = Choice({"counts": False}, "if it is a covariate")
 
 
 def completed(sample: Sample, description: Description) -> Description:
@@ -57,30 +62,85 @@ def _counts(sample: Sample, description: Description) -> str | None:
         key for key in _unused(sample, description) if sample.role(key) in ("count", "weight")
     ]
     names = [key for key in candidates if not typed(sample.sheet.body[key]).dropna().eq(1).all()]
+    if not candidates:
+        _refuse_unnamed_counts(sample, description)
     if not names:  # they hold only ones, so the choice changes no count
         return next((key for key in candidates if sample.role(key) == "count"), None)
-    as_covariate = Choice({"counts": False}, "if it is a covariate")
-    as_counts = [Choice({"counts": key}, "if it says how many gave each row") for key in names]
+    as_counts = [_as_counts(key) for key in names]
     if len(names) > 1 or sample.role(names[0]) == "weight":
         unweighted = names if description.weights is None else []
         as_weights = [Choice({"weights": key}, "if it holds survey weights") for key in unweighted]
         raise ChoiceNeeded(
             f"The column {listed(names)} could hold survey weights, or say how many assessors "
             "gave each row.",
-            [*as_weights, *as_counts, as_covariate],
+            [*as_weights, *as_counts, _AS_COVARIATE],
         )
     if _is_number_ranked(sample, description, names[0]):
         raise ChoiceNeeded(
             f"The column {names[0]!r} is the number of ranked items in every row, so it may not "
             "count assessors.",
-            [as_covariate, *as_counts],
+            [_AS_COVARIATE, *as_counts],
+        )
+    person = _naming_each_row(sample, description)
+    # write_rankings puts "count" beside "assessor".
+    if person and (person, names[0]) != ("assessor", "count"):
+        raise ChoiceNeeded(
+            f"Each row has its own {person!r}, so the column {names[0]!r} may not count assessors.",
+            [_AS_COVARIATE, *as_counts],
         )
     return names[0]
 
 
+def _as_counts(key: str) -> Choice:
+    return Choice({"counts": key}, "if it says how many gave each row")
+
+
+def _is_row_an_answer(description: Description) -> bool:
+    return description.layout in ("ranks", "scores", "orderings", "marks") and not description.item
+
+
+def _naming_each_row(sample: Sample, description: Description) -> str | None:
+    """The column that says that each row is one person."""
+    if not _is_row_an_answer(description):
+        return None
+    keys = [
+        key
+        for key in _unused(sample, description)
+        if sample.role(key) == "assessor" or words.fold(key) in ("name", "email")
+    ]
+    keys = [key for key in keys if len(sample.cells) > 1 and sample.cells[key].is_unique]
+    return next(iter([*(description.assessor or ()), *keys]), None)
+
+
+def _refuse_unnamed_counts(sample: Sample, description: Description) -> None:
+    """A tally has a column of whole numbers, beside answers that all differ or nothing else."""
+    stated = sample.stated
+    is_stated = stated.items or stated.weights
+    if is_stated or not _is_row_an_answer(description) or _naming_each_row(sample, description):
+        return
+    unused = _unused(sample, description)
+    keys = [key for key in unused if not sample.role(key) and _could_be_counts(sample, key)]
+    if len(keys) != 1 or _is_number_ranked(sample, description, keys[0]):
+        return
+    is_alone = unused == keys and description.layout == "orderings"
+    answers = sample.cells[list(description.columns or ())]
+    all_differ = len(answers) > _FEW_ROWS and not answers.duplicated().any()
+    if is_alone or (all_differ and not stated.columns):
+        raise ChoiceNeeded(
+            f"Nothing says whether the numbers in {keys[0]!r} count assessors.",
+            [_as_counts(keys[0]), _AS_COVARIATE],
+        )
+
+
+def _could_be_counts(sample: Sample, key: str) -> bool:
+    """Whole numbers from 1 that do not simply number the rows or their batches."""
+    values = sample.numbers([key]).ravel()
+    return could_count(sample, key) and values.min() >= 1 and not set(np.diff(values)) <= {0, 1}
+
+
 def _is_number_ranked(sample: Sample, description: Description, key: str) -> bool:
     keys = description.columns or ()
-    if description.layout not in ("ranks", "scores", "orderings", "marks") or description.item:
+    if not _is_row_an_answer(description):
         return False
     names = sample.names(keys)
     n_ranked = ((names != "") & (names != "0")).sum(axis=1)

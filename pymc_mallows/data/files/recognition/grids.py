@@ -10,7 +10,12 @@ from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.recognition import name_rows, rank_rows
 from pymc_mallows.data.files.recognition.numbering import Numbered
-from pymc_mallows.data.files.recognition.places import AS_PLACES, NOT_READ, holds_items
+from pymc_mallows.data.files.recognition.places import (
+    AS_PLACES,
+    NOT_READ,
+    holds_items,
+    with_neighbours,
+)
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
@@ -125,7 +130,11 @@ def numbered_grids(sample: Sample, numbered: list[Numbered]) -> Iterator[Proposa
             continue
         doubt = f"Whole numbers under the headings {listed(keys, most=4)} could be ranks or items."
         as_places = as_places._replace(doubt=doubt, settled_by=("layout",), is_offered=True)
-        if _are_items(sample, keys):
+        if sample.stated.layout == "orderings":
+            yield from with_neighbours(
+                sample, as_places, {key for each in numbered for key in each.keys}
+            )
+        elif _are_items(sample, keys):
             yield as_items
             yield as_places._replace(fit=Fit.REMOTE)
         elif as_items.description.layout == "ranks":

@@ -19,7 +19,7 @@ def places_without_headings(sample: Sample) -> Iterator[Proposal]:
     """Names as the items of each place. A column of whole numbers beside them may be counts."""
     for proposal in _columns_of_names(sample):
         numbers = [key for key in sample.free if key not in proposal.columns]
-        numbers = [key for key in numbers if _could_count(sample, key)]
+        numbers = [key for key in numbers if could_count(sample, key)]
         if not numbers or sample.stated.counts is not None:
             yield proposal
             continue
@@ -34,7 +34,7 @@ def places_without_headings(sample: Sample) -> Iterator[Proposal]:
             )
 
 
-def _could_count(sample: Sample, key: str) -> bool:
+def could_count(sample: Sample, key: str) -> bool:
     values = sample.numbers([key]).ravel()
     numbers_the_rows = len(values) > 2 and (np.diff(values) > 0).all()
     are_whole = bool(((values >= 0) & (values % 1 == 0)).all())

@@ -1,13 +1,18 @@
 """Transposed tables of numbers: a row for each item, and a column for each assessor."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description, Layout
 from pymc_mallows.data.files.recognition import rank_rows
-from pymc_mallows.data.files.recognition.plain import on_one_scale
+from pymc_mallows.data.files.recognition.plain import (
+    apart_from_the_rest,
+    on_one_scale,
+    without_summaries,
+)
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
@@ -42,22 +47,28 @@ def transposed_tables(sample: Sample) -> Iterator[Proposal]:
             f"Each of the columns {listed(judges, most=4)} is a whole ranking, so the columns seem "
             "to be assessors and the rows items."
         )
-        yield _proposal("ranks", judges, item, fit, doubt)
+        proposal = _proposal("ranks", judges, item, fit, doubt)
+        yield from _with_and_without(proposal, without_summaries(sample, judges))
     elif (item or stated.transpose) and (len(keys) > 1 or names_items):
         if item and sample.role(item[0]) == "assessor":
             return
         wants_scores = stated.layout == "scores" or stated.higher_is_better is not None
         fit = Fit.POSSIBLE if wants_scores else Fit.REMOTE
         doubt = f"The rows may be items that {listed(item)} names, with a column for each assessor."
-        alike = on_one_scale(sample, keys)
         layout: Layout = "ranks" if stated.layout == "ranks" and stated.transpose else "scores"
         proposal = _proposal(layout, keys, item, fit, doubt)
-        if alike and alike != keys:
-            apart = [key for key in keys if key not in alike]
-            doubt = f"{doubt} The column {listed(apart, most=4)} is on another scale."
-            yield _proposal(layout, alike, item, fit, doubt)._replace(settled_by=())
-            proposal = proposal._replace(doubt=doubt, settled_by=())
-        yield proposal
+        yield from _with_and_without(proposal, on_one_scale(sample, keys))
+
+
+def _with_and_without(proposal: Proposal, alike: list[str]) -> Iterator[Proposal]:
+    """If only some of the columns are alike, the others may be no assessors."""
+    apart = [key for key in proposal.description.columns or () if key not in alike]
+    if alike and apart:
+        doubt = f"{proposal.doubt} {apart_from_the_rest(apart)}"
+        proposal = proposal._replace(doubt=doubt, settled_by=())
+        yield proposal._replace(description=replace(proposal.description, columns=tuple(alike)))
+        proposal = proposal._replace(meaning=f"if {listed(apart, most=4)} is an assessor too")
+    yield proposal
 
 
 def _is_silent(sample: Sample, key: str) -> bool:

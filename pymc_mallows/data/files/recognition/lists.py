@@ -1,6 +1,7 @@
 """Columns whose cells are lists, such as "B;A;C;"."""
 
 import itertools
+import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -9,7 +10,7 @@ import numpy as np
 from pymc_mallows.data.choices import Choice, ChoiceNeeded
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
-from pymc_mallows.data.files.layouts.places import ITEM_SEPARATORS, split_list
+from pymc_mallows.data.files.layouts.places import ITEM_SEPARATORS, names_in_lists
 from pymc_mallows.data.files.recognition import name_rows
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.rank_rows import most
@@ -36,7 +37,7 @@ def list_columns(sample: Sample, taken: set[str]) -> Iterator[Proposal]:
 
 
 def _as_lists(sample: Sample, key: str, cells: list[str], separator: str) -> Iterator[Proposal]:
-    lists = name_rows.filled(_names(cell, separator) for cell in cells)
+    lists = _names(cells, separator)
     times_named = Counter(itertools.chain.from_iterable(lists))
     is_reordered = name_rows.is_reordered(lists) and not name_rows.often_repeat(lists)
     # Prose, dates and people's names hold spaces and commas too, but ever new words.
@@ -47,7 +48,8 @@ def _as_lists(sample: Sample, key: str, cells: list[str], separator: str) -> Ite
     if separator == " " and sample.stated.item_sep is None and _splits_names(lists):
         return
     heading = sample.sheet.columns[key].name
-    in_heading = set(_names(heading, separator))
+    _refuse_counts_in_lists(key, lists)
+    in_heading = {name for names in _names([heading], separator) for name in names}
     if len(in_heading) > 1 and in_heading <= set(times_named):
         raise ChoiceNeeded(
             f"The heading {heading!r} looks like an answer.", [Choice({"header": False})]
@@ -66,12 +68,26 @@ def _as_lists(sample: Sample, key: str, cells: list[str], separator: str) -> Ite
         yield proposal._replace(
             fit=Fit.POSSIBLE if is_reordered else Fit.REMOTE,
             doubt=f"The lists in the column {key!r} may be ticked boxes, which have no order.",
-            settled_by=("layout", "question", "item_sep", "unranked"),
+            settled_by=("layout", "question", "item_sep"),
         )
 
 
-def _names(cell: str, separator: str) -> list[str]:
-    return [name.strip() for name in split_list(words.fold(cell), separator)]
+def _names(cells: list[str], separator: str) -> list[tuple[str, ...]]:
+    lists = names_in_lists(map(words.fold, cells), separator)
+    return name_rows.filled([name.strip() for name in names] for names in lists)
+
+
+def _refuse_counts_in_lists(key: str, lists: list[tuple[str, ...]]) -> None:
+    """Lines such as "3:A>B>C", where only the first name of each follows a number."""
+    count = re.compile(r"\d+ ?([:*])")
+    firsts = [match for names in lists if (match := count.match(names[0]))]
+    later = [name for names in lists for name in names[1:]]
+    if 2 * len(firsts) > len(lists) and later and not any(map(count.match, later)):
+        keywords = {"sep": firsts[0][1], "header": False, "counts": "column 1"}
+        raise ChoiceNeeded(
+            f"The lists in {key!r} start with a number, which needs a column of its own.",
+            [Choice(keywords, "if it says how many gave the list")],
+        )
 
 
 def _splits_names(lists: list[tuple[str, ...]]) -> bool:

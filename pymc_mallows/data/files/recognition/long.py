@@ -12,6 +12,7 @@ from pymc_mallows.data.files.description import Description, Layout
 from pymc_mallows.data.files.recognition import rank_rows
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
+from pymc_mallows.data.items import listed
 
 _HEAD_ROWS = 2_000  # adjacent ones, so that they hold whole answers
 _MOST_CANDIDATES = 12
@@ -68,7 +69,8 @@ def named_long_tables(sample: Sample) -> Iterator[Proposal]:
         block=block if layout == "best-worst" else None,
     )
     if assessor:
-        yield from by_question(sample, replace(description, assessor=assessor))
+        for proposal in by_question(sample, replace(description, assessor=assessor)):
+            yield from _beside_scores(sample, proposal)
         return
     candidates = groupings(sample, [*values, *items[0], *sample.with_role("question")])
     for key in candidates:
@@ -76,7 +78,43 @@ def named_long_tables(sample: Sample) -> Iterator[Proposal]:
             if len(candidates) > 1:
                 doubt = "No heading says which column is the assessor."
                 proposal = proposal._replace(doubt=doubt, meaning=f"if {key!r} is the assessor")
-            yield proposal
+            yield from _beside_scores(sample, proposal)
+
+
+def _beside_scores(sample: Sample, proposal: Proposal) -> Iterator[Proposal]:
+    """Numbers from 1 may be an order of serving, if another column could hold the answers."""
+    description = proposal.description
+    (key,) = description.columns or ()
+    is_rank = sample.stated.columns or "rank" in words.fold(key)
+    scores = [] if is_rank or description.layout != "ranks" else _other_values(sample, description)
+    if not scores:
+        yield proposal
+        return
+    doubt = (
+        f"{proposal.doubt or ''} The column {key!r} could be the order in which the items were "
+        f"shown, with the answers in {listed(scores)}."
+    )
+    proposal = proposal._replace(doubt=doubt.strip(), settled_by=(), is_spelt_out=True)
+    yield proposal._replace(meaning=f"if {key!r} holds the ranks")
+    for other in scores:
+        as_scores = replace(description, layout="scores", columns=(other,))
+        yield proposal._replace(description=as_scores, meaning=f"if {other!r} holds the answers")
+
+
+def _other_values(sample: Sample, description: Description) -> list[str]:
+    """The other columns of numbers that vary both within an assessor and within an item."""
+    head = sample.sheet.body.head(_HEAD_ROWS)
+    used = [*(description.columns or ()), *description.columns_with_a_role()]
+    keys = [key for key in sample.free if key not in used and sample.role(key) in (None, "score")]
+    return [
+        key
+        for key in keys[:_MOST_CANDIDATES]
+        if sample.holds_bare_numbers(key)
+        and all(
+            head.groupby(list(by or ()))[key].nunique().max() > 1
+            for by in (description.assessor, description.item)
+        )
+    ]
 
 
 def _layout(sample: Sample, key: str) -> Layout:
@@ -169,7 +207,7 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
     found = [each for each in found if sample.holds_text((each.item or ())[0])] or found
     found.sort(key=lambda each: sample.role((each.columns or ())[0]) not in ("rank", "score"))
     for description in found:
-        yield Proposal(
+        proposal = Proposal(
             description,
             Fit.POSSIBLE if description.layout == "ranks" or stated.layout else Fit.REMOTE,
             doubt=(
@@ -178,6 +216,7 @@ def unnamed_long_tables(sample: Sample) -> Iterator[Proposal]:
             ),
             settled_by=("item", "assessor"),
         )
+        yield from _beside_scores(sample, proposal) if len(found) == 1 else [proposal]
 
 
 def _holds_values(sample: Sample, key: str) -> bool:

@@ -91,8 +91,12 @@ def _as_marks(sample: Sample, boxes: list[_Box]) -> Proposal | None:
     is_marked = np.isin(names, list(MARKED))
     is_marked = is_marked[is_marked.any(axis=1)]
     in_place = np.array([is_marked[:, places == place].sum(axis=1) for place in set(places)])
-    of_item = np.array([is_marked[:, np.equal(items, item)].sum(axis=1) for item in set(items)])
-    if not most((in_place <= 1).all(axis=0) & (of_item <= 1).all(axis=0)):
+    stated = set(map(words.fold, sample.stated.marks or ()))
+    is_once = (in_place <= 1).all(axis=0)
+    for item in set(items):
+        if not (words.is_mark(words.fold(item)) or words.fold(item) in stated):
+            is_once &= is_marked[:, np.equal(items, item)].sum(axis=1) <= 1
+    if not most(is_once):
         return None
     description = Description(
         layout="marks",

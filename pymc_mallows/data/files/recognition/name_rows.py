@@ -1,12 +1,17 @@
 """What rows of names look like. Each row is a sequence of names, with "" for a blank."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from pymc_mallows.data.files import words
+
 _TICKS = {"yes", "no", "y", "n", "true", "false", "x", "checked", "unchecked", "not selected"}
 _NAMES_COMPARED = 12  # at the start of each row
+_FEW_ROWS = 3  # in which a voter or two may repeat a name
+_UNLIKELY = 0.01
 
 type Rows = Iterable[Sequence[str]] | np.ndarray
 
@@ -44,6 +49,37 @@ def repeats_by_chance(names: np.ndarray) -> float:
 def often_repeat(rows: Rows) -> bool:
     """Voters do repeat a name, but ratings do so in most rows."""
     return repeat_share(rows) > 1 / 2
+
+
+def padding(names: np.ndarray) -> set[str]:
+    """The names that seem to fill up short lists: no other name ever follows them."""
+    lists = filled(names)
+    rows_with = Counter(name for row in lists for name in set(row))
+    rows_followed = Counter(name for row in lists for name in set(row) - {row[-1]})
+    rows_repeating = _rows_repeating(lists)
+    chance_of_last = len(lists) / max(rows_with.total(), 1)
+    has_short_lists = any(len(row) < names.shape[1] for row in lists)
+    found = set()
+    for name in rows_with.keys() - rows_followed.keys():
+        is_unlikely = len(rows_with) * chance_of_last ** rows_with[name] < _UNLIKELY
+        # An item that everyone puts last is no filling.
+        fills_up = is_unlikely and not has_short_lists and rows_with[name] < len(lists)
+        if fills_up or rows_repeating[name] >= _FEW_ROWS or name in words.UNRANKED:
+            found.add(name)
+    return found
+
+
+def mostly_repeated(names: np.ndarray) -> set[str]:
+    """The names that most of their rows hold more than once."""
+    return {
+        name
+        for name, n_rows in _rows_repeating(filled(names)).items()
+        if n_rows >= _FEW_ROWS and 2 * n_rows > (names == name).any(axis=1).sum()
+    }
+
+
+def _rows_repeating(lists: list[tuple[str, ...]]) -> Counter[str]:
+    return Counter(name for row in lists for name, times in Counter(row).items() if times > 1)
 
 
 def are_ticks(names: np.ndarray) -> bool:

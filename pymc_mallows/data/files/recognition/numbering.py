@@ -9,7 +9,9 @@ from pymc_mallows.data.files import words
 from pymc_mallows.data.files.recognition.sample import Sample
 
 # The ending of an ordinal, as in 1st, 2e and 3ème, differs from one number to the next.
-_NUMBER = re.compile(r"(\d{1,9})(?:(?:st|nd|rd|th|[eè]re?|[eè]me|s?te|[drt][aeo]|e)(?![^\W_]))?")
+_ENDING = r"(?:st|nd|rd|th|[eè]re?|[eè]me|s?te|[drt][aeo]|e)(?![^\W_])"
+_NUMBER = re.compile(rf"(\d{{1,9}})(?:{_ENDING})?")
+_A_PLACE = re.compile(rf"\d({_ENDING}|\. )|first|second|third|rank|choice|place|preference")
 _REMARK = re.compile(r"(?<=\d)([^\d(]*?)\s*(\([^\d()]*\)|[-:=] [^\d\]]*)(?=\]?$)")
 _ENDS = [("best", "worst"), ("first", "last")]
 
@@ -45,6 +47,11 @@ def numbered_groups(sample: Sample) -> list[Numbered]:
     return groups + _from_best_to_worst(sample)
 
 
+def are_places(sample: Sample, keys: Sequence[str]) -> bool:
+    """Whether the headings say that they are places, as "2nd" and "Rank 2" do."""
+    return all(_A_PLACE.search(words.fold(name)) for name in sample.sheet.item_names(keys))
+
+
 def _not_in(groups: list[Numbered], texts: dict[str, str]) -> dict[str, str]:
     taken = {key for group in groups for key in group.keys}
     return {key: text for key, text in texts.items() if key not in taken}
@@ -55,7 +62,9 @@ def _groups(texts: dict[str, str]) -> list[Numbered]:
     for position, (key, text) in enumerate(texts.items()):
         heading = split_heading(key, position, text)
         if heading.numbers:
-            alike[tuple(part.strip(" _") for part in heading.texts)].append(heading)
+            # Without a plural's ending, "1 point" is like "2 points".
+            parts = (re.sub(r"s\b", "", part).strip(" _") for part in heading.texts)
+            alike[tuple(parts)].append(heading)
     return [group for headings in alike.values() for group in _best_split(headings)]
 
 

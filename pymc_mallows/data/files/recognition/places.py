@@ -1,17 +1,20 @@
 """Columns that are places and hold items."""
 
+import itertools
 import re
+import string
 from collections.abc import Iterator
 
 import numpy as np
 
+from pymc_mallows.data.choices import Choice
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts import picks
 from pymc_mallows.data.files.recognition import name_rows
-from pymc_mallows.data.files.recognition.numbering import Numbered
+from pymc_mallows.data.files.recognition.numbering import Numbered, are_places
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
-from pymc_mallows.data.files.recognition.rank_rows import most
+from pymc_mallows.data.files.recognition.rank_rows import most, nearly_all
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
 
@@ -57,14 +60,55 @@ def numbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Proposal
             proposal = proposal._replace(doubt=doubt, settled_by=("layout",))
         elif _may_be_sides(sample, group.keys) and proposal.doubt is None:
             doubt = f"The columns {listed(group.keys)} may be places, or the two sides of duels."
-            proposal = proposal._replace(doubt=doubt, settled_by=("layout", "unranked", "question"))
-        yield from _with_neighbours(sample, proposal, numbered)
+            proposal = proposal._replace(doubt=doubt, settled_by=("layout", "question"))
+        proposal = _unless_shown(sample, proposal, groups)
+        yield from with_neighbours(sample, proposal, numbered)
+
+
+def _unless_shown(sample: Sample, proposal: Proposal, groups: list[Numbered]) -> Proposal:
+    """Numbered columns may hold the items shown, if other columns hold the result."""
+    keys = list(proposal.description.columns or ())
+    series = [each.keys for each in groups if len(each.keys) == len(keys) and each.is_complete]
+    scores = [
+        each for each in series if sample.holds_numbers(each) and not holds_items(sample, each)
+    ]
+    others = [key for key in sample.free if not any(key in each for each in [keys, *series])]
+    results = scores[0] if scores else _naming_positions(sample, others, len(keys))
+    if not results:
+        return proposal
+    return proposal._replace(
+        doubt=(
+            f"The result may be in {listed(results, most=4)}. Then {listed(keys, most=3)} are only "
+            "the items shown, and the table needs reshaping to a row for each assessor and item."
+        ),
+        settled_by=("layout",),
+        meaning=f"if the columns are places, best first, whatever is in {results[0]!r}",
+    )
+
+
+def _naming_positions(sample: Sample, others: list[str], n_positions: int) -> list[str]:
+    """The columns whose cells point at positions: "B", "2-1-3", or a best beside a worst."""
+    letters = set(string.ascii_lowercase[:n_positions])
+    digits = {str(number + 1) for number in range(n_positions)}
+    others = [key for key in others if sample.role(key) not in ("assessor", "background", "count")]
+    others = [key for key in others if len(sample.distinct(key)) > 1]
+    found = set()
+    for key in others:
+        parts = [set(re.findall(r"\d+|[^\W\d]", name)) for name in sample.distinct(key)]
+        if sample.distinct(key) == letters or all(each in (letters, digits) for each in parts):
+            found.add(key)
+    single = [key for key in others if sample.distinct(key) <= letters | digits]
+    for pair in itertools.pairwise(single):
+        first, second = sample.names(pair).T
+        if len(first) > 2 and nearly_all((first != second)[first != ""]):
+            found.update(pair)
+    return [key for key in others if key in found]
 
 
 def _may_be_sides(sample: Sample, keys: list[str]) -> bool:
     """Two columns that are always filled, from more than two names, with others beside them."""
     names = sample.names(keys)
-    is_pair = len(keys) == 2 and len(sample.free) > 2
+    is_pair = len(keys) == 2 and len(sample.free) > 2 and not are_places(sample, keys)
     return is_pair and bool((names != "").all()) and len(set(names.ravel())) > 2
 
 
@@ -83,16 +127,15 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     if name_rows.are_ticks(names):
         doubt = f"The cells of {where} are ticks, not items, so they hold no order."
         return proposal._replace(doubt=doubt, is_offered=False)
-    repeat_share = name_rows.repeat_share(
-        np.where(names != "", sample.cells[keys].to_numpy(str), "")
-    )
+    is_name = ~np.isin(names, ["", *name_rows.padding(names)])
+    repeat_share = name_rows.repeat_share(np.where(is_name, sample.cells[keys].to_numpy(str), ""))
     doubt = f"Many rows repeat a name in {where}, as ratings in words do."
     if repeat_share > _MOST_REPEATS:
         return proposal._replace(doubt=doubt, is_offered=False)
     if len(keys) == 2 and repeat_share > name_rows.repeats_by_chance(names) / 2:
         return proposal._replace(doubt=doubt, settled_by=("layout", "question"))
     if repeat_share > _USUAL_REPEATS:
-        return proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout", "unranked"))
+        return proposal._replace(fit=Fit.POSSIBLE, doubt=doubt, settled_by=("layout",))
     if name_rows.is_reordered(names):
         return proposal._replace(fit=Fit.EVIDENT)
     n_answers = len(set(name_rows.filled(names)))
@@ -102,21 +145,25 @@ def judge_places(sample: Sample, keys: list[str]) -> Proposal:
     return proposal._replace(doubt=doubt, settled_by=("layout", "question"))
 
 
-def _with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> Iterator[Proposal]:
+def with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> Iterator[Proposal]:
     """Another column with the same names may be one more place, or a pick among these."""
     keys = list(proposal.description.columns or ())
     names = sample.names(keys)
     pool = set(names.ravel()) - {""}
-    is_subset = (names != "").sum(axis=1).max() < len(pool)
     further = []
     for key in sample.free:
-        if key in numbered or not sample.holds_text(key) or not sample.distinct(key) & pool:
+        if key in numbered or not sample.distinct(key):
             continue
         own = sample.column_names(key)
         is_in_row = (names == own[:, None]).any(axis=1)[own != ""]
-        if not most(is_in_row) and most(np.array([name in pool for name in own[own != ""]])):
+        if not sample.holds_text(key):
+            # Small numbers are everywhere, so these must never repeat one of their row's.
+            items = pool | {str(len(keys) + 1)} if "1" in pool else pool
+            if sample.distinct(key) <= items and not is_in_row.any() and not sample.role(key):
+                further.append(key)
+        elif not most(is_in_row) and most(np.array([name in pool for name in own[own != ""]])):
             further.append(key)
-        elif is_subset and is_in_row.all():
+        elif is_in_row.all():
             positions = picks.picked(sample.cells[keys], sample.cells[key], marks=None)
             if len(set(positions[positions >= 0])) > 1:
                 doubt = (
@@ -133,7 +180,8 @@ def _with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> 
     before = [key for key in further if sample.free.index(key) < sample.free.index(keys[0])]
     wider = (*before, *keys, *further[len(before) :])
     description = Description(layout="orderings", columns=wider)
-    yield Proposal(description, proposal.fit, proposal.name, doubt=doubt, meaning="if it is one")
+    meaning = "if it is one, and no place is missing between these"
+    yield Proposal(description, proposal.fit, proposal.name, doubt=doubt, meaning=meaning)
     yield proposal._replace(doubt=doubt, settled_by=(), meaning="if it is no place")
 
 
@@ -149,7 +197,10 @@ def unnumbered_places(sample: Sample, groups: list[Numbered]) -> Iterator[Propos
                 "Or the names may be words for ranks, whose numbers the keyword marks must give."
             )
             first = sample.sheet.columns[keys[0]]
-            proposal = proposal._replace(name=first.question or first.name)
+            proposal = proposal._replace(name=first.question or first.name, is_spelt_out=True)
+            if keys == sample.free:
+                as_answer = Choice({"header": False}, "if the first row is an answer")
+                proposal = proposal._replace(instead=(as_answer,))
             if len(keys) < len(group):  # they may as well be ratings in words
                 proposal = proposal._replace(fit=Fit.REMOTE, doubt=doubt, settled_by=())
             elif proposal.fit > Fit.REMOTE and proposal.is_offered:
@@ -200,7 +251,7 @@ def _with_constant_neighbours(sample: Sample, proposal: Proposal) -> Iterator[Pr
     yield proposal._replace(description=description, meaning="if it is one")
 
 
-def places_in_rows(sample: Sample) -> Iterator[Proposal]:
+def places_in_rows(sample: Sample, found: list[Proposal]) -> Iterator[Proposal]:
     """A column for each assessor, who lists items from the top down."""
     for keys in sample.name_groups:
         names = sample.names(keys)
@@ -210,10 +261,24 @@ def places_in_rows(sample: Sample) -> Iterator[Proposal]:
             and len(names) > 2
             and all(len(set(each)) == len(each) for each in lists)
         ):
+            fit = Fit.POSSIBLE if sample.sheet.has_headings else Fit.REMOTE
+            if _rows_seem_places(sample, keys):  # then it is a rival of the columns as places
+                fit = max([fit, *(each.fit for each in found if each.columns == set(keys))])
             yield Proposal(
                 Description(layout="orderings", columns=tuple(keys), transpose=True),
-                Fit.POSSIBLE if sample.sheet.has_headings else Fit.REMOTE,
+                fit,
                 doubt=f"Each of {listed(keys, most=3)} could be one assessor's list.",
                 settled_by=("transpose",),
                 meaning="if each column is an assessor's list, best first",
             )
+
+
+def _rows_seem_places(sample: Sample, keys: list[str]) -> bool:
+    """Whether the headings are such as "Judge 2", or another column runs from 1 as places do."""
+    if words.role_of(words.fold(keys[0]).rstrip(string.digits)) == "assessor":
+        return True
+    places = np.arange(1, len(sample.cells) + 1)
+    return not are_places(sample, keys) and any(
+        sample.role(key) in (None, "rank") and (sample.numbers([key]).ravel() == places).all()
+        for key in sample.free
+    )

@@ -1,9 +1,11 @@
 """Plain tables, whose columns are simply named after the items or describe the assessor."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
+from pymc_mallows.data.choices import Choice
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.recognition import rank_rows
@@ -14,8 +16,9 @@ from pymc_mallows.data.items import listed
 from pymc_mallows.data.rows import name_row
 
 _FEW_ROWS = 3  # with fewer, a column that does not fit is more likely a slip than a covariate
-_MANY_ROWS = 10  # with as many, an item is hardly ever last in all of them
+_MANY_ROWS = 7  # with as many, an item is hardly ever last in all of them
 _MOST_SUSPECTS = 20
+_ROUNDING = 0.002  # of a mean that is printed with three digits
 # In the order in which they are set aside. The other roles are for long tables.
 _COVARIATE_ROLES: tuple[words.Role, ...] = ("assessor", "count", "weight", "background")
 
@@ -55,6 +58,16 @@ def plain_table(sample: Sample, pool: list[str]) -> Iterator[Proposal]:
     scored = [key for key in scored if sample.holds_numbers([key])]
     if len(scored) > 1:
         yield from _as_scores(sample, scored)
+
+
+def as_places(sample: Sample, proposal: Proposal) -> Proposal:
+    """The same columns as places, for a user who says that their numbers are items."""
+    description = proposal.description
+    if description.layout != "ranks" or sample.has_worded_numbers(description.columns or ()):
+        return proposal
+    meaning = proposal.meaning.replace("an item", "a place")
+    description = replace(description, layout="orderings")
+    return proposal._replace(description=description, meaning=meaning, keywords=None)
 
 
 def _ranks(sample: Sample, keys: list[str]) -> np.ndarray:
@@ -107,6 +120,9 @@ def _is_needed(sample: Sample, key: str, keys: list[str]) -> bool:
         return False
     values = rank_rows.without_codes(sample.numbers(keys))
     others = np.delete(values, keys.index(key), axis=1)
+    # In top-k lists, an item that is only ever listed last leaves no gap.
+    if 0 < np.isnan(own).sum() < len(own) and rank_rows.is_strict(values).all():
+        return True
     return bool(rank_rows.is_ranking(values).sum() > rank_rows.is_ranking(others).sum())
 
 
@@ -169,6 +185,11 @@ def _as_ranks(sample: Sample, keys: list[str], suspects: list[str]) -> Iterator[
         doubt=doubt,
         meaning="if it is a covariate",
         keywords={"items": rest},
+        instead=tuple(
+            Choice({"items": rest, "counts": key}, "if it says how many gave each row")
+            for key in suspects
+            if len(suspects) == 1 and len(sample.distinct(key)) > 1
+        ),
     )
     if len(suspects) > 1 and rank_rows.nearly_all(rank_rows.is_strict(_ranks(sample, suspects))):
         yield Proposal(
@@ -236,14 +257,33 @@ def _adjacent_rankings(sample: Sample, keys: list[str]) -> Iterator[Proposal]:
             start += 1
 
 
+def without_summaries(sample: Sample, keys: list[str]) -> list[str]:
+    """Leave out a total, a final place, and any column that is the mean of the others."""
+    values = sample.numbers(keys)
+    is_mean = np.isclose(values, values.mean(axis=1, keepdims=True), rtol=_ROUNDING).all(axis=0)
+    has_mean = is_mean.sum() == 1 and len(values) >= _FEW_ROWS
+    kept = [
+        key
+        for key, mean in zip(keys, is_mean, strict=True)
+        if not (mean and has_mean)
+        if words.fold(key) not in words.TOTALS and sample.role(key) != "rank"
+    ]
+    return kept or keys
+
+
 def on_one_scale(sample: Sample, keys: list[str]) -> list[str]:
-    """The columns whose usual number is near the range of most columns, as an age is not."""
+    """The columns that are no summary and are near the range of most, as an age is not."""
+    keys = without_summaries(sample, keys)
     values = sample.numbers(keys)
     low = np.median(np.nanmin(values, axis=0))
     high = np.median(np.nanmax(values, axis=0))
     middle = np.nanmedian(values, axis=0)
     is_near = (middle >= low - (high - low)) & (middle <= high + (high - low))
     return [key for key, near in zip(keys, is_near, strict=True) if near]
+
+
+def apart_from_the_rest(keys: list[str]) -> str:
+    return f"The column {listed(keys, most=4)} is on another scale, or sums up the others."
 
 
 def _as_scores(sample: Sample, keys: list[str]) -> Iterator[Proposal]:
@@ -254,7 +294,7 @@ def _as_scores(sample: Sample, keys: list[str]) -> Iterator[Proposal]:
         yield whole
         return
     apart = [key for key in keys if key not in alike]
-    doubt = f"{whole.doubt or ''} The column {listed(apart, most=4)} is on another scale.".strip()
+    doubt = f"{whole.doubt or ''} {apart_from_the_rest(apart)}".strip()
     description = Description(layout="scores", columns=tuple(alike))
     yield whole._replace(description=description, doubt=doubt, meaning="if it is a covariate")
     yield whole._replace(doubt=doubt, meaning="if it is an item")

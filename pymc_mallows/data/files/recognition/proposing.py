@@ -40,7 +40,7 @@ def proposals(sample: Sample) -> list[Proposal]:
     taken = {key for each in found if each.fit > Fit.REMOTE for key in each.columns}
     found += lists.list_columns(sample, taken)
     found += judges.transposed_tables(sample)
-    found += places.places_in_rows(sample)
+    found += places.places_in_rows(sample, found)
     found += _plain_table(sample, found)
     if any(each.fit == Fit.EVIDENT for each in found) and not sample.stated.item:
         return found
@@ -64,6 +64,9 @@ def _plain_table(sample: Sample, found: list[Proposal]) -> list[Proposal]:
     if len(pool) < 2:
         return []
     own = list(plain.plain_table(sample, pool))
+    if sample.stated.layout == "orderings" and sample.sheet.has_headings:
+        has_places = any(each.description.layout == "orderings" for each in found)
+        return own if has_places else [plain.as_places(sample, each) for each in own]
     wide = [each for each in found if not each.description.transpose and sample.sheet.has_headings]
     if any(each.fit == Fit.EVIDENT and each.columns == own[0].columns for each in wide if own):
         return []  # a grid says more: which of its headings are items, and what else they could be

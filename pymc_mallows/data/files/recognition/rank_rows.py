@@ -68,4 +68,7 @@ def are_ranks(values: np.ndarray) -> bool:
     if largest < 2:  # first choices alone look like ticks, unless the rest are blank
         return is_tie_free.size > 0 and bool(is_tie_free.all() and not has_zeros)
     # Any answers of yes (1) or no (2) pass for a ranking with ties.
-    return most(is_tie_free) or (largest > 2 and nearly_all(is_ranking(values)))
+    # So do ratings on a short scale, which tie in every row and never reach the last rank.
+    may_be_dense = is_tie_free.any() or largest >= values.shape[1]
+    is_ranked = is_ranking(values) if may_be_dense else counts_those_ahead(values)
+    return most(is_tie_free) or (largest > 2 and nearly_all(is_ranked))

@@ -17,7 +17,6 @@ _CELLS = 50_000  # aimed at, between those numbers of rows
 _ROWS_OF_A_RARE_COLUMN = 3
 _LARGEST_VALUE = 1e15  # safe in arithmetic
 _LEAST_OVERLAP = 0.1  # less is chance, as with the few cities that are also countries
-_NO_NAME = words.MISSING | words.SKIPPED | words.OVERVOTE
 
 
 def _some_rows(body: pd.DataFrame) -> pd.DataFrame:
@@ -71,8 +70,11 @@ class Sample:
         codes, distinct = pd.factorize(self.cells[key])
         marks = {spelling_key(cell) for cell in self.stated.marks or ()}
         items = {spelling_key(item) for item in self.stated.items or ()}
-        no_names = (_NO_NAME | marks) - items
-        names = ["" if name in no_names else name for name in map(spelling_key, distinct)]
+        no_names = words.MISSING | marks
+        names = [
+            name if name in items or not (name in no_names or words.is_mark(name)) else ""
+            for name in map(spelling_key, distinct)
+        ]
         return np.array([*names, ""], object)[codes]
 
     def numbers(self, keys: Sequence[str]) -> np.ndarray:

@@ -228,9 +228,14 @@ def coded_columns(
     stems = []
     for code, text, import_id, is_apart in zip(codes, texts, ids, is_display_order, strict=True):
         # An author can rename the codes, but not the import IDs.
-        match = re.fullmatch(r"(.+)_\d+", code) or re.search(r'"(QID\d+)_\d+"', import_id)
+        match = re.fullmatch(r"(.+)_\d+(?:_RANK)?", code) or re.search(r'"(QID\d+)_\d+"', import_id)
         stems.append(match[1] if match and text and not is_apart else None)
     in_grids = _share_questions(names, stems)
+    # Qualtrics' "pick, group and rank" adds a word after each item.
+    in_grids = [
+        each._replace(label=each.label.removesuffix(" - Rank")) if code.endswith("_RANK") else each
+        for each, code in zip(in_grids, codes, strict=True)
+    ]
     uncoded = _one_row(["" if each.question else each.name for each in in_grids])
     return [
         (in_grid._replace(question_code=stem) if in_grid.question else other)._replace(

@@ -31,6 +31,7 @@ class Sheet(NamedTuple):
     body: pd.DataFrame
     notes: Notes
     remark: str = ""  # on how the file was split into cells, for a refusal to start with
+    negative_labels: frozenset[str] = frozenset()  # of codes below 0, which mostly mean no answer
 
     @property
     def has_headings(self) -> bool:

@@ -44,12 +44,15 @@ def statistical_sheet(content: bytes, value_labels: bool) -> Sheet:
     columns = coded_columns(names, [words.text_of(variables.labels.get(name)) for name in names])
     # The columns of a grid are on one scale, so they get labels together or not at all.
     grids = [column.question_code or name for name, column in zip(names, columns, strict=True)]
+    negative_labels: set[str] = set()
     for _, grid in pd.Series(names).groupby(grids):
         labelled = variables.labelled[grid].astype(object)
         if value_labels and _are_names(body[grid], labelled):
+            is_negative = body[grid].apply(pd.to_numeric, errors="coerce") < 0
+            negative_labels.update(labelled.to_numpy()[is_negative.to_numpy()])
             body[grid.tolist()] = labelled
     body.index = pd.RangeIndex(1, len(body) + 1, name="row")
-    return make_sheet(columns, body, notes={})
+    return make_sheet(columns, body, notes={})._replace(negative_labels=frozenset(negative_labels))
 
 
 def _are_names(codes: pd.DataFrame, labelled: pd.DataFrame) -> bool:

@@ -55,7 +55,7 @@ def _check_surplus_cells(sheet: Sheet) -> None:
     if not named:
         return
     surplus = sheet.body.iloc[:, named[-1] + 1 :].dropna(how="all")
-    if surplus.empty:
+    if surplus.empty or _go_on_from(sheet.body.iloc[:, named[-1]], surplus):
         return
     is_filled = surplus.map(words.text_of).ne("").any(axis=1).to_numpy()
     if is_filled.any():
@@ -64,6 +64,14 @@ def _check_surplus_cells(sheet: Sheet) -> None:
             "there are headings. Give every column a heading, and put quotes round names that "
             "hold the separator."
         )
+
+
+def _go_on_from(last: pd.Series, surplus: pd.DataFrame) -> bool:
+    """Whether every row has more of the last column's names, as when one heading spans places."""
+    cells = surplus.dropna(how="all", axis=1)
+    is_full = len(cells) == last.count() > 1 and cells.notna().all(axis=None)
+    is_text = last.dtype.kind == "O" and all(each.kind == "O" for each in cells.dtypes)
+    return bool(is_full and is_text and cells.iloc[:, 0].isin(last.unique()).mean() > 1 / 2)
 
 
 def _without(sheet: Sheet, is_left_out: np.ndarray, note: str) -> Sheet:
