@@ -178,7 +178,7 @@ def test_labels_of_negative_codes():
     frame = pd.DataFrame({"choice1": [1, 2, 3, 1], "choice2": [2, 1, 1, -1]})
     labels = {1: "Oak", 2: "Elm", 3: "Fir", -1: "Refused"}
     file = io.BytesIO()
-    frame.to_stata(file, write_index=False, value_labels=dict.fromkeys(frame, labels))
+    frame.to_stata(file, write_index=False, version=118, value_labels=dict.fromkeys(frame, labels))
     assert set(advised(file.getvalue(), "no item", unranked="below").items) == set(TREES)
 
 
@@ -276,7 +276,7 @@ def test_qualtrics_pick_group_and_rank():
 
 
 def test_one_heading_above_several_places():
-    text = table("Precinct,Mayor,,", [["North", *order] for order in ORDERS])
+    text = table("Style,Precinct,Mayor,,", [[1, "North", *order] for order in ORDERS])
     assert_orders(advised(text, "each column is a place"), ORDERS)
 
 
@@ -293,6 +293,11 @@ def test_numbered_items_under_plain_headings():
     assert_orders(read(table("a,b,c", orders), layout="orderings"), orders)
     text = table("x - 1,x - 2,y", orders)
     assert_orders(advised(text, "if it is one", layout="orderings"), orders)
+
+
+def test_item_codes_under_plain_headings():
+    orders = [[101, 205, 307], [205, 101, 307], [307, 205, 101]]
+    assert_orders(read(table("a,b,c", orders), layout="orderings"), orders)
 
 
 def test_a_further_place_whose_item_is_in_no_other():

@@ -128,7 +128,7 @@ def _refuse_unnamed_counts(sample: Sample, description: Description) -> None:
     if is_alone or (all_differ and not stated.columns):
         raise ChoiceNeeded(
             f"Nothing says whether the numbers in {keys[0]!r} count assessors.",
-            [_as_counts(keys[0]), _AS_COVARIATE],
+            [_AS_COVARIATE, _as_counts(keys[0])],
         )
 
 

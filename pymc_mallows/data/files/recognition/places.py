@@ -158,7 +158,7 @@ def with_neighbours(sample: Sample, proposal: Proposal, numbered: set[str]) -> I
         is_in_row = (names == own[:, None]).any(axis=1)[own != ""]
         if not sample.holds_text(key):
             # Small numbers are everywhere, so these must never repeat one of their row's.
-            items = pool | {str(len(keys) + 1)} if "1" in pool else pool
+            items = pool | {"0", str(len(keys) + 1)} if "1" in pool else pool
             if sample.distinct(key) <= items and not is_in_row.any() and not sample.role(key):
                 further.append(key)
         elif not most(is_in_row) and most(np.array([name in pool for name in own[own != ""]])):

@@ -10,6 +10,7 @@ from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.recognition import rank_rows
 from pymc_mallows.data.files.recognition.grids import AS_ITEMS, as_numbers
+from pymc_mallows.data.files.recognition.places import judge_places, with_neighbours
 from pymc_mallows.data.files.recognition.proposal import Fit, Proposal
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
@@ -60,14 +61,23 @@ def plain_table(sample: Sample, pool: list[str]) -> Iterator[Proposal]:
         yield from _as_scores(sample, scored)
 
 
-def as_places(sample: Sample, proposal: Proposal) -> Proposal:
+def as_places(sample: Sample, proposal: Proposal) -> Iterator[Proposal]:
     """The same columns as places, for a user who says that their numbers are items."""
     description = proposal.description
-    if description.layout != "ranks" or sample.has_worded_numbers(description.columns or ()):
-        return proposal
-    meaning = proposal.meaning.replace("an item", "a place")
-    description = replace(description, layout="orderings")
-    return proposal._replace(description=description, meaning=meaning, keywords=None)
+    keys = list(description.columns or ())
+    are_bare = not sample.has_worded_numbers(keys)
+    if description.layout == "scores" and are_bare and sample.sharing_names(keys) == [keys]:
+        proposal = judge_places(sample, keys)  # the items have codes, such as 101
+    elif description.layout != "ranks" or not are_bare:
+        yield proposal
+        return
+    proposal = proposal._replace(
+        description=replace(description, layout="orderings"),
+        meaning=proposal.meaning.replace("an item", "a place"),
+        keywords=None,
+        instead=(),
+    )
+    yield from [proposal] if proposal.doubt else with_neighbours(sample, proposal, set())
 
 
 def _ranks(sample: Sample, keys: list[str]) -> np.ndarray:

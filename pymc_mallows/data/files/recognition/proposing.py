@@ -66,7 +66,7 @@ def _plain_table(sample: Sample, found: list[Proposal]) -> list[Proposal]:
     own = list(plain.plain_table(sample, pool))
     if sample.stated.layout == "orderings" and sample.sheet.has_headings:
         has_places = any(each.description.layout == "orderings" for each in found)
-        return own if has_places else [plain.as_places(sample, each) for each in own]
+        return own if has_places else [new for each in own for new in plain.as_places(sample, each)]
     wide = [each for each in found if not each.description.transpose and sample.sheet.has_headings]
     if any(each.fit == Fit.EVIDENT and each.columns == own[0].columns for each in wide if own):
         return []  # a grid says more: which of its headings are items, and what else they could be
