@@ -268,6 +268,17 @@ def test_lists_in_brackets_or_with_numbers(form):
     assert_orders(read_rankings(frame), ORDERS)
 
 
+def test_a_stray_cell_among_numbered_lists():
+    cells = ["1. {}, 2. {}, 3. {}".format(*order) for order in ORDERS]
+    data = read_rankings(pd.DataFrame({"Order": [*cells, "Oak"]}), unranked="below")
+    assert_orders(data, [*ORDERS, ["Oak"]], unranked="below")
+
+
+def test_one_stray_arrow_makes_no_lists():
+    with refuses("no ranking"):
+        read("id,Remark\n1,good\n2,fine\n3,price > 5\n4,good", unranked="below")
+
+
 def test_qualtrics_pick_group_and_rank():
     codes = "StartDate,Q1_0_GROUP,Q1_0_1_RANK,Q1_0_2_RANK,Q1_0_3_RANK"
     texts = ["Start Date", "Q - Groups - Top", *(f"Q - Ranks - Top - {t} - Rank" for t in TREES)]

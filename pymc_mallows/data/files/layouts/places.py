@@ -49,7 +49,8 @@ def names_in_lists(cells: Iterable[object], separator: str) -> list[list[str]]:
         text.split() if separator == " " else text.removesuffix(separator).split(separator)
         for text in texts
     ]
-    if all(map(_is_numbered, lists)) and len(set(texts)) > 1:
+    has_numbers = len(set(texts)) > 1 and any(map(_PLACE_NUMBER.match, texts))
+    if has_numbers and all(map(_is_numbered, lists)):
         return [[_PLACE_NUMBER.sub("", name) for name in names] for names in lists]
     return lists
 
@@ -61,9 +62,10 @@ def _in_brackets(text: str) -> list[str]:
 
 
 def _is_numbered(names: list[str]) -> bool:
-    """Whether each name follows the number of its place."""
+    """Whether each name follows the number of its place, or none has a number to lose."""
     matches = [_PLACE_NUMBER.match(name) for name in names if name]
-    return all(match and int(match[1]) == place for place, match in enumerate(matches, 1))
+    numbers = [match and int(match[1]) for match in matches]
+    return not any(numbers) or numbers == list(range(1, len(numbers) + 1))
 
 
 def _split_lists(cells: pd.DataFrame, separator: str | None) -> pd.DataFrame:

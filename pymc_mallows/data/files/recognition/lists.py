@@ -60,9 +60,10 @@ def _as_lists(sample: Sample, key: str, cells: list[str], separator: str) -> Ite
         description, Fit.POSSIBLE, heading, meaning="if each cell lists items, best first"
     )
     lists_all = most(np.array([len(names) == len(times_named) > 1 for names in lists]))
+    are_long = most(np.array([len(names) > 1 for names in lists]))  # one ">" can be a stray
     if is_reordered and (lists_all or separator == ">"):
         yield proposal._replace(fit=Fit.EVIDENT)
-    elif (lists_all and len(set(lists)) == 1) or separator == ">":
+    elif (lists_all and len(set(lists)) == 1) or (separator == ">" and are_long):
         yield proposal
     else:  # the answers to a question with tick boxes are lists too
         yield proposal._replace(
