@@ -3,6 +3,7 @@
 import io
 import itertools
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -315,3 +316,12 @@ def test_a_further_place_whose_item_is_in_no_other():
     orders = [[1, 2, 3], [2, 1, 3]]
     text = table("x - 1,x - 2,y", orders)
     assert_orders(advised(text, "if it is one", layout="orderings"), orders)
+
+
+def test_a_numeric_covariate_beside_rankings_of_many_items_is_no_count():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.random((40, 9)).argsort() + 1, columns=list("abcdefghi"))
+    table["Dauer"] = rng.integers(60, 900, 40)
+    assert read_rankings(table).covariates.columns.tolist() == ["Dauer"]
+    with pytest.raises(RankingError, match="counts='Dauer'"):
+        read_rankings(table.sort_values("Dauer", ascending=False))

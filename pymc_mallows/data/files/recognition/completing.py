@@ -1,5 +1,6 @@
 """The parts of a description that any layout can have: its assessors and its counts."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from pymc_mallows.data.files.recognition.headless import could_count
 from pymc_mallows.data.files.recognition.sample import Sample
 from pymc_mallows.data.items import listed
 
+_LIKELY_REPEATS = 1  # expected pairs of equal answers, even if all answers were equally likely
 _FEW_ROWS = 3  # so few answers all differ by chance
 _AS_COVARIATE = Choice({"counts": False}, "if it is a covariate")
 
@@ -129,13 +131,22 @@ def _refuse_unnamed_counts(sample: Sample, description: Description) -> None:
     if len(keys) != 1 or _is_number_ranked(sample, description, keys[0]):
         return
     is_alone = unused == keys and description.layout == "orderings"
-    answers = sample.cells[list(description.columns or ())]
-    all_differ = len(answers) > _FEW_ROWS and not answers.duplicated().any()
-    if is_alone or (all_differ and not stated.columns):
+    if is_alone or (_is_like_a_tally(sample, description, keys[0]) and not stated.columns):
         raise ChoiceNeeded(
             f"Nothing says whether the numbers in {keys[0]!r} count assessors.",
             [_AS_COVARIATE, _as_counts(keys[0])],
         )
+
+
+def _is_like_a_tally(sample: Sample, description: Description, key: str) -> bool:
+    """Whether the answers all differ, and either chance would repeat some or the numbers fall."""
+    answers = sample.cells[list(description.columns or ())]
+    if len(answers) <= _FEW_ROWS or answers.duplicated().any():
+        return False
+    n_places = answers.shape[1]
+    n_values = max(len(set().union(*map(sample.distinct, answers))), n_places)
+    would_repeat = math.comb(len(answers), 2) >= _LIKELY_REPEATS * math.perm(n_values, n_places)
+    return would_repeat or bool((np.diff(sample.numbers([key]).ravel()) <= 0).all())
 
 
 def _could_be_counts(sample: Sample, key: str) -> bool:
