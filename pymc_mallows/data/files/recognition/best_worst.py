@@ -44,9 +44,9 @@ def best_and_worst(sample: Sample, numbered: list[Numbered]) -> Iterator[Proposa
 
 def _unnamed_choices(sample: Sample, groups: list[list[str]]) -> Iterator[Proposal]:
     """Two columns that pick different ones of the items shown, under headings in any language."""
-    distinct_groups = dict.fromkeys(tuple(without_picks(sample, keys)) for keys in groups)
-    for shown in distinct_groups:
-        if not 3 <= len(shown) <= _MOST_SHOWN or not all(map(sample.holds_text, shown)):
+    short = [keys for keys in groups if len(keys) <= _MOST_SHOWN]
+    for shown in dict.fromkeys(tuple(without_picks(sample, keys)) for keys in short):
+        if len(shown) < 3 or not all(map(sample.holds_text, shown)):
             continue
         options = sample.cells[list(shown)]
         others = [key for key in sample.free if key not in shown and sample.role(key) is None]
