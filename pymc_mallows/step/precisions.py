@@ -213,15 +213,17 @@ class SampledPrecision:
 
 
 def _count_z(use: Use, n_items: int) -> _ZPowers:
-    entries, scales = np.broadcast_arrays(use.entries, use.scale.value)
+    multiplicities = use.factor.multiplicities
+    if use.entries.size == 1 and use.scale.value.size == 1:  # all share one precision
+        multiplicities = multiplicities.mean()
+    entries, scales, each = np.broadcast_arrays(use.entries, use.scale.value, multiplicities)
     distinct = distinct_rows(np.column_stack([entries.ravel(), scales.ravel()]))
-    # Entries whose multiplicities differ share their parameters, so the mean will do.
-    repeats = math.prod(use.batch) / entries.size * use.factor.multiplicities.mean()
+    repeats = math.prod(use.batch) / entries.size
     return _ZPowers(
         normaliser=use.factor.op.distance.normaliser(n_items),
         entry=entries.ravel()[distinct.first],
         scale=scales.ravel()[distinct.first],
-        power=distinct.counts * repeats,
+        power=np.bincount(distinct.inverse, each.ravel()) * repeats,
     )
 
 

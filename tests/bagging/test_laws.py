@@ -1,6 +1,7 @@
 """The bagged draws of each route, against enumeration."""
 
 import numpy as np
+import pymc as pm
 import pytest
 
 import pymc_mallows as pmm
@@ -17,7 +18,8 @@ from tests.bagging.reference import (
     joint_law,
     survey,
 )
-from tests.step.exact import RANKINGS, log_extended
+from tests.enumeration import assert_chain_mean
+from tests.step.exact import RANKINGS, log_extended, sample
 
 SHORT = {"chains": 2, "tune": 200, "draws": 1600, **QUIET}
 NEAR_TIE = pmm.Rankings.from_ranks([[1, 2, 3, 4], [2, 1, 3, 4]], counts=[253, 247])
@@ -127,6 +129,24 @@ def test_weighted_latent_rankings_come_near_the_weighted_posterior(kind, distanc
     sd = np.sqrt(joint.sum(axis=1) @ THETA**2 - mean**2)
     assert float(draws["theta"].mean()) == pytest.approx(mean, abs=0.2 * sd)
     assert float(draws["theta"].std()) == pytest.approx(sd, rel=0.1)
+
+
+@pytest.mark.parametrize(("kind", "method"), [("complete", "auto"), ("top", "exact")])
+def test_weighted_groups_with_precisions_of_their_own(kind, method):
+    """One group is far heavier than the other, so its normaliser counts for more."""
+    plain = survey(30, kind)
+    group = np.arange(30) % 2
+    weights = np.where(group, 4.0, 1.0) * np.linspace(0.5, 1.5, 30)
+    data = pmm.Rankings.from_ranks(plain.to_frame(), unranked="below", weights=weights)
+    with pm.Model() as model:
+        rho = pmm.UniformRanking("rho", 4, shape=(2, 4))
+        theta = pmm.JeffreysPrecision("theta", 4, shape=2)
+        pmm.Mallows("R", rho[group], theta[group], method=method, observed=data)
+    draws = sample(model)
+    for own in (0, 1):
+        joint = joint_law(data, "spearman", effective_weights(data) * (group == own))
+        assert_chain_mean(draws["theta"][..., own], joint.sum(axis=1) @ THETA)
+        assert_chain_mean(draws["rho"][:, :, own], joint.sum(axis=0) @ RANKINGS)
 
 
 def test_a_lone_dissenter_keeps_theta_finite_under_an_improper_prior():
