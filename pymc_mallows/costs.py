@@ -66,7 +66,7 @@ MOST_SUMMARY_BAGGING = 5e8  # for a posterior that has no bags, unless that leav
 
 # Summaries.
 FAMILY_REQUEST = 150.0  # for an answer's log probability under Mallows, beside its sum
-PLACKETT_LUCE_ITEM = 40.0  # for each item of an answer
+PLACKETT_LUCE_ITEM = 15.0  # for each item that an order lists
 MOST_MEMBERSHIP_WORK = 3e9  # it uses fewer draws to keep within this
 
 # The extended Mallows law. Its ways to draw are compared in steps of about 20 nanoseconds.

@@ -7,6 +7,7 @@ MAX_ASSESSORS = 20_000_000
 MAX_COUNTED = 1_000_000_000_000  # assessors in the counts, who take no memory of their own
 MAX_CELLS = 250_000_000
 MAX_IMPLIED_PAIRS = 100_000_000
+MAX_FILLINGS = 5_040  # of the blank cells of one answer, under a score model
 MAX_COLUMNS = 20_000
 MAX_WORKBOOK_CELLS = 20_000_000
 MAX_FILE_BYTES = 1_000_000_000
@@ -48,4 +49,14 @@ def check_pairs(n_pairs: int) -> None:
         raise RankingError(
             f"The ties in these answers make {n_pairs:,} pairs of items, and the limit is "
             f"{MAX_IMPLIED_PAIRS:,}. Use a sample of the answers, or fewer items."
+        )
+
+
+def check_fillings(n_fillings: int) -> None:
+    """Refuse to sum over very many ways to fill an answer's blank cells."""
+    if n_fillings > MAX_FILLINGS:
+        raise RankingError(
+            f"The blank cells of an answer can be filled in more than {MAX_FILLINGS:,} ways, which "
+            'is the limit under a score model. Read the data with unranked="below" or "unseen", '
+            'or use family="mallows".'
         )

@@ -14,6 +14,7 @@ from pymc_mallows.data.kinds import KINDS_WITH_CYCLES
 from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.repeats import expand, rows_of, times_repeats
 from pymc_mallows.data.tallies import fixed_ranks
+from pymc_mallows.data.weak_orders import StatedOrders, stated_orders
 from pymc_mallows.data.weights import effective_weights
 from pymc_mallows.numerics.distinct import distinct_lists, distinct_values
 
@@ -136,6 +137,11 @@ class Observations:
     @functools.cached_property
     def _fixed_ranks(self) -> np.ndarray:
         return fixed_ranks(self.answers, self.kinds)
+
+    @functools.cached_property
+    def stated_orders(self) -> StatedOrders:
+        """The answers as weak orders."""
+        return stated_orders(self.answers, self.kinds)
 
     def answers_of(self, patterns: np.ndarray) -> PatternAnswers:
         sizes = np.diff(self.pattern_start)[patterns]

@@ -19,12 +19,14 @@ from numba.extending import infer_getattr, lower_builtin, register_jitable
 
 _PACKAGE = Path(__file__).parents[1]
 
-# For a kernel in each layer, the folders that hold all the compiled code that it may call.
+# For a kernel in each folder, the folders that hold all the compiled code that it may call.
 _COMPILED_FOLDERS = {
     "numerics": ("numerics",),
     "data": ("numerics", "data"),
     "families": ("numerics", "families"),
+    "families/scores": ("numerics", "families/scores"),
     "sampler": ("numerics", "families", "sampler/kernels"),
+    "sampler/scores": ("numerics", "families/scores", "sampler/scores"),
 }
 
 _COMMON_OPTIONS = {
@@ -48,8 +50,8 @@ def source_stamp(*folders: str) -> str:
 
 def _folders_for(function: Callable[..., object]) -> tuple[str, ...]:
     """The folders whose source a kernel's machine code may depend on."""
-    layer = Path(inspect.getfile(function)).relative_to(_PACKAGE).parts[0]
-    return _COMPILED_FOLDERS[layer]
+    parts = Path(inspect.getfile(function)).relative_to(_PACKAGE).parts
+    return _COMPILED_FOLDERS.get("/".join(parts[:2])) or _COMPILED_FOLDERS[parts[0]]
 
 
 def kernel[F: Callable[..., object]](function: F) -> F:

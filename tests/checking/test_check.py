@@ -14,7 +14,7 @@ import pymc_mallows as pmm
 from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mixture import Mixture
-from pymc_mallows.families.plackett_luce import PlackettLuce
+from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
 from pymc_mallows.summaries.checking.check import misfit_line
 from pymc_mallows.summaries.fit import Fit
 from pymc_mallows.summaries.sampled_law import SampledLaw
@@ -161,9 +161,9 @@ def test_any_family_and_several_answers_each(n_clusters):
 
     def fit(score):
         if n_clusters == 1:
-            return fixed_fit(observations, PlackettLuce(), score=(["item"], score[0]))
+            return fixed_fit(observations, PlackettLuceFamily(), score=(["item"], score[0]))
         values = {"score": (["cluster", "item"], score), "weights": (["cluster"], [0.5, 0.5])}
-        return fixed_fit(observations, Mixture(PlackettLuce()), **values)
+        return fixed_fit(observations, Mixture(PlackettLuceFamily()), **values)
 
     assert pmm.check_fit(fit(scores)).passes
     wrong = pmm.check_fit(fit(-scores))

@@ -10,7 +10,7 @@ import pymc_mallows as pmm
 from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mixture import Mixture
-from pymc_mallows.families.plackett_luce import PlackettLuce
+from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
 
 RANKINGS = np.array(list(itertools.permutations(range(1, 5))))
 LISTS = [[0], [2, 1], [3, 0, 1, 2], [2, 1], [1, 3]]
@@ -37,7 +37,7 @@ PLACKETT_LUCE_LAWS = np.array(list(map(plackett_luce_law, SCORE)))
 # A family, its parameters, the law of each cluster, and the clusters' weights.
 CASES = {
     "mallows": (MALLOWS, {"rho": RHO[0], "theta": THETA[0]}, MALLOWS_LAWS[:1], [1]),
-    "plackett-luce": (PlackettLuce(), {"score": SCORE[0]}, PLACKETT_LUCE_LAWS[:1], [1]),
+    "plackett-luce": (PlackettLuceFamily(), {"score": SCORE[0]}, PLACKETT_LUCE_LAWS[:1], [1]),
     "mallows mixture": (
         Mixture(MALLOWS),
         {"rho": RHO, "theta": THETA, "weights": WEIGHTS},
@@ -45,7 +45,7 @@ CASES = {
         WEIGHTS,
     ),
     "plackett-luce mixture": (
-        Mixture(PlackettLuce()),
+        Mixture(PlackettLuceFamily()),
         {"score": SCORE, "weights": WEIGHTS},
         PLACKETT_LUCE_LAWS,
         WEIGHTS,

@@ -10,7 +10,7 @@ import pymc_mallows as pmm
 from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mixture import Mixture
-from pymc_mallows.families.plackett_luce import PlackettLuce
+from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
 from pymc_mallows.models import leave_one_out
 from pymc_mallows.summaries import completions
 from pymc_mallows.summaries.completions import Completions
@@ -48,7 +48,7 @@ def plackett_luce(rng, n_clusters):
     score = rng.normal(size=(n_clusters, 4)) + rng.normal(0, 0.3, (*SHAPE, n_clusters, 4))
     worths = np.exp(score)[..., RANKINGS.argsort()]
     laws = (worths / worths[..., ::-1].cumsum(axis=-1)[..., ::-1]).prod(axis=-1)
-    return PlackettLuce(), {"score": (("cluster", "item"), score)}, laws
+    return PlackettLuceFamily(), {"score": (("cluster", "item"), score)}, laws
 
 
 class Case:

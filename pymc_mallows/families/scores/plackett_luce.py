@@ -1,7 +1,4 @@
-"""The Plackett-Luce family, for complete rankings and top-k lists.
-
-It has no distribution or sampler yet. It shares nothing with the Mallows family but the interface,
-so the tests use it to show that what asks a ``Family`` assumes no more than that.
+"""The Plackett-Luce family. On pairs it is the Bradley-Terry model.
 
 References
 ----------
@@ -16,35 +13,31 @@ from pymc_mallows import costs
 from pymc_mallows.data.answers import Answers, is_top_list
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.ranks import ordinal_ranks
+from pymc_mallows.data.weak_orders import WeakOrders
 from pymc_mallows.errors import RankingError
-from pymc_mallows.families.base import Component, Parameter, Values
+from pymc_mallows.families.base import Values
+from pymc_mallows.families.scores.base import SCORE, ScoreFamily
+from pymc_mallows.families.scores.choice_sets import ChoiceSets, choice_sets
+from pymc_mallows.families.scores.stages import Stages, stages
 
 
 @dataclass(frozen=True)
-class PlackettLuce(Component):
+class PlackettLuceFamily(ScoreFamily):
     """Each rank in turn goes to one of the items left, in proportion to exp(score)."""
 
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        return (Parameter("score", core_ndim=1),)
+    name = "plackett-luce"
+    item_parameters = (SCORE,)
 
-    def consensus(self, values: Values) -> np.ndarray:
-        return ordinal_ranks(-values["score"])
+    def order_likelihood(self, orders: WeakOrders) -> Stages:
+        return stages(orders)
+
+    def pooled_likelihood(self, orders: WeakOrders, weights: np.ndarray) -> ChoiceSets:
+        return choice_sets(orders, weights)
 
     def draw(self, rng: np.random.Generator, values: Values, size: tuple[int, ...]) -> np.ndarray:
         """Scores plus Gumbel noise have this order (Yellott 1977)."""
         score = values["score"]
         return ordinal_ranks(-score - rng.gumbel(size=(*size, score.shape[-1])))
-
-    def answer_log_prob(
-        self, observations: Observations, values: Values, answers: np.ndarray
-    ) -> np.ndarray:
-        lists = _top_lists(observations, answers)
-        order = np.argsort(lists.low, kind="stable")  # the listed items, and then the rest
-        score = np.take_along_axis(values["score"], order[None], axis=-1)
-        log_remaining = np.logaddexp.accumulate(score[..., ::-1], axis=-1)[..., ::-1]
-        is_listed = np.take_along_axis(lists.low == lists.high, order, axis=-1)
-        return ((score - log_remaining) * is_listed).sum(axis=-1)
 
     def complete_answers(
         self,
@@ -60,7 +53,8 @@ class PlackettLuce(Component):
         return ordinal_ranks(first_rank * observations.n_items + unconditional)
 
     def cost(self, observations: Observations) -> float:
-        return costs.PLACKETT_LUCE_ITEM * observations.n_answers * observations.n_items
+        orders = observations.stated_orders.orders
+        return costs.PLACKETT_LUCE_ITEM * (len(orders.item) + orders.n_items)
 
 
 def _top_lists(observations: Observations, answers: np.ndarray) -> Answers:
