@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pymc as pm
 import xarray as xr
+from pytensor.tensor import TensorVariable
 
 from pymc_mallows.data import MeanRanks
 from pymc_mallows.data.items import suggest
@@ -15,10 +16,14 @@ from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.alignment.align import align_clusters
 from pymc_mallows.models.build import build_specified
+from pymc_mallows.models.choosing import specify_family
 from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data
 from pymc_mallows.models.running import workers_rerun_script
 from pymc_mallows.models.sampling import add_bags, sample_posterior, sample_with_bags
-from pymc_mallows.models.specification import Specification, specify
+from pymc_mallows.models.scores.chains import with_fixed_strength
+from pymc_mallows.models.scores.sampling import add_widened, check_var_names, sample_scores
+from pymc_mallows.models.scores.specification import ScoreSpecification
+from pymc_mallows.models.specification import Specification
 from pymc_mallows.summaries.arguments import plain_keywords
 from pymc_mallows.summaries.diagnostics import convergence_problems
 from pymc_mallows.summaries.draws import BAGGED, DEFAULT_CONSENSUS
@@ -31,6 +36,8 @@ _MOST_ITEMS_OF_A_CHEAP_DRAW = 100
 def fit(
     data: DataLike,
     *,
+    family: str = "mallows",
+    score_prior: TensorVariable | None = None,
     prior: ConsensusPrior | Sequence[ConsensusPrior | None] | None = None,
     theta_prior: ThetaPriorLike | Sequence[ThetaPriorLike] = "jeffreys",
     distance: str = "spearman",
@@ -46,25 +53,29 @@ def fit(
 
     Parameters
     ----------
-    data, prior, theta_prior, distance, clusters, weights_prior, mistakes, method
+    data, family, score_prior, prior, theta_prior, distance, clusters, weights_prior, mistakes, method
         As for ``build_model``.
     keep_latent : bool, default False
         Whether to store ``R_latent``, the complete rankings behind incomplete answers.
     bagged : bool, default True
         Whether to add the group ``bagged``: draws from the posteriors given resampled assessors.
         Real items are not evenly spaced as the model takes them to be, which makes its own
-        posterior too sure. Summaries and plots therefore use these draws.
+        posterior too sure. Summaries and plots therefore use these draws. Under a score family
+        they are the posterior's, with as much of the resamples' variance added as it lacks.
     **sample_kwargs
         For ``pymc.sample``, such as ``draws`` and ``random_seed``. There are 4 chains by default.
         In a script on Windows or macOS they run one after another. To pass ``cores`` there, put
-        the script's work under ``if __name__ == "__main__":``.
+        the script's work under ``if __name__ == "__main__":``. A score family has a compiled
+        sampler of its own, and goes to ``pymc.sample`` only for a keyword that needs it, such as
+        ``nuts_sampler``, or a ``score_prior`` other than a normal, Student-t or Cauchy.
 
     Returns
     -------
     xarray.DataTree
-        The draws of ``rho`` and ``theta``, in the groups ``posterior`` and ``bagged``. It also
-        holds the data and the arguments, so ``summary``, ``loo`` and ``refit`` need nothing else,
-        also after ``to_netcdf``. A mixture's clusters have been through ``align_clusters``.
+        The draws of ``rho`` and the family's parameters, in the groups ``posterior`` and
+        ``bagged``. It also holds the data and the arguments, so ``summary``, ``loo`` and ``refit``
+        need nothing else, also after ``to_netcdf``. A mixture's clusters have been through
+        ``align_clusters``.
 
     Warns
     -----
@@ -78,12 +89,16 @@ def fit(
     >>> idata = pmm.fit(data, random_seed=1, quiet=True)
     >>> dict(idata.posterior["rho"].sizes)
     {'chain': 4, 'draw': 1000, 'item': 3}
+    >>> list(pmm.fit(data, family="plackett-luce", random_seed=1).posterior)
+    ['score', 'score_scale', 'rho']
     """
     check_sample_keywords(sample_kwargs)
     if not isinstance(bagged, bool | np.bool_):
         raise RankingError(f"bagged is True or False, not {bagged!r}. More draws= give more bags.")
-    specification = specify(
+    specification = specify_family(
         as_data(data),
+        family=family,
+        score_prior=score_prior,
         prior=prior,
         theta_prior=theta_prior,
         distance=distance,
@@ -93,28 +108,20 @@ def fit(
         method=method,
         keep_latent=keep_latent,
     )
-    arguments = specification.to_arguments()
-    options = _default_options(specification.data, sample_kwargs) | sample_kwargs
+    options = {"chains": _CHAINS} | sample_kwargs
     # PyMC's own checks take a rank that is certain for a chain that is stuck.
     checks_convergence = options.pop("compute_convergence_checks", True)
-    # Aligning a mixture's clusters needs the consensuses, even if the user does not.
-    wanted = options.get("var_names") or [DEFAULT_CONSENSUS]
-    borrows_consensus = specification.is_mixture and DEFAULT_CONSENSUS not in wanted
-    if borrows_consensus:
-        options["var_names"] = [*wanted, DEFAULT_CONSENSUS]
-    idata = _sample(specification, options, bagged)
-
-    stored_keywords = sample_kwargs if bagged else sample_kwargs | {"bagged": False}
-    store_inputs(idata, specification.data, arguments, plain_keywords(stored_keywords))
-    if specification.is_mixture:
-        idata = align_clusters(idata, kinds=specification.cluster_kinds)
+    stored_keywords = plain_keywords(sample_kwargs if bagged else sample_kwargs | {"bagged": False})
+    if isinstance(specification, ScoreSpecification):
+        idata = _fit_scores(specification, options, bagged, stored_keywords)
+    else:
+        idata = _fit_mallows(specification, options, bagged, stored_keywords)
     if checks_convergence:
         problems = convergence_problems(idata)
         if problems:
             warnings.warn("\n".join(problems), stacklevel=2)
-    if borrows_consensus:
-        for group in {"posterior", "warmup_posterior", BAGGED}.intersection(idata.children):
-            del idata[group][DEFAULT_CONSENSUS]
+    if sample_kwargs.get("var_names"):
+        _keep_only(idata, sample_kwargs["var_names"])
     return idata
 
 
@@ -128,6 +135,46 @@ def check_sample_keywords(sample_kwargs: dict[str, Any]) -> None:
     for keyword in sample_kwargs:
         if keyword not in known and "step" not in sample_kwargs:
             raise RankingError(f"Unknown keyword {keyword!r}. {suggest(keyword, known)}")
+
+
+def _fit_mallows(
+    specification: Specification, options: dict[str, Any], bagged: bool, stored: dict[str, object]
+) -> xr.DataTree:
+    if _runs_in_one_process(specification.data, options):
+        options = {"cores": 1} | options
+    wanted = options.get("var_names")
+    if wanted and specification.is_mixture:  # aligning the clusters needs the consensuses
+        options = options | {"var_names": list({*wanted, DEFAULT_CONSENSUS})}
+    return _finish(_sample(specification, options, bagged), specification, stored)
+
+
+def _fit_scores(
+    specification: ScoreSpecification,
+    options: dict[str, Any],
+    bagged: bool,
+    stored: dict[str, object],
+) -> xr.DataTree:
+    check_var_names(specification, options.pop("var_names", None) or [])
+    fixed = with_fixed_strength(specification)
+    idata = _finish(sample_scores(fixed, options), specification, stored)
+    if bagged:
+        add_widened(idata, fixed, options.get("random_seed"))
+    return idata
+
+
+def _finish(
+    idata: xr.DataTree, specification: Specification | ScoreSpecification, stored: dict[str, object]
+) -> xr.DataTree:
+    store_inputs(idata, specification.data, specification.to_arguments(), stored)
+    if specification.is_mixture:
+        return align_clusters(idata, kinds=specification.cluster_kinds)
+    return idata
+
+
+def _keep_only(idata: xr.DataTree, var_names: Sequence[str]) -> None:
+    for group in {"posterior", "warmup_posterior", BAGGED}.intersection(idata.children):
+        for name in set(idata[group].data_vars).difference(var_names):
+            del idata[group][name]
 
 
 def _sample(specification: Specification, options: dict[str, Any], bagged: bool) -> xr.DataTree:
@@ -153,11 +200,9 @@ def _stores_each_assessor(specification: Specification, options: dict[str, Any])
     )
 
 
-def _default_options(data: Data, sample_kwargs: dict[str, Any]) -> dict[str, Any]:
+def _runs_in_one_process(data: Data, options: dict[str, Any]) -> bool:
     # Such a draw costs less than passing it between processes.
     is_cheap = isinstance(data, MeanRanks) or (
         data.is_complete and data.n_items <= _MOST_ITEMS_OF_A_CHEAP_DRAW
     )
-    if is_cheap or workers_rerun_script(sample_kwargs.get("mp_ctx")):
-        return {"chains": _CHAINS, "cores": 1}
-    return {"chains": _CHAINS}
+    return is_cheap or workers_rerun_script(options.get("mp_ctx"))

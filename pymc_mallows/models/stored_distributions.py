@@ -11,7 +11,7 @@ import pymc as pm
 from pymc.distributions.truncated import TruncatedRV
 from pytensor.graph.traversal import ancestors
 from pytensor.scalar import Reciprocal
-from pytensor.tensor import TensorVariable
+from pytensor.tensor import TensorConstant, TensorVariable
 from pytensor.tensor.random.op import RNGConsumerOp
 
 from pymc_mallows.distributions import JeffreysPrecision, ZStarPrecision
@@ -134,7 +134,8 @@ def _numbers(parameter: TensorVariable) -> Numbers:
     """None stands for a bound at infinity, as it does in ``dist``."""
     if any(isinstance(each.owner_op, RNGConsumerOp) for each in ancestors([parameter])):
         raise _NotDescribed
-    value = np.asarray(parameter.eval(mode="FAST_COMPILE"))
+    is_constant = isinstance(parameter, TensorConstant)
+    value = np.asarray(parameter.data if is_constant else parameter.eval(mode="FAST_COMPILE"))
     if np.isinf(value).all():
         return None
     if not np.isfinite(value).all():

@@ -16,8 +16,15 @@ from pymc_mallows.families.base import Family
 from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.family import MISTAKE, MallowsFamily
 from pymc_mallows.families.mixture import Mixture
+from pymc_mallows.families.scores.base import ScoreFamily
+from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
 
 MOST_CLUSTERS = 50
+MALLOWS = "mallows"
+SCORE_FAMILIES: dict[str, type[ScoreFamily]] = {
+    family.name: family for family in (PlackettLuceFamily,)
+}
+DEFAULT_SCORE_PRIOR = "default"
 
 type Json = dict[str, Any]  # an object as it was read, before any check
 type Numbers = float | list[Numbers] | None
@@ -48,16 +55,19 @@ class StoredDistribution:
 class FitArguments:
     """The arguments that define the model. Each prior is a tuple with an entry for each cluster.
 
-    ``prior`` or ``theta_prior`` is None as a whole if the fit could not store it.
+    A prior is None as a whole if the fit could not store it. A score family has no ``distance``,
+    and its ``theta_prior`` is empty.
     """
 
-    distance: str
+    distance: str | None
     prior: tuple[ConsensusPrior | None, ...] | None
     theta_prior: tuple[str | StoredDistribution, ...] | None
     weights_prior: tuple[float, ...] = (1.0,)
     mistakes: bool = False
     method: str = "auto"
     keep_latent: bool = False
+    family_name: str = MALLOWS
+    score_prior: str | StoredDistribution | None = DEFAULT_SCORE_PRIOR
 
     @property
     def clusters(self) -> int:
@@ -65,7 +75,11 @@ class FitArguments:
 
     @property
     def family(self) -> Family:
-        return stored_family(self.distance, self.clusters > 1, self.mistakes)
+        """A score family's probabilities are given which duels were drawn, as Mallows' are."""
+        if self.distance is not None:
+            return stored_family(self.distance, self.clusters > 1, self.mistakes)
+        component = SCORE_FAMILIES[self.family_name]()
+        return Mixture(component) if self.clusters > 1 else component
 
     @property
     def shared_prior(self) -> ConsensusPrior | None:
@@ -76,20 +90,29 @@ class FitArguments:
 
     @property
     def not_stored(self) -> list[str]:
-        priors = {"prior": self.prior, "theta_prior": self.theta_prior}
+        priors = {
+            "prior": self.prior,
+            "theta_prior": self.theta_prior,
+            "score_prior": self.score_prior,
+        }
         return [name for name, value in priors.items() if value is None]
 
     def to_json(self) -> str:
-        record = {
-            "distance": self.distance,
+        record: Json = {
             "clusters": self.clusters,
-            "method": self.method,
-            "mistakes": self.mistakes,
-            "keep_latent": self.keep_latent,
             "weights_prior": self.weights_prior,
             "prior": self.prior,
-            "theta_prior": self.theta_prior,
         }
+        if self.family_name == MALLOWS:
+            record |= {
+                "distance": self.distance,
+                "method": self.method,
+                "mistakes": self.mistakes,
+                "keep_latent": self.keep_latent,
+                "theta_prior": self.theta_prior,
+            }
+        else:
+            record |= {"family": self.family_name, "score_prior": self.score_prior}
         return json.dumps(record, allow_nan=False, default=_prior_to_json)
 
     @classmethod
@@ -115,10 +138,22 @@ class FitArguments:
         prior = None
         if record["prior"] is not None:
             prior = tuple(map(_read_prior, _for_each_cluster(record, "prior", n_clusters)))
+        if "family" in record:
+            if record["family"] not in SCORE_FAMILIES:
+                raise ValueError(f"it has the family {record['family']!r}")
+            score_prior = record["score_prior"]
+            return cls(
+                family_name=record["family"],
+                score_prior=None if score_prior is None else _read_distribution(score_prior),
+                distance=None,
+                prior=prior,
+                theta_prior=(),
+                weights_prior=tuple(map(float, weights_prior)),
+            )
         theta_prior = None
         if record["theta_prior"] is not None:
             entries = _for_each_cluster(record, "theta_prior", n_clusters)
-            theta_prior = tuple(map(_read_theta_prior, entries))
+            theta_prior = tuple(map(_read_distribution, entries))
         return cls(
             distance=_entry(record, "distance", str),
             prior=prior,
@@ -138,7 +173,8 @@ def stored_family(distance: str, is_mixture: bool, mistakes: bool) -> Family:
 
 def allows_cycles(family: Family) -> bool:
     """Whether a family gives pairs that contradict each other a probability above 0."""
-    return MISTAKE in family.parameters
+    component = family.component if isinstance(family, Mixture) else family
+    return isinstance(component, ScoreFamily) or MISTAKE in family.parameters
 
 
 def plain_keywords(keywords: dict[str, Any]) -> dict[str, object]:
@@ -198,7 +234,7 @@ def _read_prior(entry: Json | None) -> ConsensusPrior | None:
     return None if entry is None else ConsensusPrior.from_json(json.dumps(entry))
 
 
-def _read_theta_prior(entry: str | Json) -> str | StoredDistribution:
+def _read_distribution(entry: str | Json) -> str | StoredDistribution:
     return entry if isinstance(entry, str) else StoredDistribution.from_json(entry)
 
 

@@ -8,7 +8,7 @@ group ``rankings``             ``Rankings.to_dataset()``, or ``mean_ranks`` and 
 attribute ``fit_format``       the version of this layout
 attribute ``fit_arguments``    ``FitArguments``, in JSON
 attribute ``sample_arguments`` the keywords for ``pm.sample`` that are plain data, in JSON
-attribute ``distance``         a copy of that argument
+attribute ``distance``         a copy of that argument, under Mallows
 attribute ``consensus_prior``  a copy of the prior, if all the clusters have the same one
 =============================  ==================================================================
 """
@@ -18,7 +18,7 @@ import functools
 import json
 import numbers
 import warnings
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -77,7 +77,8 @@ def store_inputs(
     idata["rankings"] = xr.DataTree(stored)
     idata.attrs["fit_format"] = FIT_FORMAT
     idata.attrs["fit_arguments"] = arguments.to_json()
-    idata.attrs["distance"] = arguments.distance
+    if arguments.distance is not None:
+        idata.attrs["distance"] = arguments.distance
     if arguments.shared_prior is not None:
         idata.attrs["consensus_prior"] = arguments.shared_prior.to_json()
     if sample_arguments is not None:
@@ -132,7 +133,7 @@ class Fit:
         """Whether ``fit`` stored its data and arguments in an object, which may be anything."""
         if not isinstance(source, xr.DataTree):
             return False
-        return "rankings" in source.children and "distance" in source.attrs
+        return "rankings" in source.children and _has_arguments(source.attrs)
 
     @property
     def n_draws(self) -> int:
@@ -178,7 +179,7 @@ class Fit:
     @functools.cached_property
     def arguments(self) -> FitArguments | None:
         """Those of ``fit`` that define the model."""
-        if "distance" not in self._attrs:
+        if not _has_arguments(self._attrs):
             return None
         text = self._attrs.get("fit_arguments")
         if self._format == FIT_FORMAT:
@@ -437,13 +438,17 @@ class Fit:
 
 def stored_arguments(source: Draws) -> FitArguments | None:
     """Those of a result of ``fit``. None for anything else, even if it holds no draws."""
-    return Fit(source).arguments if "distance" in source.attrs else None
+    return Fit(source).arguments if _has_arguments(source.attrs) else None
 
 
 def parameter_by_item(family: Family) -> Parameter:
     """The first parameter that has a number for each item. The consensus follows from it."""
     component = family.component if isinstance(family, Mixture) else family
     return next(parameter for parameter in component.parameters if parameter.core_ndim == 1)
+
+
+def _has_arguments(attrs: Mapping[Hashable, object]) -> bool:
+    return "fit_arguments" in attrs or "distance" in attrs
 
 
 def _check_format(version: object) -> int:

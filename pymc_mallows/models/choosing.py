@@ -1,0 +1,52 @@
+"""From the keywords of ``fit`` and ``build_model`` to the specification of their family."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from pymc_mallows.data.items import suggest
+from pymc_mallows.errors import RankingError
+from pymc_mallows.models.inputs import Data
+from pymc_mallows.models.scores.specification import ScoreSpecification, specify_scores
+from pymc_mallows.models.specification import Specification, specify
+from pymc_mallows.summaries.arguments import MALLOWS, SCORE_FAMILIES
+
+# The keywords that only Mallows has, with the values that ask for nothing.
+_MALLOWS_DEFAULTS = {
+    "theta_prior": ("jeffreys",),
+    "distance": ("spearman",),
+    "mistakes": (False,),
+    "method": ("auto",),
+    "keep_latent": (False, None),
+}
+
+
+def family_name(family: object) -> str:
+    """The name as it is stored, whatever its case and its kind of hyphen."""
+    names = [MALLOWS, *SCORE_FAMILIES]
+    name = str(family).lower().replace("_", "-").replace(" ", "-")
+    if name not in names:
+        raise RankingError(f"Unknown family {family!r}. {suggest(name, names)}")
+    return name
+
+
+def specify_family(
+    data: Data,
+    *,
+    family: str,
+    score_prior: object,
+    prior: object,
+    clusters: int,
+    weights_prior: float | Sequence[float],
+    **mallows_keywords: Any,
+) -> Specification | ScoreSpecification:
+    name = family_name(family)
+    shared: dict[str, Any] = {"prior": prior, "clusters": clusters, "weights_prior": weights_prior}
+    if name == MALLOWS:
+        if score_prior is not None:
+            raise RankingError('score_prior= needs family="plackett-luce" or family="thurstone".')
+        return specify(data, **shared, **mallows_keywords)
+    for keyword, value in mallows_keywords.items():
+        if value not in _MALLOWS_DEFAULTS[keyword]:
+            reason = " A score model allows cycles as it is." if keyword == "mistakes" else ""
+            raise RankingError(f'{keyword}= belongs to family="mallows". Leave it out.{reason}')
+    return specify_scores(data, SCORE_FAMILIES[name], score_prior=score_prior, **shared)

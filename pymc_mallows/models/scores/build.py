@@ -1,0 +1,2 @@
+def build_scores(specification, *, counted):
+    raise NotImplementedError

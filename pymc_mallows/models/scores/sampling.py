@@ -1,0 +1,151 @@
+"""Sampling a ready-made score model, and widening its draws."""
+
+import math
+import os
+import time
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import xarray as xr
+from arviz_base import make_attrs
+from pymc.util import get_random_generator
+from rich.progress import Progress
+
+import pymc_mallows
+from pymc_mallows import costs
+from pymc_mallows.data.items import listed
+from pymc_mallows.errors import RankingError
+from pymc_mallows.families.base import Values
+from pymc_mallows.models.running import sample_or_stop, workers_rerun_script
+from pymc_mallows.models.scores.build import build_scores
+from pymc_mallows.models.scores.chains import likelihood_cost, order_prior, start_run
+from pymc_mallows.models.scores.specification import ScoreSpecification
+from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.sampler.scores.layout import to_values
+from pymc_mallows.sampler.scores.widening import widen
+from pymc_mallows.step.bagging import bag_of_each_draw
+from pymc_mallows.summaries.draws import BAG, BAGGED, SAMPLE_DIMS
+
+_DRAWS = 1000  # PyMC's default
+_MOST_ITEMS_IN_64_BITS = 1000
+# The keywords of ``pm.sample`` that the compiled sampler follows, or that cannot change its draws.
+_OWN_OPTIONS = {
+    "draws",
+    "tune",
+    "chains",
+    "cores",
+    "random_seed",
+    "progressbar",
+    "progressbar_theme",
+    "quiet",
+    "blas_cores",
+    "mp_ctx",
+}
+
+
+def sample_scores(specification: ScoreSpecification, options: dict[str, Any]) -> xr.DataTree:
+    """With the compiled sampler, unless the prior or an option needs ``pm.sample``."""
+    given = {name: value for name, value in options.items() if value is not None}
+    prior = specification.score_prior
+    if given.keys() <= _OWN_OPTIONS and (prior is None or prior.student_t is not None):
+        return _sample_compiled(specification, given)
+    if workers_rerun_script(given.get("mp_ctx")):
+        given.setdefault("cores", 1)
+    counted = not given.keys() & {"idata_kwargs", "trace"}
+    with build_scores(specification, counted=counted):
+        names = variable_names(specification)
+        return sample_or_stop(compute_convergence_checks=False, var_names=names, **given)
+
+
+def variable_names(specification: ScoreSpecification) -> list[str]:
+    names = [parameter.name for parameter in specification.family.parameters]
+    names += ["weights"] if specification.is_mixture else []
+    names += ["score_scale"] if specification.score_prior is None else []
+    return [*names, "rho"]
+
+
+def check_var_names(specification: ScoreSpecification, var_names: list[str]) -> None:
+    known = variable_names(specification)
+    unknown = [name for name in var_names if name not in known]
+    if unknown:
+        raise RankingError(f"var_names has {listed(unknown)}, but the fit has {listed(known)}.")
+
+
+def add_widened(idata: xr.DataTree, specification: ScoreSpecification, seed: object) -> None:
+    """Add the group ``bagged``. A mixture's clusters must be aligned."""
+    posterior = idata["posterior"].to_dataset()
+    if not posterior.sizes["draw"]:
+        return
+    values = {str(name): variable.values for name, variable in posterior.items()}
+    rng = _generator(seed).spawn(1)[0].spawn(1)[0]  # apart from the chains' streams
+    observations = specification.data.observations
+    widened = widen(specification.family, observations, values, order_prior(specification), rng)
+    widened["rho"] = _order_of(widened["score"])
+    bagged = posterior.copy(data=values | widened)
+    bags = bag_of_each_draw(posterior.sizes["draw"], posterior.sizes["chain"])
+    idata[BAGGED] = xr.DataTree(bagged.assign_coords({BAG: ("draw", bags)}))
+
+
+def _sample_compiled(specification: ScoreSpecification, options: dict[str, Any]) -> xr.DataTree:
+    n_draws = _count(options, "draws", _DRAWS, least=0)
+    n_chains = _count(options, "chains", 0, least=1)
+    tune = _count(options, "tune", 0, least=0) if "tune" in options else None
+    is_slow = likelihood_cost(specification) > costs.SLOW_SCORE_LIKELIHOOD
+    n_threads = _count(options, "cores", (os.cpu_count() or 1) if is_slow else 1, least=1)
+    shows_progress = is_slow and options.get("progressbar", True) and not options.get("quiet")
+    is_large = specification.data.n_items > _MOST_ITEMS_IN_64_BITS
+
+    started = time.perf_counter()
+    with Progress(disable=not shows_progress, transient=True) as progress:
+        task = progress.add_task(f"Sampling {n_chains} chains", total=n_draws)
+        rng = _generator(options.get("random_seed"))
+        run = start_run(specification, n_chains, min(n_threads, n_chains), rng)
+        n_tuned = run.warm_up(tune)
+        dtype = np.float32 if is_large else np.float64
+        trace = run.draw(n_draws, dtype, lambda done: progress.update(task, completed=done))
+
+    values = to_values(run.posterior.prior.layout, trace.points)
+    if specification.score_prior is None:
+        values["score_scale"] = np.exp(trace.points[..., -1], dtype=float)
+    values["rho"] = _order_of(values["score"])
+    attrs = {"sampling_time": time.perf_counter() - started, "tuning_steps": n_tuned}
+    attrs = make_attrs(attrs, inference_library=pymc_mallows)
+    posterior = _labelled(specification, values).assign_attrs(attrs)
+    stats = {"acceptance_rate": trace.acceptance, "n_steps": trace.n_steps}
+    sample_stats = xr.Dataset(
+        {name: (SAMPLE_DIMS, value) for name, value in stats.items()},
+        {dim: posterior[dim] for dim in SAMPLE_DIMS},
+        attrs,
+    )
+    return xr.DataTree.from_dict({"posterior": posterior, "sample_stats": sample_stats})
+
+
+def _labelled(specification: ScoreSpecification, values: Values) -> xr.Dataset:
+    n_chains, n_draws = values["score"].shape[:2]
+    coords: dict[str, Any] = {"chain": np.arange(n_chains), "draw": np.arange(n_draws)}
+    if specification.is_mixture:
+        coords["cluster"] = np.arange(1, len(specification.priors) + 1)
+    coords["item"] = pd.Index(specification.data.items)
+    dims = tuple(coords)
+    return xr.Dataset({name: (dims[: x.ndim], x) for name, x in values.items()}, coords)
+
+
+def _order_of(score: np.ndarray) -> np.ndarray:
+    rho = np.empty(score.shape, np.int16 if score.dtype == np.float32 else np.int64)
+    for own_rho, own_score in zip(rho, score, strict=True):
+        for block in blocks(len(own_score), math.prod(score.shape[2:]), IN_MEMORY):
+            order = np.argsort(-own_score[block], axis=-1)
+            np.put_along_axis(own_rho[block], order, np.arange(1, score.shape[-1] + 1), axis=-1)
+    return rho
+
+
+def _generator(seed: object) -> np.random.Generator:
+    return get_random_generator(seed, copy=False)
+
+
+def _count(options: dict[str, Any], name: str, default: int, least: int) -> int:
+    value = options.get(name, default)
+    if isinstance(value, bool) or not isinstance(value, int | np.integer) or value < least:
+        raise RankingError(f"{name} must be a whole number, {least} or more, not {value!r}.")
+    return int(value)

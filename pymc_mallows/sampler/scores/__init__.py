@@ -1,0 +1,1 @@
+"""The sampler of ``fit`` for the score families. ``run.py`` is the way in."""

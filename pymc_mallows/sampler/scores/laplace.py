@@ -1,0 +1,101 @@
+"""Finding where the posterior is, and how wide."""
+
+import numpy as np
+from scipy import optimize
+
+from pymc_mallows.sampler.scores.posterior import Posterior, evaluate, information
+from pymc_mallows.sampler.scores.prior import LOG_SCALE_SD, LOG_SPREAD_SD, Prior
+from pymc_mallows.sampler.scores.whitening import Approximation
+
+_MOST_ROUNDS = 8
+_SETTLED_LOG_SCALE = 0.1
+_MOST_ITERATIONS = 300
+_SETTLED_GRADIENT = 0.02  # in posterior standard deviations
+_UNIFORM_RATE_PRECISION = 0.3  # of its logit
+
+
+def approximate(posterior: Posterior, start: np.ndarray) -> Approximation:
+    """The Laplace approximation at the nearest mode, for a scale that suits the data.
+
+    The joint mode would have a scale near 0. So the scale is where its marginal posterior peaks,
+    by the fixed point of MacKay (1992).
+    """
+    found = approximate_at(posterior, start)
+    for _ in range(_MOST_ROUNDS):
+        point = climb(posterior, found.point, found.variances() ** 0.5)
+        found = approximate_at(posterior, point)
+        change = _change_of_log_scale(posterior.prior, found)
+        if abs(change) < _SETTLED_LOG_SCALE:
+            break
+        point[-1] += change
+        found = found._replace(prior_precision=prior_precision(posterior.prior, point[None]))
+    return found
+
+
+def approximate_at(posterior: Posterior, *points: np.ndarray) -> Approximation:
+    """At one point, or at the mean of several."""
+    prior = posterior.prior
+    centre = np.mean(points, axis=0)
+    found = information(posterior.likelihood, centre)
+    if found.ndim == 1:
+        found = found[:-1]
+    else:
+        values, vectors = np.linalg.eigh(found[:-1, :-1])
+        found = (vectors * abs(values)) @ vectors.T  # away from a mode, some can be negative
+    follows_scale = (np.arange(len(found)) < prior.layout.first_spread) & prior.learns_scale
+    return Approximation(centre, found, prior_precision(prior, np.array(points)), follows_scale)
+
+
+def climb(posterior: Posterior, start: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """The mode at the start's scale. ``sd`` is a guess at the posterior's."""
+    point = start.copy()
+
+    def loss(step: np.ndarray) -> tuple[float, np.ndarray]:
+        point[:-1] = start[:-1] + sd * step
+        gradient = np.empty_like(point)
+        value = evaluate(posterior, point, gradient)
+        return -max(value, np.finfo(np.float32).min), -sd * gradient[:-1]
+
+    options = {"maxiter": _MOST_ITERATIONS, "gtol": _SETTLED_GRADIENT, "ftol": 0}
+    best = optimize.minimize(loss, np.zeros(len(sd)), jac=True, method="L-BFGS-B", options=options)
+    point[:-1] = start[:-1] + sd * best.x
+    return point
+
+
+def prior_precision(prior: Prior, points: np.ndarray) -> np.ndarray:
+    """Of a normal law that is like the prior near these points."""
+    layout = prior.layout
+    width = prior.width * np.exp(points[:, -1].mean() * prior.learns_scale)
+    standard = (points[:, : layout.first_spread] - prior.location) / width
+    precision = np.empty(layout.scale)
+    damping = 1 / (1 + (standard**2).mean(axis=0) / prior.nu)
+    precision[: layout.first_spread] = damping / width**2
+    precision[layout.first_spread : layout.first_rate] = LOG_SPREAD_SD**-2
+    precision[layout.first_rate : layout.first_weight] = _UNIFORM_RATE_PRECISION
+    concentration = prior.concentration[: layout.scale - layout.first_weight]
+    precision[layout.first_weight :] = concentration**2 / (1 + concentration)
+    return precision
+
+
+def log_scale_sd(prior: Prior, found: Approximation) -> float:
+    """A guess at its posterior standard deviation."""
+    return float((_informed(found) + LOG_SCALE_SD**-2) ** -0.5)
+
+
+def _informed(found: Approximation) -> float:
+    """How many of the scores' directions the data decide."""
+    return float(found.follows_scale @ (1 - found.prior_precision * found.variances()))
+
+
+def _change_of_log_scale(prior: Prior, found: Approximation) -> float:
+    if not prior.learns_scale:
+        return 0.0
+    squares = found.follows_scale @ (found.prior_precision * found.point[:-1] ** 2)
+    informed = _informed(found)
+    log_scale = found.point[-1]
+
+    def slope(change: float) -> float:
+        return squares * np.exp(-2 * change) - informed - (log_scale + change) / LOG_SCALE_SD**2
+
+    changes = np.linspace(-2, 2, 81)
+    return float(changes[np.argmin(abs(slope(changes)))])

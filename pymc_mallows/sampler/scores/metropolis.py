@@ -1,0 +1,135 @@
+"""Metropolis moves for what the Hamiltonian step and the sweeps leave slow."""
+
+import math
+
+import numpy as np
+
+from pymc_mallows.numerics.jit import jitable, jitable_out_of_line
+from pymc_mallows.sampler.scores.posterior import Posterior, passes, smooth_log_density
+
+_WALK = 2.4  # the best step of a random walk, in standard deviations
+_PRIOR_MOVES = 2
+_LONGEST_STEP = 4.0  # of one coordinate, in standard deviations
+_STEP_RANGE = 5.0  # the log of the longest over the shortest
+_SHARE_OF_EXCHANGES = 0.4
+
+
+@jitable_out_of_line
+def move_prior(
+    posterior: Posterior, point: np.ndarray, trial: np.ndarray, rng: np.random.Generator
+) -> None:
+    """Shift all the scores, and change their prior's scale. Neither alters the likelihood."""
+    prior = posterior.prior
+    n_scores = prior.layout.first_spread
+    step = _WALK / math.sqrt(n_scores)
+    current = prior.log_density(point, point[:0])
+    for move in range(2 * _PRIOR_MOVES if prior.learns_scale else 1):
+        _copy(point, trial)
+        if move % 2:
+            trial[-1] += step * rng.standard_normal()
+        else:
+            shift = step * prior.width[0] * prior.scale(point) * rng.standard_normal()
+            for k in range(n_scores):
+                trial[k] += shift
+        proposed = prior.log_density(trial, trial[:0])
+        if passes(rng, proposed - current):
+            current = proposed
+            _copy(trial, point)
+
+
+@jitable_out_of_line
+def stretch(
+    posterior: Posterior,
+    point: np.ndarray,
+    trial: np.ndarray,
+    step: float,
+    rng: np.random.Generator,
+) -> float:
+    """Multiply the scores and their scale alike, which keeps the order. Return the acceptance."""
+    prior = posterior.prior
+    n_scores = prior.layout.first_spread
+    log_factor = step * rng.standard_normal()
+    factor = math.exp(log_factor)
+    _copy(point, trial)
+    for k in range(n_scores):
+        trial[k] *= factor
+    trial[-1] += log_factor * prior.learns_scale
+    gain = smooth_log_density(posterior, trial, trial[:0]) + n_scores * log_factor
+    gain -= smooth_log_density(posterior, point, point[:0])
+    if passes(rng, gain):
+        _copy(trial, point)
+    return math.exp(min(gain, 0.0)) if math.isfinite(gain) else 0.0
+
+
+@jitable_out_of_line
+def move_singly(
+    posterior: Posterior,
+    point: np.ndarray,
+    sd: np.ndarray,
+    n_moves: int,
+    rng: np.random.Generator,
+) -> None:
+    """Under a prior on the order, whose jumps stop most Hamiltonian proposals.
+
+    Either one coordinate takes a step, or two items change places. Steps have any size, since a
+    firm expert can press two scores close together.
+    """
+    layout = posterior.prior.layout
+    current = smooth_log_density(posterior, point, point[:0])
+    for _ in range(n_moves):
+        k = int(rng.random() * len(sd))
+        size = _LONGEST_STEP * math.exp(-_STEP_RANGE * rng.random() ** 2) * rng.standard_normal()
+        other = k
+        direction = 0
+        if k < layout.first_spread and rng.random() < _SHARE_OF_EXCHANGES:
+            direction = int(rng.random() * 3) - 1  # the item below, any item, or the one above
+            other = k - k % layout.n_items + int(rng.random() * layout.n_items)
+            if direction:
+                other = _neighbour(point, k, direction, layout.n_items)
+            if other == k:
+                continue
+        old = point[k]
+        old_other = point[other]
+        if other == k:
+            gain = _set(posterior, point, k, old + size * sd[k])
+        else:  # the gap turns round about its middle, and is multiplied by exp(log_factor)
+            log_factor = size * rng.random() ** 2
+            middle = (old + old_other) / 2
+            half_gap = (old - middle) * math.exp(log_factor)
+            gain = log_factor + _set(posterior, point, k, middle - half_gap)
+            gain += _set(posterior, point, other, middle + half_gap)
+        is_reversible = not direction or _neighbour(point, k, -direction, layout.n_items) == other
+        proposed = smooth_log_density(posterior, point, point[:0]) if is_reversible else -math.inf
+        if passes(rng, gain + proposed - current):
+            current = proposed
+        else:
+            point[other] = old_other
+            point[k] = old
+
+
+@jitable
+def _set(posterior: Posterior, point: np.ndarray, k: int, value: float) -> float:
+    """Return the change in the log prior of the order."""
+    gain = posterior.order_prior.term(point, k, value)
+    gain -= posterior.order_prior.term(point, k, point[k])
+    point[k] = value
+    return gain
+
+
+@jitable
+def _neighbour(point: np.ndarray, k: int, direction: int, n_items: int) -> int:
+    """The next score in k's cluster, upwards (1) or downwards (-1). At the end it is k itself."""
+    nearest = k
+    least_gap = math.inf
+    for other in range(k - k % n_items, k - k % n_items + n_items):
+        gap = direction * (point[other] - point[k])
+        if 0 < gap < least_gap:
+            nearest = other
+            least_gap = gap
+    return nearest
+
+
+@jitable
+def _copy(source: np.ndarray, target: np.ndarray) -> None:
+    for k in range(len(source)):
+        target[k] = source[k]

@@ -1,0 +1,72 @@
+"""The density that the chains sample, and its derivatives."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.numerics.jit import jitable, jitable_out_of_line, kernel
+from pymc_mallows.sampler.scores.likelihoods import Likelihood
+from pymc_mallows.sampler.scores.prior import OrderPrior, Prior
+
+MOST_DENSE = 500  # coordinates of a point; with more, matrices are taken to be diagonal
+
+_NUDGE = 1e-5  # of a finite difference
+_PROBES = 64  # for the diagonal of a large Hessian
+
+
+class Posterior(NamedTuple):
+    likelihood: Likelihood
+    prior: Prior
+    order_prior: OrderPrior
+
+
+@jitable_out_of_line
+def log_likelihood(likelihood: Likelihood, point: np.ndarray, gradient: np.ndarray) -> float:
+    """Every caller comes this way, so that the likelihood is compiled once."""
+    return likelihood.total(point, gradient)
+
+
+@jitable_out_of_line
+def smooth_log_density(posterior: Posterior, point: np.ndarray, gradient: np.ndarray) -> float:
+    """Without the prior on the order. It sets the gradient, unless that is empty."""
+    gradient[:] = 0.0
+    log_prior = posterior.prior.log_density(point, gradient)
+    if not np.isfinite(log_prior):
+        return -np.inf
+    return log_prior + log_likelihood(posterior.likelihood, point, gradient)
+
+
+@jitable
+def passes(rng: np.random.Generator, gain: float) -> bool:
+    """The Metropolis test, which NaN fails."""
+    return gain >= 0 or -rng.standard_exponential() < gain
+
+
+@kernel
+def evaluate(posterior: Posterior, point: np.ndarray, gradient: np.ndarray) -> float:
+    return smooth_log_density(posterior, point, gradient)
+
+
+@kernel
+def _likelihood_gradients(likelihood: Likelihood, points: np.ndarray, out: np.ndarray) -> None:
+    for k in range(len(points)):
+        log_likelihood(likelihood, points[k], out[k])
+
+
+def information(likelihood: Likelihood, point: np.ndarray) -> np.ndarray:
+    """Minus the Hessian of the log likelihood. Past ``MOST_DENSE`` it is a vector: the diagonal.
+
+    That is estimated from random directions (Hutchinson 1989), to about a tenth.
+    """
+    is_dense = len(point) <= MOST_DENSE
+    if is_dense:
+        directions = np.eye(len(point))
+    else:
+        directions = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, len(point)))
+    points = np.vstack([point, point + _NUDGE * directions])
+    gradients = np.zeros_like(points)
+    _likelihood_gradients(likelihood, points, gradients)
+    products = (gradients[0] - gradients[1:]) / _NUDGE
+    if is_dense:
+        return (products + products.T) / 2
+    return np.maximum((products * directions).mean(axis=0), 0)

@@ -1,0 +1,156 @@
+"""Choosing the moves, warming up, and drawing."""
+
+import copy
+import math
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+import numpy as np
+
+from pymc_mallows.families.scores.choice_sets import ChoiceSets
+from pymc_mallows.sampler.scores.chain import Moves, Steps, Trace, advance
+from pymc_mallows.sampler.scores.gibbs import NoSweeper, Sweeper, WaitingTimes
+from pymc_mallows.sampler.scores.hamiltonian import LARGEST_STEP, new_position
+from pymc_mallows.sampler.scores.laplace import approximate_at, log_scale_sd
+from pymc_mallows.sampler.scores.posterior import Posterior
+from pymc_mallows.sampler.scores.starts import draw_start, find_mode
+from pymc_mallows.sampler.scores.whitening import Whitening, whitening_of
+
+_TUNE = 300
+_FIRST_WINDOW = 0.2  # of the warm-up; a nearly normal posterior needs no more by default
+_NEARLY_NORMAL = 1.3  # Hamiltonian steps a draw
+_LITTLE_INFORMATION = 10.0  # a score with less is far from normal
+_SLOW = 0.6  # an autocorrelation between draws
+_MOST_SWEEPS = 4
+_DRAWS_AT_ONCE = 100  # Ctrl-C is noticed between them
+
+
+@dataclass
+class _Chain:
+    posterior: Posterior
+    sweeper: Sweeper
+    point: np.ndarray
+    rng: np.random.Generator
+    steps: Steps
+
+    def fill(self, trace: Trace, whitening: Whitening, moves: Moves, is_tuning: bool) -> None:
+        here = new_position(self.point)
+        whitening = whitening._replace(z=whitening.z.copy(), scaled=whitening.scaled.copy())
+        arguments = (self.posterior, self.sweeper, whitening, moves, self.steps)
+        advance(*arguments, here, new_position(self.point), is_tuning, self.rng, trace)
+        self.point = here.point
+
+
+class Run:
+    """The chains of one fit. They share what warm-up learns about the posterior's shape."""
+
+    def __init__(
+        self,
+        posterior: Posterior,
+        n_chains: int,
+        n_single_moves: int,
+        rng: np.random.Generator,
+        n_threads: int = 1,
+    ) -> None:
+        self.posterior = posterior
+        self.n_threads = n_threads
+        mode = find_mode(posterior, rng)
+        self.whitening = whitening_of(mode, log_scale_sd(posterior.prior, mode))
+        information = (
+            mode.information if mode.information.ndim == 1 else mode.information.diagonal()
+        )
+        sweeps = _can_sweep(posterior) and information.min() < _LITTLE_INFORMATION
+        self.moves = Moves(not sweeps, int(sweeps), n_single_moves, mode.variances() ** 0.5)
+        self.chains = []
+        for chain, own_rng in enumerate(rng.spawn(n_chains)):
+            own = copy.deepcopy(posterior) if n_threads > 1 else posterior
+            point = draw_start(posterior, self.whitening, chain, own_rng)
+            steps = Steps(np.array([LARGEST_STEP / 2]), np.array([len(point) ** -0.5]))
+            self.chains.append(_Chain(own, _sweeper(own), point, own_rng, steps))
+
+    def warm_up(self, tune: int | None) -> int:
+        """Return the number of draws that each chain took."""
+        total = _TUNE if tune is None else tune
+        first = math.ceil(total * _FIRST_WINDOW)
+        window = (total - first) // 2
+        trace = self._tune(first)
+        is_nearly_normal = (
+            self.moves.is_hamiltonian
+            and first
+            and (trace.n_steps[:, first // 2 :].mean() < _NEARLY_NORMAL)
+        )
+        if is_nearly_normal and tune is None and not self.moves.n_single:
+            return first
+        trace = self._tune(window)
+        if window > first:
+            self._adapt(trace.points)
+        self._tune(total - first - window)
+        return total
+
+    def draw(self, n_draws: int, dtype: type, report: Callable[[int], None] | None = None) -> Trace:
+        """With the axes (chain, draw). ``report`` is told how many draws each chain has."""
+        trace = self._new_trace(n_draws, dtype)
+        for first in range(0, n_draws, _DRAWS_AT_ONCE):
+            part = self._new_trace(min(_DRAWS_AT_ONCE, n_draws - first), float)
+            self._fill(part, is_tuning=False)
+            for whole, new in zip(trace, part, strict=True):
+                whole[:, first : first + _DRAWS_AT_ONCE] = new
+            if report is not None:
+                report(first + part.points.shape[1])
+        return trace
+
+    def _adapt(self, points: np.ndarray) -> None:
+        """Centre the whitening on the draws, and add moves until they mix."""
+        if self.moves.n_sweeps:
+            needed = math.log(_SLOW) / math.log(max(_worst_autocorrelation(points), _SLOW))
+            if needed > _MOST_SWEEPS:
+                self.moves = self.moves._replace(is_hamiltonian=True)
+            else:
+                self.moves = self.moves._replace(n_sweeps=math.ceil(needed))
+        if self.moves.is_hamiltonian:
+            found = approximate_at(self.posterior, *points.reshape(-1, points.shape[-1]))
+            self.whitening = whitening_of(found, max(points[..., -1].std(), 1e-3))
+
+    def _tune(self, n_draws: int) -> Trace:
+        trace = self._new_trace(n_draws, float)
+        self._fill(trace, is_tuning=True)
+        return trace
+
+    def _new_trace(self, n_draws: int, dtype: type) -> Trace:
+        shape = (len(self.chains), n_draws)
+        points = np.empty((*shape, len(self.chains[0].point)), dtype)
+        return Trace(points, np.ones(shape), np.zeros(shape, np.int64))
+
+    def _fill(self, trace: Trace, is_tuning: bool) -> None:
+        def fill(chain: int) -> None:
+            own = Trace(*(each[chain] for each in trace))
+            self.chains[chain].fill(own, self.whitening, self.moves, is_tuning)
+
+        if self.n_threads == 1:
+            list(map(fill, range(len(self.chains))))
+            return
+        with ThreadPoolExecutor(self.n_threads) as pool:
+            list(pool.map(fill, range(len(self.chains))))
+
+
+def _choice_sets(posterior: Posterior) -> ChoiceSets | None:
+    orders = getattr(posterior.likelihood, "orders", None)
+    return orders if isinstance(orders, ChoiceSets) else None
+
+
+def _can_sweep(posterior: Posterior) -> bool:
+    sets = _choice_sets(posterior)
+    return sets is not None and not sets.ties.weight.size
+
+
+def _sweeper(posterior: Posterior) -> Sweeper:
+    sets = _choice_sets(posterior)
+    return NoSweeper() if sets is None else WaitingTimes(sets, int(sets.wins.argmax()))
+
+
+def _worst_autocorrelation(points: np.ndarray) -> float:
+    """Between one draw and the next, of being above the coordinate's median."""
+    is_above = points > np.median(points, axis=(0, 1))
+    changes = (is_above[:, 1:] != is_above[:, :-1]).mean(axis=(0, 1))
+    return float(min(np.cos(np.pi * changes.min()), 0.999))
