@@ -14,6 +14,7 @@ from pymc_mallows.data.ragged import owners, take_lists
 from pymc_mallows.data.weak_orders import WeakOrders
 from pymc_mallows.families.scores.tiers import Tier, new_tier
 from pymc_mallows.families.scores.worths import (
+    SMALLEST_PRODUCT,
     add_to_rest,
     is_small_share,
     set_worths,
@@ -60,10 +61,17 @@ class ChoiceSets(NamedTuple):
         value = 0.0
         for item in range(len(self.wins)):
             value += self.wins[item] * self.log_worth[item]
+        product = 1.0
         for k in range(1, len(self.choices)):
             self.pull[k] = self.choices[k] / self.set_worth[k]
-            if self.choices[k]:
+            if self.choices[k] == 1:
+                product *= self.set_worth[k]
+                if not SMALLEST_PRODUCT < product < 1 / SMALLEST_PRODUCT:
+                    value -= math.log(product)
+                    product = 1.0
+            elif self.choices[k]:
                 value -= self.choices[k] * math.log(self.set_worth[k])
+        value -= math.log(product)
         ties = self.ties
         for tie in range(len(ties.weight)):
             items = ties.item[ties.start[tie] : ties.start[tie + 1]]
@@ -178,9 +186,12 @@ def _distinct_sets(orders: WeakOrders) -> _Sets:
     rests = distinct_values(rest_key[lists])
     rest_of_order = np.zeros(orders.n_orders, np.int64)
     rest_of_order[lists] = 1 + rests.inverse
-    # From the last entry back, so that a set first appears after the smaller one that it extends.
-    further = distinct_values(holding_key[::-1])
-    holding = 1 + len(rests.first) + further.inverse[::-1]
+    further = distinct_values(holding_key)
+    # By size, a set comes after the one that it extends, and the processor need not wait for that.
+    order = owners(entry_start)[further.first]
+    n_unlisted = (orders.n_items - np.diff(entry_start)) * orders.is_above_rest
+    by_size = np.argsort(entry_start[order + 1] - further.first + n_unlisted[order], kind="stable")
+    holding = 1 + len(rests.first) + np.argsort(by_size)[further.inverse]
     after = np.roll(holding, -1)
     after[entry_start[1:] - 1] = rest_of_order
-    return _Sets(lists[rests.first], len(holding) - 1 - further.first, holding, after)
+    return _Sets(lists[rests.first], further.first[by_size], holding, after)

@@ -62,8 +62,7 @@ class WithDraws(NamedTuple):
 
 def with_draws(decided: OrderLikelihood, stated: StatedOrders) -> WithDraws:
     orders = stated.orders
-    most_chosen = max(orders.n_orders, np.diff(stated.answer_start).max())
-    return WithDraws(decided, orders.is_duel, orders.is_draw, np.empty(most_chosen))
+    return WithDraws(decided, orders.is_duel, orders.is_draw, np.empty(len(stated.answer_orders)))
 
 
 def split_draws(orders: WeakOrders) -> WeakOrders:

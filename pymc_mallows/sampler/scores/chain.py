@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.numerics.jit import kernel
-from pymc_mallows.sampler.scores.gibbs import Sweeper
+from pymc_mallows.sampler.scores.gibbs import WaitingTimes
 from pymc_mallows.sampler.scores.hamiltonian import (
     LARGEST_STEP,
     Position,
@@ -22,12 +22,14 @@ _STRETCH_ACCEPTANCE = 0.45
 
 
 class Moves(NamedTuple):
-    """What one draw is made of."""
+    """What one round is made of, and how many rounds make a draw."""
 
+    n_rounds: int
     is_hamiltonian: bool
-    n_sweeps: int
+    sweeps: bool
     n_single: int  # for a prior on the order
     sd: np.ndarray  # a guess at each coordinate's, for those
+    reach: np.ndarray  # for `stretch`
 
 
 class Steps(NamedTuple):
@@ -48,7 +50,7 @@ class Trace(NamedTuple):
 @kernel
 def advance(
     posterior: Posterior,
-    sweeper: Sweeper,
+    waiting_times: WaitingTimes | None,
     whitening: Whitening,
     moves: Moves,
     steps: Steps,
@@ -60,20 +62,21 @@ def advance(
 ) -> None:
     """Fill the trace, starting from ``here.point``."""
     momentum = np.empty_like(here.point)
-    n_rounds = max(moves.n_sweeps, min(moves.n_single, 1))
-    for draw in range(len(trace.points)):
-        rate = 2 / math.sqrt(draw + 4) if is_tuning else 0.0
+    has_other_moves = moves.sweeps or moves.n_single > 0
+    for number in range(len(trace.points) * moves.n_rounds):
+        draw = number // moves.n_rounds
+        rate = 2 / math.sqrt(number + 4) if is_tuning else 0.0
         if moves.n_single:
             move_singly(posterior, here.point, moves.sd, moves.n_single, rng)
-        for _ in range(n_rounds):
-            if moves.n_sweeps:
-                sweeper.sweep(posterior, here.point, rng)
+        if waiting_times is not None and moves.sweeps:
+            waiting_times.sweep(posterior, here.point, rng)
+        if moves.n_single or not moves.is_hamiltonian:
             move_prior(posterior, here.point, trial.point, rng)
-            if posterior.prior.learns_scale or moves.n_single:
-                acceptance = stretch(posterior, here.point, trial.point, steps.stretch[0], rng)
-                steps.stretch[0] *= math.exp(rate * (acceptance - _STRETCH_ACCEPTANCE))
+            step = steps.stretch[0]
+            acceptance = stretch(posterior, here.point, trial.point, moves.reach, step, rng)
+            steps.stretch[0] = min(step * math.exp(rate * (acceptance - _STRETCH_ACCEPTANCE)), 2.0)
         if moves.is_hamiltonian:
-            if n_rounds or draw == 0:
+            if has_other_moves or number == 0:
                 whitening.from_point(here.point, here.white)
                 set_from_white(posterior, whitening, here)
             step = steps.hamiltonian[0]
@@ -81,6 +84,6 @@ def advance(
             step *= math.exp(rate * (outcome.acceptance - _HAMILTONIAN_ACCEPTANCE))
             steps.hamiltonian[0] = min(step, LARGEST_STEP)
             trace.acceptance[draw] = outcome.acceptance
-            trace.n_steps[draw] = outcome.n_steps
+            trace.n_steps[draw] += outcome.n_steps
         for k in range(len(here.point)):
             trace.points[draw, k] = here.point[k]

@@ -6,92 +6,110 @@ and a Hamiltonian step would have to be tiny.
 """
 
 import math
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
+from scipy import special, stats
 
 from pymc_mallows.families.scores.choice_sets import ChoiceSets
 from pymc_mallows.families.scores.worths import WIDEST_GAP
 from pymc_mallows.numerics.jit import jit_methods, jitable
 from pymc_mallows.sampler.scores.posterior import Posterior, passes
+from pymc_mallows.sampler.scores.prior import DEFAULT_NU
 
-# Proposals from the prior are tried unless the likelihood is this many times as precise.
-_WEAK_PRIOR = 6.0
-
-
-class Sweeper(Protocol):
-    def sweep(self, posterior: Posterior, point: np.ndarray, rng: np.random.Generator) -> None: ...
-
-
-@jit_methods
-class NoSweeper(NamedTuple):
-    """For a likelihood without such latent times."""
-
-    def sweep(self, posterior: Posterior, point: np.ndarray, rng: np.random.Generator) -> None:
-        pass
+# The prior makes half of the proposals until the likelihood is this many times as precise.
+_WEAK_PRIOR = 4.0
 
 
 @jit_methods
 class WaitingTimes(NamedTuple):
     sets: ChoiceSets
     most_chosen: int  # an item
+    log_constants: np.ndarray  # (item,): of the likelihood's density, over that of the prior's
 
     def sweep(self, posterior: Posterior, point: np.ndarray, rng: np.random.Generator) -> None:
         sets = self.sets
+        prior = posterior.prior
         whole = sets.add_up(point)
         for k in range(1, len(sets.choices)):
             sets.pull[k] = _gamma(rng, sets.choices[k]) / sets.set_worth[k]
         sets.expose(whole)
         best = point[0] - sets.log_worth[0]
-        scale = posterior.prior.scale(point)
+        scale = prior.scale(point)
         for item in range(len(sets.wins)):
-            _update(self, posterior, point, item, best, scale, rng)
+            law = _Conditional(
+                wins=sets.wins[item],
+                exposure=max(sets.exposure[item], 0.0),  # it can be rounded to just below
+                nu=prior.nu,
+                location=prior.location[item] - best,
+                width=prior.width[item] * scale,
+                log_constant=self.log_constants[item],
+            )
+            move = _propose(law, point[item] - best, sets.worth[item], rng)
+            score = move.log_worth + best
+            gain = move.gain + posterior.order_prior.term(point, item, score)
+            gain -= posterior.order_prior.term(point, item, point[item])
+            # An item that nobody saw must not rise so far that the others' worths underflow.
+            is_allowed = law.wins > 0 or score - point[self.most_chosen] < WIDEST_GAP / 2
+            if is_allowed and math.isfinite(score) and passes(rng, gain):
+                point[item] = score
+
+
+def waiting_times(sets: ChoiceSets, nu: float) -> WaitingTimes:
+    log_constants = -special.gammaln(np.where(sets.wins, sets.wins, 1)) - stats.t.logpdf(0, nu)
+    return WaitingTimes(sets, int(sets.wins.argmax()), log_constants)
+
+
+class _Conditional(NamedTuple):
+    """The law of one item's log worth."""
+
+    wins: float
+    exposure: float
+    nu: float
+    location: float
+    width: float
+    log_constant: float
+
+
+class _Move(NamedTuple):
+    log_worth: float
+    gain: float
 
 
 @jitable
-def _update(
-    self: WaitingTimes,
-    posterior: Posterior,
-    point: np.ndarray,
-    item: int,
-    best: float,
-    scale: float,
-    rng: np.random.Generator,
-) -> None:
-    """Propose from the prior and test by the likelihood, and then the other way round."""
-    prior = posterior.prior
-    sets = self.sets
-    wins = sets.wins[item]
-    exposure = max(sets.exposure[item], 0.0)  # it can be rounded to just below
-    location = prior.location[item]
-    width = prior.width[item] * scale
-    if wins * width**2 < _WEAK_PRIOR:
-        proposal = location + width * _student(rng, prior.nu)
-        gain = wins * (proposal - point[item])
-        gain -= exposure * (math.exp(proposal - best) - sets.worth[item])
-        # An item that nobody saw must not rise so far that the others' worths underflow.
-        if wins or proposal - point[self.most_chosen] < WIDEST_GAP / 2:
-            _try(posterior, point, item, proposal, gain, rng)
-    if wins:
-        proposal = best + math.log(_gamma(rng, wins) / exposure)
-        gain = prior.log_kernel((proposal - location) / width)
-        gain -= prior.log_kernel((point[item] - location) / width)
-        _try(posterior, point, item, proposal, gain, rng)
+def _propose(law: _Conditional, log_worth: float, worth: float, rng: np.random.Generator) -> _Move:
+    """From a mixture of the prior and the likelihood, since a heavy tail can leave a mode at each."""
+    prior_share = 1.0
+    if law.wins:
+        prior_share = 0.5 * min(_WEAK_PRIOR / (law.wins * law.width**2), 1.0)
+    if prior_share == 1 or rng.random() < prior_share:
+        proposal = law.location + law.width * _student(rng, law.nu)
+        new_worth = math.exp(proposal)
+    else:
+        new_worth = _gamma(rng, law.wins) / law.exposure
+        proposal = math.log(new_worth)
+    if not law.wins:
+        return _Move(proposal, law.exposure * (worth - new_worth))
+    offset = law.log_constant + law.wins * math.log(law.exposure)
+    old = _inverse_weight(law, prior_share, offset, log_worth, worth)
+    new = _inverse_weight(law, prior_share, offset, proposal, new_worth)
+    return _Move(proposal, math.log(old / new))
 
 
 @jitable
-def _try(
-    posterior: Posterior,
-    point: np.ndarray,
-    item: int,
-    proposal: float,
-    gain: float,
-    rng: np.random.Generator,
-) -> None:
-    order_prior = posterior.order_prior
-    gain += order_prior.term(point, item, proposal) - order_prior.term(point, item, point[item])
-    if math.isfinite(proposal) and passes(rng, gain):
-        point[item] = proposal
+def _inverse_weight(
+    law: _Conditional, prior_share: float, offset: float, log_worth: float, worth: float
+) -> float:
+    """The proposal's density over the product of the prior and the likelihood."""
+    log_likelihood = offset + law.wins * log_worth - law.exposure * worth
+    square = ((log_worth - law.location) / law.width) ** 2
+    if law.nu == DEFAULT_NU:  # a whole power is much quicker
+        inverse_prior = (1 + square / DEFAULT_NU) ** 2
+    elif math.isinf(law.nu):
+        inverse_prior = math.exp(square / 2)
+    else:
+        inverse_prior = (1 + square / law.nu) ** ((law.nu + 1) / 2)
+    return prior_share * math.exp(-log_likelihood) + (1 - prior_share) * law.width * inverse_prior
 
 
 @jitable
@@ -105,7 +123,7 @@ def _gamma(rng: np.random.Generator, shape: float) -> float:
 def _student(rng: np.random.Generator, nu: float) -> float:
     if math.isinf(nu):
         return rng.standard_normal()
-    if nu == 3:  # the default, whose chi-squared is quicker as a sum
+    if nu == DEFAULT_NU:  # its chi-squared is quicker as a sum
         chi_squared = 2 * rng.standard_exponential() + rng.standard_normal() ** 2
     else:
         chi_squared = 2 * _gamma(rng, nu / 2)

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from pymc_mallows.families.scores.worths import SMALLEST_PRODUCT
 from pymc_mallows.numerics.jit import jitable, jitable_out_of_line
 from pymc_mallows.sampler.scores.posterior import Posterior, passes, smooth_log_density
 
@@ -42,19 +43,31 @@ def stretch(
     posterior: Posterior,
     point: np.ndarray,
     trial: np.ndarray,
+    reach: np.ndarray,
     step: float,
     rng: np.random.Generator,
 ) -> float:
-    """Multiply the scores and their scale alike, which keeps the order. Return the acceptance."""
+    """Multiply the scale, and with it the scores that the prior holds. Return the acceptance.
+
+    A score follows the less the nearer it is to its ``reach``, beyond which the data hold it.
+    """
     prior = posterior.prior
     n_scores = prior.layout.first_spread
     log_factor = step * rng.standard_normal()
     factor = math.exp(log_factor)
     _copy(point, trial)
+    gain = 0.0
+    jacobian = 1.0
     for k in range(n_scores):
-        trial[k] *= factor
+        if abs(point[k]) < reach[k]:
+            damping = 1 / (1 + (factor - 1) * abs(point[k]) / reach[k])
+            trial[k] *= factor * damping
+            jacobian *= factor * damping**2
+            if not SMALLEST_PRODUCT < jacobian < 1 / SMALLEST_PRODUCT:
+                gain += math.log(jacobian)
+                jacobian = 1.0
     trial[-1] += log_factor * prior.learns_scale
-    gain = smooth_log_density(posterior, trial, trial[:0]) + n_scores * log_factor
+    gain += math.log(jacobian) + smooth_log_density(posterior, trial, trial[:0])
     gain -= smooth_log_density(posterior, point, point[:0])
     if passes(rng, gain):
         _copy(trial, point)

@@ -32,12 +32,6 @@ class Prior(NamedTuple):
     def scale(self, point: np.ndarray) -> float:
         return math.exp(point[-1]) if self.learns_scale else 1.0
 
-    def log_kernel(self, standard: float) -> float:
-        """Of one standardised score."""
-        if math.isinf(self.nu):
-            return -(standard**2) / 2
-        return -(self.nu + 1) / 2 * math.log1p(standard**2 / self.nu)
-
     def log_density(self, point: np.ndarray, gradient: np.ndarray) -> float:
         """Up to a constant. Its gradient is added, unless ``gradient`` is empty."""
         layout = self.layout

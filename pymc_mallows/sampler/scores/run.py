@@ -10,26 +10,27 @@ import numpy as np
 
 from pymc_mallows.families.scores.choice_sets import ChoiceSets
 from pymc_mallows.sampler.scores.chain import Moves, Steps, Trace, advance
-from pymc_mallows.sampler.scores.gibbs import NoSweeper, Sweeper, WaitingTimes
+from pymc_mallows.sampler.scores.gibbs import WaitingTimes, waiting_times
 from pymc_mallows.sampler.scores.hamiltonian import LARGEST_STEP, new_position
 from pymc_mallows.sampler.scores.laplace import approximate_at, log_scale_sd
 from pymc_mallows.sampler.scores.posterior import Posterior
 from pymc_mallows.sampler.scores.starts import draw_start, find_mode
-from pymc_mallows.sampler.scores.whitening import Whitening, whitening_of
+from pymc_mallows.sampler.scores.whitening import Approximation, Whitening, whitening_of
 
 _TUNE = 300
 _FIRST_WINDOW = 0.2  # of the warm-up; a nearly normal posterior needs no more by default
 _NEARLY_NORMAL = 1.3  # Hamiltonian steps a draw
 _LITTLE_INFORMATION = 10.0  # a score with less is far from normal
 _SLOW = 0.6  # an autocorrelation between draws
-_MOST_SWEEPS = 4
+_MOST_ROUNDS = 4
+_REACH = 3.0  # in standard deviations of the likelihood
 _DRAWS_AT_ONCE = 100  # Ctrl-C is noticed between them
 
 
 @dataclass
 class _Chain:
     posterior: Posterior
-    sweeper: Sweeper
+    waiting_times: WaitingTimes | None
     point: np.ndarray
     rng: np.random.Generator
     steps: Steps
@@ -37,7 +38,7 @@ class _Chain:
     def fill(self, trace: Trace, whitening: Whitening, moves: Moves, is_tuning: bool) -> None:
         here = new_position(self.point)
         whitening = whitening._replace(z=whitening.z.copy(), scaled=whitening.scaled.copy())
-        arguments = (self.posterior, self.sweeper, whitening, moves, self.steps)
+        arguments = (self.posterior, self.waiting_times, whitening, moves, self.steps)
         advance(*arguments, here, new_position(self.point), is_tuning, self.rng, trace)
         self.point = here.point
 
@@ -57,17 +58,13 @@ class Run:
         self.n_threads = n_threads
         mode = find_mode(posterior, rng)
         self.whitening = whitening_of(mode, log_scale_sd(posterior.prior, mode))
-        information = (
-            mode.information if mode.information.ndim == 1 else mode.information.diagonal()
-        )
-        sweeps = _can_sweep(posterior) and information.min() < _LITTLE_INFORMATION
-        self.moves = Moves(not sweeps, int(sweeps), n_single_moves, mode.variances() ** 0.5)
+        self.moves = _first_moves(posterior, mode, n_single_moves)
         self.chains = []
         for chain, own_rng in enumerate(rng.spawn(n_chains)):
             own = copy.deepcopy(posterior) if n_threads > 1 else posterior
             point = draw_start(posterior, self.whitening, chain, own_rng)
             steps = Steps(np.array([LARGEST_STEP / 2]), np.array([len(point) ** -0.5]))
-            self.chains.append(_Chain(own, _sweeper(own), point, own_rng, steps))
+            self.chains.append(_Chain(own, _waiting_times(own), point, own_rng, steps))
 
     def warm_up(self, tune: int | None) -> int:
         """Return the number of draws that each chain took."""
@@ -102,12 +99,13 @@ class Run:
 
     def _adapt(self, points: np.ndarray) -> None:
         """Centre the whitening on the draws, and add moves until they mix."""
-        if self.moves.n_sweeps:
-            needed = math.log(_SLOW) / math.log(max(_worst_autocorrelation(points), _SLOW))
-            if needed > _MOST_SWEEPS:
-                self.moves = self.moves._replace(is_hamiltonian=True)
-            else:
-                self.moves = self.moves._replace(n_sweeps=math.ceil(needed))
+        layout = self.posterior.prior.layout
+        of_scores = _rounds_needed(points[..., : layout.scale])
+        of_scale = _rounds_needed(points[..., -1:]) if self.posterior.prior.learns_scale else 1
+        if of_scores > _MOST_ROUNDS and not self.moves.is_hamiltonian:
+            self.moves = self.moves._replace(is_hamiltonian=True)
+        else:
+            self.moves = self.moves._replace(n_rounds=min(max(of_scores, of_scale), _MOST_ROUNDS))
         if self.moves.is_hamiltonian:
             found = approximate_at(self.posterior, *points.reshape(-1, points.shape[-1]))
             self.whitening = whitening_of(found, max(points[..., -1].std(), 1e-3))
@@ -134,23 +132,35 @@ class Run:
             list(pool.map(fill, range(len(self.chains))))
 
 
+def _first_moves(posterior: Posterior, mode: Approximation, n_single: int) -> Moves:
+    """Sweeps are for scores that the data say little about, if they are many or heavy-tailed."""
+    is_dense = mode.information.ndim == 2
+    information = mode.information.diagonal() if is_dense else mode.information
+    sets = _choice_sets(posterior)
+    can_sweep = sets is not None and not sets.ties.weight.size
+    is_far_from_normal = information.min() < _LITTLE_INFORMATION and (
+        math.isfinite(posterior.prior.nu) or not is_dense
+    )
+    sweeps = bool(can_sweep and is_far_from_normal)
+    reach = np.full(len(information), np.inf)  # so that the order stays
+    if not n_single:
+        reach = _REACH / np.sqrt(information.clip(min=1e-12))
+    return Moves(1, is_dense or not sweeps, sweeps, n_single, mode.variances() ** 0.5, reach)
+
+
 def _choice_sets(posterior: Posterior) -> ChoiceSets | None:
     orders = getattr(posterior.likelihood, "orders", None)
     return orders if isinstance(orders, ChoiceSets) else None
 
 
-def _can_sweep(posterior: Posterior) -> bool:
+def _waiting_times(posterior: Posterior) -> WaitingTimes | None:
     sets = _choice_sets(posterior)
-    return sets is not None and not sets.ties.weight.size
+    return None if sets is None else waiting_times(sets, posterior.prior.nu)
 
 
-def _sweeper(posterior: Posterior) -> Sweeper:
-    sets = _choice_sets(posterior)
-    return NoSweeper() if sets is None else WaitingTimes(sets, int(sets.wins.argmax()))
-
-
-def _worst_autocorrelation(points: np.ndarray) -> float:
-    """Between one draw and the next, of being above the coordinate's median."""
+def _rounds_needed(points: np.ndarray) -> int:
+    """From how seldom the slowest coordinate crosses its median, as if it were normal."""
     is_above = points > np.median(points, axis=(0, 1))
-    changes = (is_above[:, 1:] != is_above[:, :-1]).mean(axis=(0, 1))
-    return float(min(np.cos(np.pi * changes.min()), 0.999))
+    crossings = (is_above[:, 1:] != is_above[:, :-1]).mean(axis=(0, 1))
+    autocorrelation = np.clip(np.cos(np.pi * crossings.min()), _SLOW, 0.999)
+    return math.ceil(math.log(_SLOW) / math.log(autocorrelation))
