@@ -67,6 +67,8 @@ MOST_SUMMARY_BAGGING = 5e8  # for a posterior that has no bags, unless that leav
 # Summaries.
 FAMILY_REQUEST = 150.0  # for an answer's log probability under Mallows, beside its sum
 PLACKETT_LUCE_ITEM = 15.0  # for each item that an order lists
+THURSTONE_DUEL = 40.0
+THURSTONE_ITEM = 200.0  # for each item of any other order
 MOST_MEMBERSHIP_WORK = 3e9  # it uses fewer draws to keep within this
 
 # The extended Mallows law. Its ways to draw are compared in steps of about 20 nanoseconds.

@@ -1,0 +1,1 @@
+"""The probability that independent normal utilities fall in a weak order."""

@@ -1,0 +1,129 @@
+"""Some items' utilities in standard units, and panels that cover them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.families.scores.normal.rule import nodes
+from pymc_mallows.numerics.jit import jit_methods, jitable, jitable_out_of_line
+from pymc_mallows.numerics.lanes import WIDTH, Lanes, filled, larger, load, new_table, total
+
+_REACH = 7.0  # of the grid beyond the outermost scores, in the largest spread
+_LEAST_SPREAD = 1e-7  # in standard units. A smaller one counts as this
+_CORE = 2.5  # in spreads: further from every score, the panels widen
+_WIDENING = 0.6  # of a panel, for each unit of distance
+_BELL_HEIGHT = 0.4
+_BELL_WIDTH = 6.0  # 0.4 / (1 + z^2 / 6)^3 is like the normal density, with longer tails
+
+
+class Fineness(NamedTuple):
+    widest: float  # in spreads: the widest panel near a score
+    per_item: float  # further panels, for each item that is expected in a stretch
+
+
+@jit_methods
+class Grid(NamedTuple):
+    """Its *members* are some of the items. All of it is scratch space.
+
+    In standard units the scores lie within 1 of 0, and no spread is above 1. So a common shift
+    or scale changes nothing.
+    """
+
+    item: np.ndarray  # (member,)
+    score: np.ndarray  # a table with a lane for each member
+    precision: np.ndarray  # the same, of 1 / spread
+    edge: np.ndarray  # (panel + 1,)
+
+    def standardise(self, parameters: np.ndarray, n_items: int, n_members: int) -> float:
+        """Set ``score`` and ``precision`` from ``item``, and return the unit."""
+        lowest = np.inf
+        highest = -np.inf
+        unit = 0.0
+        for member in range(n_members):
+            item = self.item[member]
+            lowest = min(lowest, parameters[item])
+            highest = max(highest, parameters[item])
+            unit = max(unit, parameters[n_items + item])
+        centre = 0.5 * lowest + 0.5 * highest
+        unit = max(unit, highest - centre)
+        for member in range(_n_rows(n_members) * WIDTH):
+            score = 0.0
+            precision = 0.0  # an unused lane asks for no panels
+            if member < n_members:
+                item = self.item[member]
+                score = (parameters[item] - centre) / unit
+                precision = 1 / max(parameters[n_items + item] / unit, _LEAST_SPREAD)
+            self.score[member // WIDTH, member % WIDTH] = score
+            self.precision[member // WIDTH, member % WIDTH] = precision
+        return unit
+
+    def score_of(self, member: int) -> float:
+        return self.score[member // WIDTH, member % WIDTH]
+
+    def precision_of(self, member: int) -> float:
+        return self.precision[member // WIDTH, member % WIDTH]
+
+    def width(self, panel: int) -> float:
+        return self.edge[panel + 1] - self.edge[panel]
+
+    def z(self, member: int, panel: int) -> Lanes:
+        """How many spreads each node is above the member's score."""
+        left = self.edge[panel] - self.score_of(member)
+        return nodes(left, self.width(panel)) * self.precision_of(member)
+
+    def limit_precision(self, n_members: int, most: float) -> None:
+        for member in range(n_members):
+            self.precision[member // WIDTH, member % WIDTH] = min(self.precision_of(member), most)
+
+
+def new_grid(most_members: int, most_panels: int) -> Grid:
+    return Grid(
+        item=np.empty(most_members, np.int64),
+        score=new_table(_n_rows(most_members)),
+        precision=new_table(_n_rows(most_members)),
+        edge=np.empty(most_panels + 1),
+    )
+
+
+@jitable_out_of_line
+def lay_panels(grid: Grid, n_members: int, fineness: Fineness, most_panels: int) -> int:
+    """Set the edges, and return the number of panels. It stops at one more than the most."""
+    lowest = np.inf
+    highest = -np.inf
+    reach = 0.0
+    for member in range(n_members):
+        lowest = min(lowest, grid.score_of(member))
+        highest = max(highest, grid.score_of(member))
+        reach = max(reach, _REACH / grid.precision_of(member))
+    x = lowest - reach
+    grid.edge[0] = x
+    for panel in range(most_panels):
+        width = 0.0
+        for _ in range(2):  # the width that suits the left edge, and then the middle
+            width = 1 / _panels_per_unit(grid, n_members, fineness, x + width / 2)
+        x += width
+        grid.edge[panel + 1] = x
+        if not x < highest + reach:
+            return panel + 1
+    return most_panels + 1
+
+
+@jitable
+def _n_rows(n_members: int) -> int:
+    return (n_members + WIDTH - 1) // WIDTH
+
+
+@jitable
+def _panels_per_unit(grid: Grid, n_members: int, fineness: Fineness, x: float) -> float:
+    finest = filled(0.0)
+    crowd = filled(0.0)
+    for row in range(_n_rows(n_members)):
+        precision = load(grid.precision, row)
+        z = abs(x - load(grid.score, row)) * precision
+        finest = larger(finest, precision / (fineness.widest + _WIDENING * larger(z - _CORE, 0.0)))
+        bell = _BELL_WIDTH / (_BELL_WIDTH + z * z)
+        crowd += precision * bell * bell * bell
+    most = 0.0
+    for lane in range(WIDTH):
+        most = max(most, finest[lane])
+    return most + fineness.per_item * _BELL_HEIGHT * total(crowd)
