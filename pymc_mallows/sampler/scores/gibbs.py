@@ -17,15 +17,16 @@ from pymc_mallows.numerics.jit import jit_methods, jitable
 from pymc_mallows.sampler.scores.posterior import Posterior, passes
 from pymc_mallows.sampler.scores.prior import DEFAULT_NU
 
-# The prior makes half of the proposals until the likelihood is this many times as precise.
-_WEAK_PRIOR = 4.0
+_WEAK_PRIOR = 4.0  # the prior proposes less once the likelihood is this many times as precise
+_LEAST_SHARE = 0.1  # of the proposals, for either part
+_LEAST_SHAPE = 0.5  # of the gamma law, since the likelihood of an item that never won is improper
 
 
 @jit_methods
 class WaitingTimes(NamedTuple):
     sets: ChoiceSets
     most_chosen: int  # an item
-    log_constants: np.ndarray  # (item,): of the likelihood's density, over that of the prior's
+    log_constants: np.ndarray  # (item,): of the gamma law's density, over that of the prior's
 
     def sweep(self, posterior: Posterior, point: np.ndarray, rng: np.random.Generator) -> None:
         sets = self.sets
@@ -56,7 +57,7 @@ class WaitingTimes(NamedTuple):
 
 
 def waiting_times(sets: ChoiceSets, nu: float) -> WaitingTimes:
-    log_constants = -special.gammaln(np.where(sets.wins, sets.wins, 1)) - stats.t.logpdf(0, nu)
+    log_constants = -special.gammaln(sets.wins.clip(min=_LEAST_SHAPE)) - stats.t.logpdf(0, nu)
     return WaitingTimes(sets, int(sets.wins.argmax()), log_constants)
 
 
@@ -78,19 +79,26 @@ class _Move(NamedTuple):
 
 @jitable
 def _propose(law: _Conditional, log_worth: float, worth: float, rng: np.random.Generator) -> _Move:
-    """From a mixture of the prior and the likelihood, since a heavy tail can leave a mode at each."""
-    prior_share = 1.0
-    if law.wins:
-        prior_share = 0.5 * min(_WEAK_PRIOR / (law.wins * law.width**2), 1.0)
-    if prior_share == 1 or rng.random() < prior_share:
+    """From a mixture of the prior and a gamma law, since a heavy tail can leave a mode at each."""
+    exposure_at_location = law.exposure * math.exp(law.location)
+    if not law.wins and exposure_at_location < 1:  # the data say next to nothing
+        proposal = law.location + law.width * _student(rng, law.nu)
+        return _Move(proposal, law.exposure * (worth - math.exp(proposal)))
+
+    shape = max(law.wins, _LEAST_SHAPE)
+    log_exposure = math.log(law.exposure)
+    offset = law.log_constant + shape * log_exposure
+    # Each part's share follows the other's density at its peak, which is roughly its mode's mass.
+    odds = math.exp(offset + shape * law.location - exposure_at_location)
+    odds *= _inverse_prior(law, math.log(shape) - log_exposure)
+    prior_share = min(max(1 - 1 / (1 + odds), _LEAST_SHARE), 1 - _LEAST_SHARE)
+    prior_share *= min(_WEAK_PRIOR / (shape * law.width**2), 1.0)
+    if rng.random() < prior_share:
         proposal = law.location + law.width * _student(rng, law.nu)
         new_worth = math.exp(proposal)
     else:
-        new_worth = _gamma(rng, law.wins) / law.exposure
+        new_worth = _gamma(rng, shape) / law.exposure
         proposal = math.log(new_worth)
-    if not law.wins:
-        return _Move(proposal, law.exposure * (worth - new_worth))
-    offset = law.log_constant + law.wins * math.log(law.exposure)
     old = _inverse_weight(law, prior_share, offset, log_worth, worth)
     new = _inverse_weight(law, prior_share, offset, proposal, new_worth)
     return _Move(proposal, math.log(old / new))
@@ -101,15 +109,21 @@ def _inverse_weight(
     law: _Conditional, prior_share: float, offset: float, log_worth: float, worth: float
 ) -> float:
     """The proposal's density over the product of the prior and the likelihood."""
-    log_likelihood = offset + law.wins * log_worth - law.exposure * worth
+    of_prior = math.exp(law.exposure * worth - law.wins * log_worth - offset)
+    of_gamma = _inverse_prior(law, log_worth)
+    if law.wins < _LEAST_SHAPE:
+        of_gamma *= math.exp((_LEAST_SHAPE - law.wins) * log_worth)
+    return prior_share * of_prior + (1 - prior_share) * of_gamma
+
+
+@jitable
+def _inverse_prior(law: _Conditional, log_worth: float) -> float:
     square = ((log_worth - law.location) / law.width) ** 2
     if law.nu == DEFAULT_NU:  # a whole power is much quicker
-        inverse_prior = (1 + square / DEFAULT_NU) ** 2
-    elif math.isinf(law.nu):
-        inverse_prior = math.exp(square / 2)
-    else:
-        inverse_prior = (1 + square / law.nu) ** ((law.nu + 1) / 2)
-    return prior_share * math.exp(-log_likelihood) + (1 - prior_share) * law.width * inverse_prior
+        return law.width * (1 + square / DEFAULT_NU) ** 2
+    if math.isinf(law.nu):
+        return law.width * math.exp(square / 2)
+    return law.width * (1 + square / law.nu) ** ((law.nu + 1) / 2)
 
 
 @jitable

@@ -23,6 +23,7 @@ _NEARLY_NORMAL = 1.3  # Hamiltonian steps a draw
 _LITTLE_INFORMATION = 10.0  # a score with less is far from normal
 _SLOW = 0.6  # an autocorrelation between draws
 _MOST_ROUNDS = 4
+_MOST_PINNING = 4.0
 _REACH = 3.0  # in standard deviations of the likelihood
 _DRAWS_AT_ONCE = 100  # Ctrl-C is noticed between them
 
@@ -98,14 +99,9 @@ class Run:
         return trace
 
     def _adapt(self, points: np.ndarray) -> None:
-        """Centre the whitening on the draws, and add moves until they mix."""
-        layout = self.posterior.prior.layout
-        of_scores = _rounds_needed(points[..., : layout.scale])
-        of_scale = _rounds_needed(points[..., -1:]) if self.posterior.prior.learns_scale else 1
-        if of_scores > _MOST_ROUNDS and not self.moves.is_hamiltonian:
-            self.moves = self.moves._replace(is_hamiltonian=True)
-        else:
-            self.moves = self.moves._replace(n_rounds=min(max(of_scores, of_scale), _MOST_ROUNDS))
+        """Centre the whitening on the draws, and add rounds until they mix."""
+        mixed = points if self.posterior.prior.learns_scale else points[..., :-1]
+        self.moves = self.moves._replace(n_rounds=min(_rounds_needed(mixed), _MOST_ROUNDS))
         if self.moves.is_hamiltonian:
             found = approximate_at(self.posterior, *points.reshape(-1, points.shape[-1]))
             self.whitening = whitening_of(found, max(points[..., -1].std(), 1e-3))
@@ -137,15 +133,17 @@ def _first_moves(posterior: Posterior, mode: Approximation, n_single: int) -> Mo
     is_dense = mode.information.ndim == 2
     information = mode.information.diagonal() if is_dense else mode.information
     sets = _choice_sets(posterior)
-    can_sweep = sets is not None and not sets.ties.weight.size
-    is_far_from_normal = information.min() < _LITTLE_INFORMATION and (
-        math.isfinite(posterior.prior.nu) or not is_dense
-    )
-    sweeps = bool(can_sweep and is_far_from_normal)
+    sweeps = False
+    is_hamiltonian = True
+    if sets is not None and not sets.ties.weight.size and information.min() < _LITTLE_INFORMATION:
+        sweeps = math.isfinite(posterior.prior.nu) or not is_dense
+        # The waiting times pin down an item that nearly always wins, which the data do not.
+        is_pinned = sets.wins > (information + mode.prior_precision) * _MOST_PINNING
+        is_hamiltonian = is_dense or bool(is_pinned.any())
     reach = np.full(len(information), np.inf)  # so that the order stays
     if not n_single:
         reach = _REACH / np.sqrt(information.clip(min=1e-12))
-    return Moves(1, is_dense or not sweeps, sweeps, n_single, mode.variances() ** 0.5, reach)
+    return Moves(1, is_hamiltonian, sweeps, n_single, mode.variances() ** 0.5, reach)
 
 
 def _choice_sets(posterior: Posterior) -> ChoiceSets | None:
