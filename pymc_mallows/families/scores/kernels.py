@@ -62,3 +62,11 @@ def evaluate_groups(
                 log_probs[draw][first:stop],
                 gradient[draw, group],
             )
+
+
+@kernel
+def evaluate_pooled(
+    likelihood: PooledLikelihood, parameters: np.ndarray, gradient: np.ndarray
+) -> float:
+    """``likelihood.total``, compiled for a caller in Python."""
+    return likelihood.total(parameters, gradient)
