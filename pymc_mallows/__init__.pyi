@@ -9,6 +9,8 @@ from .distributions import (
     Mallows,
     MallowsMixture,
     MistakeProbability,
+    PlackettLuce,
+    PlackettLuceMixture,
     UniformRanking,
     ZStarPrecision,
 )
@@ -68,6 +70,8 @@ __all__ = [
     "MeanRanks",
     "MistakeProbability",
     "PermutationMetropolis",
+    "PlackettLuce",
+    "PlackettLuceMixture",
     "RankingError",
     "Rankings",
     "UniformRanking",

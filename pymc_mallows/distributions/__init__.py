@@ -8,6 +8,7 @@ Each public class has a file of its own here. They stand on these, lowest first:
 - ``arguments/``: checking what users pass, and matching items by name.
 - ``binding.py``: choosing the random op that suits some arguments and data.
 - ``observing.py``: adding its variable to a model.
+- ``score_binding.py``: both of those for the score models.
 """
 
 import pymc_mallows.distributions.initial_point  # registers a rewrite
@@ -16,6 +17,7 @@ from pymc_mallows.distributions.extended import ExtendedMallows, UniformRanking
 from pymc_mallows.distributions.mallows import Mallows
 from pymc_mallows.distributions.mistakes import MistakeProbability
 from pymc_mallows.distributions.mixture import MallowsMixture
+from pymc_mallows.distributions.plackett_luce import PlackettLuce, PlackettLuceMixture
 from pymc_mallows.distributions.precision import JeffreysPrecision, ZStarPrecision
 
 __all__ = [
@@ -25,6 +27,8 @@ __all__ = [
     "Mallows",
     "MallowsMixture",
     "MistakeProbability",
+    "PlackettLuce",
+    "PlackettLuceMixture",
     "UniformRanking",
     "ZStarPrecision",
 ]

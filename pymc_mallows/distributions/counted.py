@@ -1,5 +1,6 @@
 """An observed variable with one row for each distinct answer, whose logp is times its count."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from pytensor.tensor import TensorLike, TensorVariable
@@ -10,6 +11,8 @@ from pymc_mallows.distributions.arguments.parameters import as_weights, check_me
 from pymc_mallows.distributions.binding import MallowsArguments
 from pymc_mallows.distributions.observing import observe
 from pymc_mallows.distributions.ranking import mark_weights
+from pymc_mallows.distributions.score_binding import ScoreArguments
+from pymc_mallows.families.base import Family
 
 
 class Counted(NamedTuple):
@@ -39,13 +42,29 @@ def observe_counted(
     """
     check_method(method)
     if weights is not None:
-        if not observations.has_one_answer_each:
-            # Each row would have a cluster of its own, where an assessor's answers share one.
-            raise NotImplementedError("A counted mixture needs one answer from each assessor.")
         mark_weights(weights)
         weights = as_weights(weights)
     arguments = MallowsArguments(
         rho=rho, theta=theta, distance=distance, weights=weights, mistake=mistake, method=method
     )
+    return _observe(name, arguments, observations)
+
+
+def observe_counted_scores(
+    name: str, observations: Observations, family: Family, values: Mapping[str, TensorLike]
+) -> TensorVariable:
+    """The same for a score family or a ``Mixture`` of one, given each of its ``parameters``.
+
+    Without ``draws``, the probabilities are conditional on which duels ended in a draw.
+    """
+    return _observe(name, ScoreArguments(family, values), observations)
+
+
+def _observe(
+    name: str, arguments: MallowsArguments | ScoreArguments, observations: Observations
+) -> TensorVariable:
+    if arguments.is_mixture and not observations.has_one_answer_each:
+        # Each row would have a cluster of its own, where an assessor's answers share one.
+        raise NotImplementedError("A counted mixture needs one answer from each assessor.")
     dims = ("answer", "item")
     return observe(name, arguments, observations, dims=dims, is_counted=True, pymc_kwargs={})

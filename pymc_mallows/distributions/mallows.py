@@ -8,7 +8,7 @@ from pytensor.tensor import TensorLike, TensorVariable
 
 from pymc_mallows.distributions.arguments.numbers import RanksLike
 from pymc_mallows.distributions.arguments.observed import ObservedLike
-from pymc_mallows.distributions.binding import BoundDistribution, MallowsArguments, bind
+from pymc_mallows.distributions.binding import BoundDistribution, MallowsArguments
 from pymc_mallows.distributions.observing import add_variable
 from pymc_mallows.distributions.rvs.base import random_ranking
 from pymc_mallows.distributions.rvs.mallows import MallowsRV
@@ -87,6 +87,6 @@ class Mallows(pm.Discrete):
         cls, rho: RanksLike, theta: TensorLike, distance: str = "spearman", **kwargs: Any
     ) -> TensorVariable:
         arguments = MallowsArguments(rho=rho, theta=theta, distance=distance)
-        return BoundDistribution.dist(bind(arguments), **kwargs)
+        return BoundDistribution.dist(arguments.bind(), **kwargs)
 
     support_point = random_ranking

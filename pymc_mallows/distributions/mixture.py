@@ -9,7 +9,7 @@ from pytensor.tensor import TensorLike, TensorVariable
 from pymc_mallows.distributions.arguments.numbers import RanksLike
 from pymc_mallows.distributions.arguments.observed import ObservedLike
 from pymc_mallows.distributions.arguments.parameters import as_weights
-from pymc_mallows.distributions.binding import BoundDistribution, MallowsArguments, bind
+from pymc_mallows.distributions.binding import BoundDistribution, MallowsArguments
 from pymc_mallows.distributions.observing import add_variable
 from pymc_mallows.distributions.ranking import mark_weights
 from pymc_mallows.distributions.rvs.base import random_ranking
@@ -88,6 +88,6 @@ class MallowsMixture(pm.Discrete):
         **kwargs: Any,
     ) -> TensorVariable:
         arguments = MallowsArguments(rho=rho, theta=theta, distance=distance, weights=as_weights(w))
-        return BoundDistribution.dist(bind(arguments), **kwargs)
+        return BoundDistribution.dist(arguments.bind(), **kwargs)
 
     support_point = random_ranking

@@ -1,4 +1,4 @@
-"""Adding a ``Mallows`` or ``MallowsMixture`` variable to a model, with any kind of data or none."""
+"""Adding a variable over assessors' answers to a model, with any kind of data or none."""
 
 import dataclasses
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from pytensor.tensor import TensorVariable
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.observations import Observations
-from pymc_mallows.distributions.arguments.groups import check_batch, count_groups
+from pymc_mallows.distributions.arguments.groups import count_groups
 from pymc_mallows.distributions.arguments.item_names import (
     in_item_order,
     model_items,
@@ -29,22 +29,19 @@ from pymc_mallows.distributions.arguments.observed import (
 )
 from pymc_mallows.distributions.arguments.parameters import check_method
 from pymc_mallows.distributions.binding import (
-    MIXTURE_PARAMETERS,
+    Arguments,
     BoundDistribution,
     BoundOp,
     MallowsArguments,
-    bind,
     bind_mean_ranks,
 )
 from pymc_mallows.distributions.ops.tensors import current_shape
 from pymc_mallows.distributions.ranking import latent_name, remember_observations
 from pymc_mallows.distributions.rvs.base import RankingRV, ScalarPriorRV
-from pymc_mallows.distributions.rvs.incomplete import AnswersRV, IncompleteMallowsRV
+from pymc_mallows.distributions.rvs.incomplete import IncompleteMallowsRV
 from pymc_mallows.distributions.rvs.latent import LatentRankingsRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.sampler.routes import Route, choose_route
-
-_INCOMPLETE_PARAMETERS = "rho, theta, distance, mistake, method and keep_latent"
 
 
 def add_variable(
@@ -56,7 +53,7 @@ def add_variable(
     keep_latent: bool | None = None,
     pymc_kwargs: Mapping[str, Any],
 ) -> TensorVariable:
-    """Match the items of the arguments by name, and add the variable that suits the data."""
+    """Match the items of the arguments by name, and add the Mallows variable for the data."""
     check_method(arguments.method)
     data, items = read_observed(observed, model_items(dims, arguments.rho, observed))
     if arguments.mistake is not None and not isinstance(data, Rankings):
@@ -74,20 +71,32 @@ def add_variable(
         if _needs_latent_variable(rv, arguments, keep_latent):
             _add_latent_variable(name, rv, dims)
     else:
-        if isinstance(data, np.ndarray):
-            data = with_axes_of_dims(data, dims)
-            check_coords(data.shape, dims)
-            _check_rows(arguments, data.shape)
-        elif isinstance(data, SharedVariable):
-            _check_rows(arguments, current_shape(data))
-        rv = BoundDistribution(name, bind(arguments), observed=data, dims=dims, **pymc_kwargs)
+        rv = add_ranks(name, arguments, data, dims=dims, pymc_kwargs=pymc_kwargs)
     remember_items(rv, items)
     return rv
 
 
+def add_ranks(
+    name: str,
+    arguments: Arguments,
+    ranks: np.ndarray | TensorVariable | None,
+    *,
+    dims: Dims | None,
+    pymc_kwargs: Mapping[str, Any],
+) -> TensorVariable:
+    """Add a variable for complete rankings, which is observed if they are given."""
+    if isinstance(ranks, np.ndarray):
+        ranks = with_axes_of_dims(ranks, dims)
+        check_coords(ranks.shape, dims)
+        arguments.check_rows(ranks.shape[:-1])
+    elif isinstance(ranks, SharedVariable):
+        arguments.check_rows(current_shape(ranks)[:-1])
+    return BoundDistribution(name, arguments.bind(), observed=ranks, dims=dims, **pymc_kwargs)
+
+
 def observe(
     name: str,
-    arguments: MallowsArguments,
+    arguments: Arguments,
     observations: Observations,
     *,
     dims: Dims | None,
@@ -101,33 +110,22 @@ def observe(
     """
     n_rows = observations.n_answers if is_counted else observations.n_assessors
     check_size(n_rows, observations.n_items)
-    bound = bind(arguments, observations, is_counted=is_counted)
+    bound = arguments.bind(observations, is_counted=is_counted)
     ranks = observations.stated_ranks()
     if not is_counted:
         ranks = ranks[observations.assessor_patterns]
 
-    if isinstance(bound.op, AnswersRV):
+    if bound.op.observations is not None:
         # Before PyMC takes its own keywords, since these answers allow no `total_size`.
-        own = MIXTURE_PARAMETERS if arguments.is_mixture else _INCOMPLETE_PARAMETERS
-        check_keywords(pymc_kwargs, own)
+        check_keywords(pymc_kwargs, bound.keywords)
     else:
         ranks = with_axes_of_dims(ranks, dims)
     check_coords(ranks.shape, dims)
-    _check_rows(arguments, ranks.shape)
+    arguments.check_rows(ranks.shape[:-1])
 
     rv = BoundDistribution(name, bound, observed=ranks, dims=dims, **pymc_kwargs)
     remember_observations(pm.modelcontext(None), rv, observations)
     return rv
-
-
-def _check_rows(arguments: MallowsArguments, data_shape: tuple[int, ...]) -> None:
-    """Check the parameters that may differ between the rows of the data."""
-    batch = data_shape[:-1]
-    if arguments.is_mixture:
-        check_batch(arguments.weights, "w", core_ndim=1, batch=batch)
-    else:
-        check_batch(arguments.rho, "rho", core_ndim=1, batch=batch)
-        check_batch(arguments.theta, "theta", core_ndim=0, batch=batch)
 
 
 def _needs_latent_variable(

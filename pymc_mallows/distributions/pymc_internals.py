@@ -1,7 +1,7 @@
 """Every private name of PyMC that this package relies on. A test fails when one changes."""
 
 from collections.abc import Callable, Sequence
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pymc.distributions.distribution import _support_point
 from pymc.distributions.transforms import _default_transform
@@ -17,11 +17,11 @@ register_transform = _default_transform.register
 register_initial_point_rewrite = initial_point_rewrites_db.register
 
 
-def print_name(name: str) -> Callable[[type], type]:
-    """A class decorator: what a model's summary and graph call a random variable."""
+def print_name(name: str) -> Callable[[Any], Any]:
+    """For a random op or its class: what a model's summary and graph call its variables."""
 
-    def decorate(rv_type: type) -> type:
-        rv_type._print_name = (name, f"\\operatorname{{{name}}}")  # type: ignore[attr-defined]
+    def decorate(rv_type: Any) -> Any:
+        rv_type._print_name = (name, f"\\operatorname{{{name}}}")
         return rv_type
 
     return decorate

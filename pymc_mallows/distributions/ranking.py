@@ -8,7 +8,7 @@ from pytensor.tensor.random.op import RNGConsumerOp
 
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions.rvs.base import NumPyRV, RankingRV
-from pymc_mallows.distributions.rvs.incomplete import AnswersRV
+from pymc_mallows.distributions.rvs.family import FamilyRV
 from pymc_mallows.distributions.rvs.latent import LatentRankingsRV
 from pymc_mallows.distributions.rvs.mixture import MixtureRV
 
@@ -83,7 +83,7 @@ def remember_observations(model: pm.Model, rv: TensorVariable, observations: Obs
 def known_observations(model: pm.Model, rv: TensorVariable) -> Observations | None:
     """The checked data of an observed variable. None if they came as an array or ``pm.Data``."""
     op = rv.owner.op
-    if isinstance(op, AnswersRV):
+    if isinstance(op, FamilyRV) and op.observations is not None:
         return op.observations
     if isinstance(op, NumPyRV) and op.counted is not None:
         return op.counted

@@ -45,9 +45,14 @@ def model_items(dims: Dims | None, centre: object = None, observed: object = Non
     return first_names(_last_coords(dims), of_data, own_items(centre))
 
 
-def in_item_order(value: RanksLike, wanted: Items | None, name: str) -> RanksLike:
-    """A labelled parameter in the order ``wanted``, and anything else as it is."""
-    own = own_items(value)
+def in_item_order(
+    value: RanksLike, wanted: Items | None, name: str, own: Items | None = None
+) -> RanksLike:
+    """A labelled parameter in the order ``wanted``, and anything else as it is.
+
+    ``own`` is its present order, if the caller knows more than ``own_items`` does.
+    """
+    own = own or own_items(value)
     if own is None or wanted is None or not by_name(own, wanted):
         return value
     order = match_items(own, wanted)
@@ -65,7 +70,7 @@ def current_items(variable: Variable) -> Items | None:
 def declared_items(variable: Variable) -> Items | None:
     """The coords along the last axis of a named variable, such as ``pm.Data``, or of its rows."""
     model = pm.modelcontext(None)
-    while variable.name is None and _is_indexed(variable) and not _picks_items(variable):
+    while variable.name is None and _is_indexed(variable) and not picks_items(variable):
         variable = variable.owner.inputs[0]
     if model.named_vars.get(variable.name) is not variable:
         return None
@@ -114,7 +119,7 @@ def aligned_with(variable: Variable) -> Iterator[Variable]:
     def inputs_in_same_order(node: Variable) -> list[Variable]:
         if is_over_rankings(node):
             return centres_of(node)
-        if node in random_variables or node.owner is None or _picks_items(node):
+        if node in random_variables or node.owner is None or picks_items(node):
             return []
         return node.owner.inputs[:1] if _is_indexed(node) else node.owner.inputs
 
@@ -135,7 +140,7 @@ def _is_indexed(variable: Variable) -> bool:
     return isinstance(variable.owner_op, Subtensor | AdvancedSubtensor)
 
 
-def _picks_items(variable: Variable) -> bool:
+def picks_items(variable: Variable) -> bool:
     """Whether it indexes a last axis, after which the old order of the items no longer holds."""
     if not _is_indexed(variable):
         return False

@@ -1,9 +1,11 @@
 """The shapes of tensors, and what lies behind their casts."""
 
+import numpy as np
 import pytensor.tensor as pt
 from pymc.pytensorf import resolve_shapes
 from pytensor.compile import SharedVariable
-from pytensor.graph import Variable
+from pytensor.graph import Constant, Variable
+from pytensor.graph.traversal import graph_inputs
 from pytensor.scalar import Cast
 from pytensor.tensor import TensorLike, TensorVariable
 from pytensor.tensor.shape import SpecifyShape
@@ -37,6 +39,15 @@ def sum_to_shape(gradient: TensorVariable, like: TensorVariable) -> TensorVariab
     """Sum a gradient over the axes along which its variable was broadcast."""
     axes = [axis for axis, is_broadcast in enumerate(like.type.broadcastable) if is_broadcast]
     return gradient.sum(axis=axes, keepdims=True) if axes else gradient
+
+
+def fixed_value(tensor: TensorVariable) -> np.ndarray | None:
+    """The value of a constant, or of an expression of constants as in ``pymc.dims``."""
+    if isinstance(tensor, Constant):
+        return tensor.data
+    if all(isinstance(x, Constant) for x in graph_inputs([tensor])):
+        return tensor.eval(mode="FAST_COMPILE")
+    return None
 
 
 def uncast(value: TensorVariable) -> TensorVariable:

@@ -3,27 +3,27 @@
 from typing import Any
 
 import numpy as np
-from pytensor.graph import Constant, Variable
+from pytensor.graph import Variable
 from pytensor.tensor import TensorVariable
 
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions.ops.array import Tensors
 from pymc_mallows.distributions.ops.incomplete import AnswersLogp, answers_by_row
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
-from pymc_mallows.distributions.rvs.family import FamilyRV
-from pymc_mallows.errors import RankingError
+from pymc_mallows.distributions.rvs.family import MallowsFamilyRV
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mallows.incomplete import Marginal
 
 
-class AnswersRV(FamilyRV):
+class AnswersRV(MallowsFamilyRV):
     """An op that carries its ``observations``, since an array cannot hold incomplete answers.
 
     ``method`` is the user's choice between exact sums and latent rankings, for the step to read.
     The parameters always include ``mistake``, which is 0 if the family has no mistakes.
     """
 
-    __props__ = (*FamilyRV.__props__, "observations", "method")
+    __props__ = (*MallowsFamilyRV.__props__, "observations", "method")
+    observations: Observations
 
     def __init__(
         self,
@@ -53,15 +53,6 @@ class AnswersRV(FamilyRV):
         """The log probability of each row's answer under the component."""
         op = AnswersLogp(self.component, self.observations, self.counted is not None)
         return op(rho, theta, mistake)
-
-    def check_unchanged(self, value: TensorVariable) -> None:
-        """Refuse any value but the ranks that the answers state, since logp would ignore it."""
-        stated = self.observations.stated_ranks(self.row_answers)
-        if not (isinstance(value, Constant) and np.array_equal(value.data, stated)):
-            raise RankingError(
-                "Incomplete answers are part of their Mallows variable, so its value cannot be "
-                "replaced. Build the model again with observed= the new data."
-            )
 
 
 @print_name("Mallows")

@@ -12,11 +12,11 @@ from pymc_mallows.distributions.ops.sufficient import mallows_logp
 from pymc_mallows.distributions.ops.tensors import uncast, with_static_items
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
 from pymc_mallows.distributions.rvs.base import RankingRV, resize_terms
-from pymc_mallows.distributions.rvs.family import FamilyRV
+from pymc_mallows.distributions.rvs.family import MallowsFamilyRV
 
 
 @print_name("Mallows")
-class MallowsRV(FamilyRV, RankingRV):
+class MallowsRV(MallowsFamilyRV, RankingRV):
     """Complete rankings, which may be data or a consensus lower in a hierarchy."""
 
     name = "mallows"

@@ -12,14 +12,14 @@ from pymc_mallows.distributions.ops.sufficient import mallows_logp
 from pymc_mallows.distributions.ops.tensors import uncast
 from pymc_mallows.distributions.pymc_internals import print_name, register_logp
 from pymc_mallows.distributions.rvs.base import resize_terms
-from pymc_mallows.distributions.rvs.family import FamilyRV
+from pymc_mallows.distributions.rvs.family import MallowsFamilyRV
 from pymc_mallows.distributions.rvs.incomplete import AnswersRV
 from pymc_mallows.distributions.rvs.mallows import checked_in_graph
 from pymc_mallows.families.mixture import SUM_TOLERANCE, Mixture
 
 
 @print_name("MallowsMixture")
-class MixtureRV(FamilyRV):
+class MixtureRV(MallowsFamilyRV):
     """Its parameters are those of its component, with a cluster axis, and then the weights."""
 
     @property
