@@ -11,6 +11,7 @@ from .distributions import (
     MistakeProbability,
     PlackettLuce,
     PlackettLuceMixture,
+    Thurstone,
     UniformRanking,
     ZStarPrecision,
 )
@@ -74,6 +75,7 @@ __all__ = [
     "PlackettLuceMixture",
     "RankingError",
     "Rankings",
+    "Thurstone",
     "UniformRanking",
     "ZStarPrecision",
     "align_clusters",

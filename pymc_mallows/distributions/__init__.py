@@ -19,6 +19,7 @@ from pymc_mallows.distributions.mistakes import MistakeProbability
 from pymc_mallows.distributions.mixture import MallowsMixture
 from pymc_mallows.distributions.plackett_luce import PlackettLuce, PlackettLuceMixture
 from pymc_mallows.distributions.precision import JeffreysPrecision, ZStarPrecision
+from pymc_mallows.distributions.thurstone import Thurstone
 
 __all__ = [
     "Condorcet",
@@ -29,6 +30,7 @@ __all__ = [
     "MistakeProbability",
     "PlackettLuce",
     "PlackettLuceMixture",
+    "Thurstone",
     "UniformRanking",
     "ZStarPrecision",
 ]

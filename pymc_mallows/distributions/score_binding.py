@@ -30,11 +30,12 @@ from pymc_mallows.distributions.arguments.scores import (
 )
 from pymc_mallows.distributions.binding import BoundDistribution, BoundOp, row_multipliers
 from pymc_mallows.distributions.observing import add_ranks, observe
-from pymc_mallows.distributions.rvs.scores import SPREAD_NAME, ScoreRV
+from pymc_mallows.distributions.rvs.scores import ScoreRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family
 from pymc_mallows.families.mixture import WEIGHTS, Mixture
 from pymc_mallows.families.scores.base import DRAW_RATE, SCORE, ScoreFamily
+from pymc_mallows.families.scores.thurstone import SPREAD
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -91,8 +92,8 @@ class ScoreArguments:
     def _tensors(self) -> dict[str, TensorVariable]:
         score = as_score(self.values[SCORE.name])
         tensors = {SCORE.name: score}
-        if SPREAD_NAME in self.values:
-            tensors[SPREAD_NAME] = as_spread(self.values[SPREAD_NAME], score.type.shape[-1])
+        if SPREAD in self.component.parameters:
+            tensors[SPREAD.name] = as_spread(self.values[SPREAD.name], score.type.shape[-1])
         if self.component.draws:
             tensors[DRAW_RATE.name] = as_draw_rate(self.values[DRAW_RATE.name])
         if self.is_mixture:

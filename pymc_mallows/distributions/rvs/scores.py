@@ -26,8 +26,7 @@ from pymc_mallows.distributions.rvs.family import FamilyRV
 from pymc_mallows.families.base import Family
 from pymc_mallows.families.mixture import SUM_TOLERANCE, WEIGHTS, Mixture
 from pymc_mallows.families.scores.base import DRAW_RATE, SCORE, ScoreFamily
-
-SPREAD_NAME = "spread"
+from pymc_mallows.families.scores.thurstone import SPREAD
 
 
 class ScoreRV(FamilyRV):
@@ -125,8 +124,8 @@ def _checked_in_graph(parameters: Parameters) -> dict[str, TensorVariable]:
     """With scores that PyMC turns to -inf, or into an error, if another parameter is invalid."""
     checked = dict(parameters)
     score = with_static_items(parameters[SCORE.name], SCORE.name)
-    if SPREAD_NAME in parameters:
-        score = check_parameters(score, parameters[SPREAD_NAME] > 0, msg="spread > 0")
+    if SPREAD.name in parameters:
+        score = check_parameters(score, parameters[SPREAD.name] > 0, msg="spread > 0")
     if DRAW_RATE.name in parameters:
         rate = parameters[DRAW_RATE.name]
         score = check_parameters(score, rate > 0, rate < 1, msg="0 < draw_rate < 1")
