@@ -6,13 +6,16 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.data.items import listed
+from pymc_mallows.data.ranks import ordinal_ranks
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.scores.base import SCORE
 
 SAMPLE_DIMS = ("chain", "draw")
 DEFAULT_CONSENSUS = "rho"  # the variable in which a fit of any family holds its consensus
 POSTERIOR = "posterior"
 BAGGED = "bagged"  # the group of the draws given resampled assessors
 BAG = "bag"  # its coordinate that numbers the resample behind each draw of a chain
+_DRAWS_TO_COMPARE = 20
 
 
 def draws_of(source: object) -> xr.Dataset:
@@ -66,16 +69,46 @@ def holds_rankings(variable: xr.DataArray) -> bool:
     return n_items > 1 and bool((np.sort(ends) == np.arange(1, n_items + 1)).all())
 
 
+def may_hold_scores(variable: xr.DataArray) -> bool:
+    is_vector = is_sampled_number(variable) and variable.ndim > 2
+    return is_vector and variable.dtype.kind == "f" and variable.sizes[item_dim(variable)] > 1
+
+
+def as_ranks(variable: xr.DataArray) -> xr.DataArray:
+    """Rankings, or the order of scores from the highest down, with the last dim ``item``."""
+    variable = with_items_last(variable)
+    if holds_rankings(variable):
+        return variable
+    return variable.copy(data=ordinal_ranks(-variable.values))
+
+
+def is_order_of(ranks: xr.DataArray, scores: xr.DataArray) -> bool:
+    """Whether some draws are the order of others, as far as an even spread of them shows."""
+    if ranks.shape != scores.shape or not may_hold_scores(scores) or holds_rankings(scores):
+        return False
+    some = {"draw": evenly_spread(ranks.sizes["draw"], _DRAWS_TO_COMPARE)}
+    return np.array_equal(with_items_last(ranks.isel(some)), as_ranks(scores.isel(some)))
+
+
 def find_consensus(draws: xr.Dataset, var_name: str | None) -> str:
-    """The variable asked for, or ``rho``, or else the only smallest one that holds rankings."""
+    """The variable asked for, or ``rho``, or else the only smallest one that holds rankings.
+
+    It may hold scores if it is asked for, or if it is ``score`` and nothing holds rankings.
+    """
     found = [str(name) for name, variable in draws.items() if holds_rankings(variable)]
     wanted = DEFAULT_CONSENSUS if var_name is None else var_name
     if wanted in found:
         return wanted
+    scores = draws.get(SCORE.name if var_name is None else var_name)
+    if scores is not None and may_hold_scores(scores):
+        is_asked_for = var_name is not None and "item" in scores.dims
+        if is_asked_for or not found:
+            return str(scores.name)
     if not found:
         raise RankingError(
             f"None of the variables {list(draws)} holds rankings of 1 to n. Keep the consensus "
-            "among the variables that are sampled and stored."
+            "among the variables that are sampled and stored. For a score model, call its scores "
+            "score, or choose them with var_name=."
         )
     if var_name is not None:
         raise RankingError(f"The fit has no rankings named {var_name!r}. Choose from {found}.")

@@ -39,6 +39,7 @@ from pymc_mallows.summaries.draws import (
     DEFAULT_CONSENSUS,
     POSTERIOR,
     SAMPLE_DIMS,
+    as_ranks,
     check_kept,
     draws_of,
     find_consensus,
@@ -305,7 +306,7 @@ class Fit:
         """The (chain, draw, ..., item) rankings: a variable, or else those the family implies."""
         has_rankings = any(map(holds_rankings, self.draws.values()))
         if has_rankings or var_name is not None or not self._stores_all_parameters:
-            return with_items_last(self.draws[find_consensus(self.draws, var_name)])
+            return as_ranks(self.draws[find_consensus(self.draws, var_name)])
         like = with_items_last(self._variable_by_item).rename(DEFAULT_CONSENSUS)
         return like.copy(data=self.family.consensus(self._all_values).reshape(like.shape))
 

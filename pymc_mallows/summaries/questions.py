@@ -31,7 +31,8 @@ def rank_probabilities(
     source : ConsensusPrior, exact posterior or DataTree
         A fit may come from any model. If it has no posterior, its prior draws are used.
     var_name : str, optional
-        A fit's consensus variable. By default ``rho``, or else the one that holds rankings.
+        A fit's consensus variable. By default ``rho``, or else the one that holds rankings, or
+        else ``score``. A variable that holds scores stands for their order, highest first.
     group : {"bagged", "posterior"}, optional
         By default a result of ``fit`` answers from ``bagged``, which allows for who happened to be
         asked. ``"posterior"`` gives the model's own answer, which can be too sure on real data.

@@ -130,6 +130,9 @@ def _read_law(
     if model is None:
         names_the_answers = fit.is_self_contained and var_name == OBSERVED
         return SampledLaw(fit, None if names_the_answers else var_name, group)
+    chosen = choose_observed(idata, model, var_name)
+    if len(chosen) == 1 and chosen[0].has_scores and not chosen[0].has_other_data:
+        return SampledLaw(chosen[0], var_name, group)
     name = var_name or find_consensus(fit.draws, None)
     chosen = choose_observed(idata, model, name, [lambda fit: fit.has_family])
     if len(chosen) != 1:

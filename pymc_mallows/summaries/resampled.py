@@ -11,9 +11,11 @@ from pymc_mallows.families.law import RankingLaw, rank_of
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.family import MISTAKE, RHO, THETA, MallowsFamily
 from pymc_mallows.families.mixture import WEIGHTS
+from pymc_mallows.families.scores.base import SCORE
 from pymc_mallows.sampler.bagging.standalone import HeldModel, draw_bagged
 from pymc_mallows.summaries.conflict import theta_of_data
-from pymc_mallows.summaries.draws import SAMPLE_DIMS, evenly_spread, holds_rankings
+from pymc_mallows.summaries.draws import SAMPLE_DIMS, evenly_spread, holds_rankings, is_order_of
+from pymc_mallows.summaries.fit import parameter_by_item
 from pymc_mallows.summaries.sampled_law import SampledLaw
 
 _MOST_GROUPS = 50
@@ -56,6 +58,13 @@ def resample(law: RankingLaw, prior: ConsensusPrior | None, has_model: bool) -> 
     shape = (1, len(draws), *like.shape)
     rho = xr.DataArray(draws.reshape(shape), like.coords, (*SAMPLE_DIMS, *like.dims))
     return Resampled(SampledLaw(rho), left_out)
+
+
+def is_order_of_scores(law: SampledLaw) -> bool:
+    """Whether the consensus comes from a score model, which `resample` cannot refit."""
+    if law.fit.has_family:
+        return parameter_by_item(law.fit.family).name == SCORE.name
+    return any(is_order_of(law.rho, variable) for variable in law.variables.values())
 
 
 def _has_one_consensus(law: SampledLaw) -> bool:

@@ -12,7 +12,7 @@ from pymc_mallows.families.law import RankingLaw, Seed
 from pymc_mallows.families.mallows.family import THETA
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
 from pymc_mallows.numerics.distinct import distinct_rows
-from pymc_mallows.summaries.draws import BAG, BAGGED, POSTERIOR, flat_draws, with_items_last
+from pymc_mallows.summaries.draws import BAG, BAGGED, POSTERIOR, as_ranks, flat_draws
 from pymc_mallows.summaries.fit import Draws, Fit
 
 type Source = RankingLaw | Fit | Draws
@@ -58,7 +58,7 @@ class SampledLaw(RankingLaw):
         self.is_bagged = _chooses_bags(group, self.fit.has_bags_of(self.var_name))
         if self.is_bagged and self.fit.bagged is not None:
             self.variables = self.fit.bagged
-            self.rho = with_items_last(self.variables[self.var_name])
+            self.rho = as_ranks(self.variables[self.var_name])
         self._reference_draws = flat_draws(self.rho)
 
     @property
@@ -129,7 +129,7 @@ def cluster_ranks(law: SampledLaw) -> xr.DataArray:
     if law.rho.ndim != 4:
         raise RankingError(
             f"{law.var_name!r} does not hold a consensus for each cluster. Use the result of "
-            "fit(data, clusters=2) or more, or of a model with a MallowsMixture."
+            "fit(data, clusters=2) or more, or of a model with a MallowsMixture or the like."
         )
     return law.rho
 

@@ -9,10 +9,14 @@ from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.summaries.draws import BAG, POSTERIOR
 from pymc_mallows.summaries.questions import rank_intervals
-from pymc_mallows.summaries.resampled import Resampled, resample
+from pymc_mallows.summaries.resampled import Resampled, is_order_of_scores, resample
 from pymc_mallows.summaries.sampled_law import SampledLaw
 
 _OWN_POSTERIOR = "These figures are the model's own posterior, which can be too sure on real data."
+_SCORES = (
+    "The assessors were not resampled, so the intervals take the score model to be right. By "
+    "default, fit(data, family=...) widens them where the answers vary more than it expects."
+)
 _MEAN_RANKS = (
     "Mean ranks do not show how far people disagree, so their resamples follow the model. If an "
     "item divides opinion, that is too sure. Fit the answers themselves if you have them."
@@ -45,6 +49,8 @@ def compare(
             return _beside_bagged(law, ranks, ci_prob)
         if law.fit.has_bags_of(law.var_name):
             return _beside_own(law, Resampled(SampledLaw(law.fit, law.var_name)), ranks, ci_prob)
+        if is_order_of_scores(law):
+            return Comparison([_OWN_POSTERIOR], [_SCORES], columns={})
     found = resample(law, prior, has_model)
     if found is not None:
         return _beside_own(law, found, ranks, ci_prob)
