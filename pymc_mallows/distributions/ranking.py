@@ -11,6 +11,7 @@ from pymc_mallows.distributions.rvs.base import NumPyRV, RankingRV
 from pymc_mallows.distributions.rvs.family import FamilyRV
 from pymc_mallows.distributions.rvs.latent import LatentRankingsRV
 from pymc_mallows.distributions.rvs.mixture import MixtureRV
+from pymc_mallows.distributions.rvs.scores import ScoreRV
 
 
 def is_over_rankings(variable: Variable) -> bool:
@@ -34,7 +35,7 @@ def mixes_rankings(variable: Variable) -> bool:
     """Whether a variable is a ``MallowsMixture``, or a ``pm.Mixture`` of laws over rankings."""
     if isinstance(variable.owner_op, pm.Mixture.rv_type):
         return all(
-            isinstance(component.owner_op, RankingRV) or mixes_rankings(component)
+            isinstance(component.owner_op, RankingRV | ScoreRV) or mixes_rankings(component)
             for component in _components(variable)
         )
     return isinstance(variable.owner_op, MixtureRV)

@@ -9,6 +9,7 @@ from pytensor.graph import Variable
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions.ranking import known_observations, mixes_rankings
 from pymc_mallows.distributions.rvs.base import NumPyRV, RankingRV
+from pymc_mallows.distributions.rvs.scores import ScoreRV
 from pymc_mallows.step.graph import core_op, plain
 from pymc_mallows.step.inputs import Inputs
 
@@ -58,7 +59,7 @@ class _Parameters(NamedTuple):
 
 def is_consensus(variable: Variable) -> bool:
     """Whether a random variable is a ranking with the items along its last axis."""
-    if not isinstance(core_op(variable), RankingRV):
+    if not isinstance(core_op(variable), RankingRV | ScoreRV):
         return mixes_rankings(variable)
     core_dims = getattr(variable.owner.op, "core_dims", None)  # of pymc.dims
     if core_dims is None:
@@ -101,7 +102,7 @@ def _read_parameters(
     op = core_op(variable)
     if variable not in basic or not isinstance(op, NumPyRV) or op.ndim_supp != 1:
         return None
-    if mixes_rankings(variable) and variable in free:
+    if isinstance(op, ScoreRV) or (mixes_rankings(variable) and variable in free):
         return None
     dims = getattr(variable.type, "dims", None)
     if dims is not None:

@@ -17,6 +17,7 @@ from pymc_mallows.distributions.pymc_internals import StepHooks
 from pymc_mallows.distributions.ranking import mixes_rankings
 from pymc_mallows.distributions.rvs.base import NumPyRV, RankingRV, ScalarPriorRV
 from pymc_mallows.distributions.rvs.latent import LatentRankingsRV
+from pymc_mallows.distributions.rvs.scores import ScoreRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.sampler.driver import Memory
 from pymc_mallows.step.block import Block
@@ -151,7 +152,7 @@ class PermutationMetropolis(StepHooks, BlockedStep):
 
     @staticmethod
     def competence(var: Variable, has_grad: bool) -> Competence:
-        kinds = RankingRV | ScalarPriorRV | LatentRankingsRV
+        kinds = RankingRV | ScoreRV | ScalarPriorRV | LatentRankingsRV
         is_ours = var.owner is not None and isinstance(core_op(var), kinds)
         if is_ours or mixes_rankings(var) or hasattr(var.tag, "mixture_weights"):
             return Competence.IDEAL
