@@ -19,6 +19,7 @@ from pytensor.xtensor.type import XTensorVariable
 from pymc_mallows import distributions
 from pymc_mallows.data import MeanRanks, Rankings, check_rankings
 from pymc_mallows.data.labelled import Items, first_names
+from pymc_mallows.data.observations import Observations
 from pymc_mallows.distributions.arguments.item_names import (
     in_item_order,
     is_inside_model,
@@ -34,15 +35,29 @@ from pymc_mallows.distributions.arguments.numbers import (
     non_negative,
 )
 from pymc_mallows.distributions.arguments.observed import (
+    CheckedData,
     ObservedLike,
     read_observed,
     refuse_weights,
 )
 from pymc_mallows.distributions.arguments.parameters import as_centre, as_consensus
+from pymc_mallows.distributions.plackett_luce import mixture_arguments, plackett_luce_arguments
+from pymc_mallows.distributions.rvs.scores import ScoreRV
+from pymc_mallows.distributions.score_binding import ScoreArguments, refuse_mean_ranks
+from pymc_mallows.distributions.thurstone import thurstone_arguments
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances import get_distance
 
-__all__ = ["ExtendedMallows", "JeffreysPrecision", "Mallows", "UniformRanking", "ZStarPrecision"]
+__all__ = [
+    "ExtendedMallows",
+    "JeffreysPrecision",
+    "Mallows",
+    "PlackettLuce",
+    "PlackettLuceMixture",
+    "Thurstone",
+    "UniformRanking",
+    "ZStarPrecision",
+]
 
 type CoreDims = str | Sequence[str] | None
 
@@ -70,9 +85,8 @@ class _RankingDistribution(_Wrapper, VectorDimDistribution):
     ) -> XTensorVariable:
         item_dim = _item_dim(core_dims)
         if isinstance(observed, xr.DataArray):
-            observed = _in_model_order(observed, item_dim)
-            check_rankings(observed.transpose(..., item_dim).values, "observed")
-        elif observed is not None and not is_symbolic(observed):
+            observed = _checked_array(observed, item_dim)
+        elif _lacks_dims(observed):
             observed = _with_dims(_complete_ranks(observed, item_dim), kwargs.get("dims"), item_dim)
         rv = super().__new__(cls, name, *args, core_dims=item_dim, observed=observed, **kwargs)
         if observed is not None:
@@ -188,6 +202,153 @@ class ZStarPrecision(_Wrapper, PositiveDimDistribution):
         return super().dist(params, like=like, core_dims=core_dims, **kwargs)
 
 
+class _ScoreDistribution(VectorDimDistribution):
+    """Takes answers of any kind, which ``dist`` gets as ``observations=``."""
+
+    def __new__(
+        cls,
+        name: str,
+        *args: RanksLike,
+        core_dims: CoreDims = None,
+        observed: ObservedLike = None,
+        **kwargs: Any,
+    ) -> XTensorVariable:
+        item_dim = cls.item_dim(core_dims)
+        if _lacks_dims(observed):
+            data = _read_data(observed, item_dim)
+            refuse_mean_ranks(data)
+            if isinstance(data, Rankings):
+                kwargs["observations"] = data.observations
+                data = data.stated_ranks()
+            observed = _with_dims(data, kwargs.get("dims"), item_dim)
+        elif isinstance(observed, xr.DataArray):
+            observed = _checked_array(observed, item_dim)
+        rv = super().__new__(cls, name, *args, core_dims=core_dims, observed=observed, **kwargs)
+        if observed is not None:
+            tag_items(rv, _dim_items(item_dim))
+        return rv
+
+    @classmethod
+    def item_dim(cls, core_dims: CoreDims) -> str:
+        return _item_dim(core_dims)
+
+    @classmethod
+    def xrv_op(cls, *params: XTensorVariable, op: ScoreRV, **kwargs: Any) -> XTensorVariable:
+        """The items' dim is the last of ``core_dims``."""
+        return as_xrv(op, core_out_dims_map=[int(op.is_mixture)])(*params, **kwargs)
+
+    @classmethod
+    def dist(
+        cls,
+        arguments: ScoreArguments,
+        dims_by_name: dict[str, tuple[str, ...]],
+        *,
+        observations: Observations | None = None,
+        **kwargs: Any,
+    ) -> XTensorVariable:
+        bound = arguments.bind(observations)
+        params = [
+            as_xtensor(param, dims=dims_by_name[parameter.name])
+            for parameter, param in zip(arguments.family.parameters, bound.params, strict=True)
+        ]
+        return super().dist(params, op=bound.op, **kwargs)
+
+
+class PlackettLuce(_ScoreDistribution):
+    """``pymc_mallows.PlackettLuce``, for answers of any kind.
+
+    Examples
+    --------
+    >>> import pymc as pm, pymc.dims as pmd
+    >>> import pymc_mallows as pmm
+    >>> import pymc_mallows.dims as pmmd
+    >>> data = pmm.Rankings.from_orderings([["tea", "milk"], ["juice"]], unranked="below")
+    >>> with pm.Model(coords=data.coords):
+    ...     score = pmd.ZeroSumNormal("score", sigma=2, core_dims="item")
+    ...     R = pmmd.PlackettLuce("R", score, core_dims="item", observed=data)
+    >>> R.dims
+    ('assessor', 'item')
+    """
+
+    @classmethod
+    def dist(  # type: ignore[override]
+        cls,
+        score: RanksLike,
+        draw_rate: TensorLike | None = None,
+        *,
+        core_dims: CoreDims = None,
+        **kwargs: Any,
+    ) -> XTensorVariable:
+        dims = {}
+        score, dims["score"] = _items_last(score, core_dims)
+        draw_rate, dims["draw_rate"] = _without_dims(draw_rate)
+        arguments = plackett_luce_arguments(score, draw_rate)
+        return super().dist(arguments, dims, core_dims=core_dims, **kwargs)
+
+
+class Thurstone(_ScoreDistribution):
+    """``pymc_mallows.Thurstone``, for answers of any kind. ``spread`` may lack the items' dim.
+
+    Examples
+    --------
+    >>> import pymc_mallows.dims as pmmd
+    >>> pmmd.Thurstone.dist([1, 0, -1], spread=2, core_dims="item").dims
+    ('item',)
+    """
+
+    @classmethod
+    def dist(  # type: ignore[override]
+        cls,
+        score: RanksLike,
+        spread: RanksLike = 1.0,
+        draw_rate: TensorLike | None = None,
+        *,
+        core_dims: CoreDims = None,
+        **kwargs: Any,
+    ) -> XTensorVariable:
+        item_dim = _item_dim(core_dims)
+        if isinstance(spread, xr.DataArray | XTensorVariable) and item_dim not in spread.dims:
+            spread = spread.expand_dims(item_dim)
+        dims = {}
+        score, dims["score"] = _items_last(score, core_dims)
+        spread, dims["spread"] = _items_last(spread, core_dims)
+        draw_rate, dims["draw_rate"] = _without_dims(draw_rate)
+        arguments = thurstone_arguments(score, spread, draw_rate)
+        return super().dist(arguments, dims, core_dims=core_dims, **kwargs)
+
+
+class PlackettLuceMixture(_ScoreDistribution):
+    """``pymc_mallows.PlackettLuceMixture``. ``core_dims`` names the clusters, then the items.
+
+    Examples
+    --------
+    >>> import pymc_mallows.dims as pmmd
+    >>> scores = [[1, 0, -1], [-1, 0, 1]]
+    >>> pmmd.PlackettLuceMixture.dist([0.5, 0.5], scores, core_dims=("cluster", "item")).dims
+    ('item',)
+    """
+
+    @classmethod
+    def item_dim(cls, core_dims: CoreDims) -> str:
+        if not isinstance(core_dims, tuple | list) or len(core_dims) != 2:
+            raise RankingError('Name both dims of the scores, as in core_dims=("cluster", "item").')
+        return core_dims[-1]
+
+    @classmethod
+    def dist(  # type: ignore[override]
+        cls, w: TensorLike, score: RanksLike, *, core_dims: Sequence[str] = (), **kwargs: Any
+    ) -> XTensorVariable:
+        item_dim = cls.item_dim(core_dims)
+        dims = {}
+        w, dims["weights"] = _without_dims(w, last=core_dims[:1])
+        if isinstance(score, xr.DataArray | XTensorVariable):
+            score, dims["score"] = _items_last(score.transpose(..., *core_dims), item_dim)
+        else:
+            score, _ = _items_last(score, item_dim)
+            dims["score"] = tuple(core_dims)
+        return super().dist(mixture_arguments(w, score), dims, core_dims=core_dims, **kwargs)
+
+
 def _item_dim(core_dims: CoreDims) -> str:
     if isinstance(core_dims, tuple | list) and len(core_dims) == 1:
         [core_dims] = core_dims
@@ -196,10 +357,25 @@ def _item_dim(core_dims: CoreDims) -> str:
     return core_dims
 
 
-def _complete_ranks(observed: ObservedLike, item_dim: str) -> TensorLike:
-    """Data without dims as checked ranks, in the order of the items' dim."""
+def _lacks_dims(observed: ObservedLike) -> bool:
+    return not (observed is None or is_symbolic(observed) or isinstance(observed, xr.DataArray))
+
+
+def _checked_array(observed: xr.DataArray, item_dim: str) -> xr.DataArray:
+    observed = _in_model_order(observed, item_dim)
+    check_rankings(observed.transpose(..., item_dim).values, "observed")
+    return observed
+
+
+def _read_data(observed: ObservedLike, item_dim: str) -> CheckedData:
+    """Data without dims, checked and in the order of the items' dim."""
     data, items = read_observed(observed, _dim_items(item_dim))
     _dim_items(item_dim, items)  # so that later data are matched to these
+    return data
+
+
+def _complete_ranks(observed: ObservedLike, item_dim: str) -> TensorLike:
+    data = _read_data(observed, item_dim)
     if isinstance(data, MeanRanks):
         raise RankingError("Mean ranks need pymc_mallows.Mallows, not the dims one.")
     if not isinstance(data, Rankings):
@@ -237,6 +413,16 @@ def _items_last(centre: RanksLike, core_dims: CoreDims) -> tuple[RanksLike, tupl
         items = _dim_items(item_dim, own_items(centre))
         centre = in_item_order(centre, items, "the centre")
     return centre, (item_dim,)
+
+
+def _without_dims(
+    value: TensorLike | None, last: Sequence[str] = ()
+) -> tuple[TensorLike | None, tuple[str, ...]]:
+    """A parameter's values and its dims, which end in ``last``. A plain one has only those."""
+    if isinstance(value, xr.DataArray | XTensorVariable):
+        ordered = value.transpose(..., *last)
+        return ordered.values, tuple(map(str, ordered.dims))
+    return value, tuple(last)
 
 
 def _dim_items(item_dim: str, met: Items | None = None) -> Items | None:

@@ -102,6 +102,14 @@ class ScoreArguments:
         return tensors
 
 
+def refuse_mean_ranks(data: object) -> None:
+    if isinstance(data, MeanRanks):
+        raise RankingError(
+            "Mean ranks do not give a score model's likelihood. Pass the assessors' own answers, "
+            "or use Mallows."
+        )
+
+
 def add_score_variable(
     name: str,
     arguments: ScoreArguments,
@@ -115,11 +123,7 @@ def add_score_variable(
     of_data = named_items(observed) or own_items(observed)
     items = first_names(model_items(dims, score, observed), inherited_items(score, of_data))
     data, items = read_observed(observed, items)
-    if isinstance(data, MeanRanks):
-        raise RankingError(
-            "Mean ranks do not give a score model's likelihood. Pass the assessors' own answers, "
-            "or use Mallows."
-        )
+    refuse_mean_ranks(data)
     ordered = arguments.in_item_order(items)
     if isinstance(data, Rankings):
         rv = observe(name, ordered, data.observations, dims=dims, pymc_kwargs=pymc_kwargs)

@@ -9,16 +9,26 @@ import pymc as pm
 import xarray as xr
 from pytensor.graph import Variable
 from pytensor.graph.traversal import ancestors
+from pytensor.tensor.subtensor import AdvancedSubtensor
 
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.observations import Observations
-from pymc_mallows.distributions.ops.tensors import uncast
+from pymc_mallows.distributions.arguments.item_names import picks_items, tagged_items
+from pymc_mallows.distributions.ops.tensors import uncast, unpadded
 from pymc_mallows.distributions.ranking import known_observations
+from pymc_mallows.distributions.rvs.scores import ScoreRV
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family, Parameter, Values
-from pymc_mallows.families.mixture import WEIGHTS
+from pymc_mallows.families.mixture import WEIGHTS, Mixture
+from pymc_mallows.families.scores.base import SCORE
 from pymc_mallows.models.model_draws import FunctionOfDraws, free_parents, in_model_order
-from pymc_mallows.summaries.draws import evenly_spread, holds_rankings, with_items_last
+from pymc_mallows.summaries.draws import (
+    DEFAULT_CONSENSUS,
+    SAMPLE_DIMS,
+    evenly_spread,
+    holds_rankings,
+    with_items_last,
+)
 from pymc_mallows.summaries.fit import Draws, Fit, parameter_by_item
 
 
@@ -47,10 +57,27 @@ class ModelFit(Fit):
     def has_family(self) -> bool:
         return hasattr(self._op, "family") and self.observed.ndim == 2 and not self.has_mean_ranks
 
+    @property
+    def has_scores(self) -> bool:
+        return self.has_family and isinstance(self._op, ScoreRV)
+
     @functools.cached_property
     def family(self) -> Family:
+        """A score family's probabilities are given which duels were drawn, as Mallows' are."""
         self._check_has_family()
-        return self._op.family
+        if not self.has_scores:
+            return self._op.family
+        component = dataclasses.replace(self._op.component, draws=False)
+        return Mixture(component) if self._op.is_mixture else component
+
+    @property
+    def stored_scores(self) -> str | None:
+        """The variable of the draws that holds the scores of all assessors, or of each group."""
+        score = unpadded(self._parameters[SCORE.name])
+        is_by_group = isinstance(score.owner_op, AdvancedSubtensor) and not picks_items(score)
+        if is_by_group and score.name not in self.draws:
+            score = unpadded(score.owner.inputs[0])
+        return score.name if score.name in self.draws else None
 
     @functools.cached_property
     def consensus_names(self) -> list[str]:
@@ -121,6 +148,24 @@ class ModelFit(Fit):
             return None
         return float(self.values(slice(None), np.arange(1))[parameter.name].mean())
 
+    def consensus(self, var_name: str | None = None) -> xr.DataArray:
+        """Under a score model it is by default the order of the scores."""
+        if not self.has_scores:
+            return super().consensus(var_name)
+        if var_name not in (None, self.name):
+            return self._with_item_names(super().consensus(var_name))
+        if self.stored_scores is not None:
+            return self._with_item_names(super().consensus(self.stored_scores))
+        if len(self._first_draw[SCORE.name]) == 1:
+            return self._order_of_shared_scores()
+        if DEFAULT_CONSENSUS in self.draws or SCORE.name in self.draws:
+            return self._with_item_names(super().consensus())
+        raise RankingError(
+            f"The scores of {self.name!r} differ between assessors, so they have no one order. "
+            "Pass var_name= a variable that holds the scores to rank, such as the intercepts, or "
+            "a pm.Deterministic of the scores at some covariates."
+        )
+
     def consensus_rows(self, name: str) -> np.ndarray | None:
         """It passes the variable's own positions through the model, in place of ranks."""
         names = [rv.name for rv in self._function.parents]
@@ -157,11 +202,28 @@ class ModelFit(Fit):
         items = self._item_labels or range(1, observations.n_items + 1)
         return dataclasses.replace(observations, items=tuple(items), assessors=pd.Index(assessors))
 
+    def _order_of_shared_scores(self) -> xr.DataArray:
+        function = FunctionOfDraws(self.model, [self._parameters[SCORE.name]])
+        [score] = function.at_all_draws(function.inputs(self.ordered_draws), self.n_draws)
+        coords = {dim: self.draws[dim].values for dim in SAMPLE_DIMS}
+        if self.is_mixture:
+            coords["cluster"] = self.clusters.to_numpy()
+        coords["item"] = self.items.to_numpy()
+        ranks = self._op.component.consensus({SCORE.name: score})
+        shape = tuple(map(len, coords.values()))
+        return xr.DataArray(ranks.reshape(shape), coords, tuple(coords), name=self.name)
+
+    def _with_item_names(self, ranks: xr.DataArray) -> xr.DataArray:
+        """Scores without dims have the order of the names that they met in the data."""
+        names = tagged_items(self.model[ranks.name]) if ranks.name in self.model else None
+        is_numbered = ranks.indexes["item"].equals(pd.RangeIndex(1, len(names or ()) + 1))
+        return ranks.assign_coords(item=list(names)) if names and is_numbered else ranks
+
     def _check_has_family(self) -> None:
         if not self.has_family:
             raise RankingError(
-                "This needs a Mallows or MallowsMixture variable with complete or incomplete "
-                f"answers, a row for each assessor. {self.name!r} is not one."
+                "This needs a Mallows, PlackettLuce or Thurstone variable, or one of their "
+                f"mixtures, with a row of answers for each assessor. {self.name!r} is not one."
             )
 
     def _was_fitted_to(self, data: Rankings) -> bool:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pymc as pm
+import pymc.dims as pmd
 import pytensor
 import pytensor.tensor as pt
 import pytest
@@ -11,6 +12,7 @@ from scipy import special, stats
 from scipy.optimize import approx_fprime
 
 import pymc_mallows as pmm
+import pymc_mallows.dims as pmmd
 from pymc_mallows import RankingError, Rankings
 from pymc_mallows.distributions.counted import observe_counted_scores
 from pymc_mallows.distributions.ops.equal_rows import equal_rows
@@ -221,6 +223,63 @@ def test_draws_follow_davidsons_model(n_rates):
     assert total_and_gradient(model, -point)[0] == -np.inf
 
 
+def test_thurstones_duels_and_a_triple_are_normal_probabilities():
+    pairs = Rankings.from_pairs([(1, 1, 2), (1, 3, 1)], items=[1, 2, 3])
+    data = Rankings.concat([pairs, Rankings.from_ranks([[2, 3, 1]])])
+    with pm.Model() as model:
+        pmm.Thurstone("R", pm.Flat("score", shape=3), pm.Flat("spread", shape=3), observed=data)
+
+    def expected(point):
+        contrasts = np.array([[1, -1, 0], [-1, 0, 1]])
+        mean = contrasts @ point[:3]
+        covariance = contrasts * point[3:] ** 2 @ contrasts.T
+        both = stats.multivariate_normal.logcdf(mean, cov=covariance, abseps=1e-12, releps=1e-12)
+        return both + stats.norm.logcdf(mean / np.sqrt(np.diag(covariance))).sum()
+
+    point = np.array([0.8, -0.3, 0.2, 1.0, 0.6, 1.5])
+    total, gradient = total_and_gradient(model, point)
+    assert total == pytest.approx(expected(point), abs=1e-4)
+    assert gradient == pytest.approx(approx_fprime(point, expected, 1e-6), abs=1e-3)
+    assert total_and_gradient(model, -point)[0] == -np.inf
+
+
+def test_thurstones_draws_follow_its_logp():
+    law = pmm.Thurstone.dist({"a": 0.5, "b": 0, "c": -0.5}, spread={"c": 3, "a": 0.5, "b": 1})
+    same = pmm.Thurstone.dist([0.5, 0, -0.5], spread=[0.5, 1, 3], size=4000)
+    probabilities = np.exp(pm.logp(law, all_rankings(3)[:, None]).eval()[:, 0])
+    counts = (pm.draw(same, random_seed=1)[:, None] == all_rankings(3)).all(axis=-1).sum(axis=0)
+    assert probabilities.sum() == pytest.approx(1, abs=1e-4)
+    assert stats.chisquare(counts, 4000 * probabilities / probabilities.sum()).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("name", ["PlackettLuce", "Thurstone", "PlackettLuceMixture"])
+def test_the_dims_versions_have_the_same_density(name):
+    data = some_of_every_kind()
+    coords = data.coords | {"item": data.items[::-1], "cluster": range(3)}
+    spread = np.linspace(0.5, 2, len(data))
+    with pm.Model(coords=coords) as plain:
+        score = pm.Flat("score", dims=("item", "cluster")).T
+        params = {
+            "PlackettLuce": [score[0]],
+            "Thurstone": [score[0], spread[:, None]],
+            "PlackettLuceMixture": [[0.5, 0.3, 0.2], score],
+        }
+        getattr(pmm, name)("R", *params[name], observed=data, dims=("assessor", "item"))
+    with pm.Model(coords=coords) as with_dims:
+        score = pmd.Flat("score", dims=("item", "cluster"))
+        params = {
+            "PlackettLuce": [score.isel(cluster=0)],
+            "Thurstone": [score.isel(cluster=0), pmd.as_xtensor(spread, dims=("assessor",))],
+            "PlackettLuceMixture": [[0.5, 0.3, 0.2], score],
+        }
+        core_dims = ("cluster", "item") if "Mixture" in name else "item"
+        getattr(pmmd, name)("R", *params[name], core_dims=core_dims, observed=data)
+    for found, expected in zip(
+        total_and_gradient(with_dims, SCORES), total_and_gradient(plain, SCORES), strict=True
+    ):
+        assert found == pytest.approx(expected)
+
+
 @pytest.mark.parametrize("is_mixture", [False, True])
 def test_the_counted_form_has_the_same_sum(is_mixture):
     data = EVERY_OUTCOME["top-3"]().select(np.arange(40) % 7)
@@ -281,6 +340,8 @@ TWO_ROWS = [[1, 2, 3], [2, 1, 3]]
 REFUSALS = {
     "must be finite": lambda: pmm.PlackettLuce.dist([0, np.nan]),
     "2 or more items": lambda: pmm.PlackettLuce.dist(1.0),
+    "above 0, not 0": lambda: pmm.Thurstone.dist([0, 1], spread=[1, 0]),
+    "spread has 2": lambda: pmm.Thurstone.dist(SCORE, spread=[1, 1]),
     "between 0 and 1": lambda: pmm.PlackettLuce.dist([0, 1], draw_rate=1),
     "score has 5 items": lambda: pmm.PlackettLuce("R", SCORE, observed=TWO_ROWS),
     "batch shape": lambda: pmm.PlackettLuce("R", np.zeros((3, 3)), observed=TWO_ROWS),

@@ -39,14 +39,15 @@ def inherited_items(value: object, names: Items | None) -> Items | None:
 
 
 def remember_score_items(value: object, items: Items | None) -> None:
-    """Tag the random variables that have an axis for the items, so that later data match them."""
+    """Tag the variables that have an axis for the items, so that later data match them."""
     if items is None or not isinstance(value, Variable):
         return
     if inherited_items(value, items) not in (None, items):  # its parts keep an order of their own
         return
     model = pm.modelcontext(None)
+    stored = {*model.free_RVs, *model.deterministics}
     for part in _parts(model, value):
-        is_untagged = part in model.free_RVs and tagged_items(part) is None
+        is_untagged = part in stored and tagged_items(part) is None
         if is_untagged and len(items) in current_shape(part):
             tag_items(part, items)
 

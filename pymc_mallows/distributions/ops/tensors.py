@@ -8,7 +8,9 @@ from pytensor.graph import Constant, Variable
 from pytensor.graph.traversal import graph_inputs
 from pytensor.scalar import Cast
 from pytensor.tensor import TensorLike, TensorVariable
+from pytensor.tensor.elemwise import DimShuffle
 from pytensor.tensor.shape import SpecifyShape
+from pytensor.xtensor.basic import TensorFromXTensor, XTensorFromTensor
 
 from pymc_mallows.errors import RankingError
 
@@ -48,6 +50,17 @@ def fixed_value(tensor: TensorVariable) -> np.ndarray | None:
     if all(isinstance(x, Constant) for x in graph_inputs([tensor])):
         return tensor.eval(mode="FAST_COMPILE")
     return None
+
+
+def unpadded(tensor: Variable) -> Variable:
+    """What a parameter was before it got leading axes of length 1, a static shape, or dims."""
+    while tensor.name is None:
+        op = tensor.owner_op
+        is_padded = isinstance(op, DimShuffle) and op.is_left_expand_dims
+        if not (is_padded or isinstance(op, SpecifyShape | TensorFromXTensor | XTensorFromTensor)):
+            break
+        tensor = tensor.owner.inputs[0]
+    return tensor
 
 
 def uncast(value: TensorVariable) -> TensorVariable:

@@ -8,6 +8,7 @@ import xarray as xr
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mixture import WEIGHTS
+from pymc_mallows.families.scores.base import SCORE
 from pymc_mallows.models.alignment.matching import Labelled, match_clusters
 from pymc_mallows.models.alignment.relabelling import computed_variables, relabel_draws, relabel_fit
 from pymc_mallows.models.alignment.rules import Permute, Rule
@@ -18,7 +19,14 @@ from pymc_mallows.models.alignment.without_model import (
     rules_by_dims,
 )
 from pymc_mallows.models.model_draws import in_model_order
-from pymc_mallows.summaries.draws import BAGGED, POSTERIOR, SAMPLE_DIMS, evenly_spread
+from pymc_mallows.summaries.draws import (
+    BAGGED,
+    POSTERIOR,
+    evenly_spread,
+    holds_rankings,
+    is_order_of,
+    with_items_last,
+)
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, cluster_ranks
 
@@ -50,7 +58,7 @@ def align_clusters(
         By default that of the context. It is needed unless the fit holds just the consensuses,
         one set of weights, the precisions, ``mistake`` and the ``others``.
     var_name : str, optional
-        The consensuses, of shape (cluster, item). By default ``rho``.
+        The consensuses or the scores, of shape (cluster, item). By default ``rho`` or ``score``.
     others : list of str, optional
         Variables that have a value for each cluster along their last axis or the clusters' dim.
         Without the model, their values follow their clusters unchecked.
@@ -83,26 +91,27 @@ def align_clusters(
     """
     if not isinstance(idata, xr.DataTree) or "posterior" not in (*idata.children, idata.name):
         raise RankingError("Expected the result of fit or pm.sample, with posterior draws.")
-    law = SampledLaw(idata, var_name, POSTERIOR)
+    model = find_model(idata, model)
+    law = SampledLaw(idata, var_name or _scores_of_mixture(idata, model), POSTERIOR)
     name = law.var_name
     draws = law.variables
     dim = cluster_ranks(law).dims[2]
     stated_kinds = _stated_kinds(draws[name], draws.sizes[dim], kinds)
     others = [others] if isinstance(others, str) else list(others or ())
     rules = rules_by_dims(draws, dim, others)
-    model = find_model(idata, model)
     if model is None:
         is_ready_made = law.fit.is_self_contained
         rules = plain_mixture_rules(draws, name, rules, others, is_ready_made=is_ready_made)
         true_kinds = stated_kinds
     else:
-        _check_is_free(name, model)
+        if holds_rankings(_telling(draws, name)):  # scores may be a deterministic
+            _check_is_free(name, model)
         draws = in_model_order(draws, model, model.free_RVs)
         symmetry = find_symmetry(model, draws, name, stated_kinds)
         rules |= symmetry.rules
         true_kinds = symmetry.kinds
 
-    ranks = draws[name].transpose(*SAMPLE_DIMS, dim, ...).values
+    ranks = _by_item(draws, name)
     scalars = _cluster_scalars(draws, rules, model)
     order = match_clusters(ranks, list(map(_log_if_positive, scalars)), true_kinds)
     aligned_ranks = np.take_along_axis(ranks, order[..., None], axis=2)
@@ -126,15 +135,35 @@ def _align_bags(
     bagged = law.variables
     rules = {name: rule for name, rule in rules.items() if name in bagged}
     order = match_clusters(
-        law.rho.values,
+        _by_item(bagged, law.var_name),
         list(map(_log_if_positive, _cluster_scalars(bagged, rules, model))),
         kinds,
         like=Labelled(
-            ranks=law.fit.consensus(law.var_name).values,
+            ranks=_by_item(posterior, law.var_name),
             scalars=list(map(_log_if_positive, _cluster_scalars(posterior, rules, model))),
         ),
     )
     return relabel_draws(bagged, order, rules, model)
+
+
+def _scores_of_mixture(idata: xr.DataTree, model: pm.Model | None) -> str | None:
+    """The variable that holds the scores of the model's one mixture of score models."""
+    fits = [] if model is None else choose_observed(idata, model, None)
+    names = {fit.stored_scores for fit in fits if fit.has_scores and fit.is_mixture}
+    return names.pop() if len(names) == 1 else None
+
+
+def _telling(draws: xr.Dataset, name: str) -> xr.DataArray:
+    """The consensus, or the scores behind it, which tell apart clusters that share an order."""
+    has_scores = SCORE.name in draws and is_order_of(draws[name], draws[SCORE.name])
+    return draws[SCORE.name if has_scores else name]
+
+
+def _by_item(draws: xr.Dataset, name: str) -> np.ndarray:
+    """The (chain, draw, cluster, item) ranks or scores. Only differences of scores matter."""
+    variable = _telling(draws, name)
+    values = with_items_last(variable).values
+    return values if holds_rankings(variable) else values - values.mean(axis=-1, keepdims=True)
 
 
 def _check_is_free(name: str, model: pm.Model) -> None:
