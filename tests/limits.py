@@ -75,7 +75,8 @@ def cases(folder):
         "model items": (lambda: pmm.fit(shuffled(2, 1001)), "1,000"),
         "prior items": (lambda: pmm.ConsensusPrior(in_order(1001), n0=1), "1,000"),
         "ulam": (lambda: pmm.fit(shuffled(2, 65), distance="ulam"), "64"),
-        "data items": (lambda: pmm.Rankings.from_ranks(shuffled(2, 5001)), "5,000"),
+        "data items": (lambda: pmm.Rankings.from_ranks(shuffled(2, 32_001)), "32,000"),
+        "square table": (lambda: top_lists(2, 5001, 3).pairwise_wins(), "5,000"),
         "assessors": (
             lambda: pmm.Rankings.from_ranks(few, counts=[1, 10**12]),
             "1,000,000,000,000",

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from pymc_mallows.data.item_blocks import Blocks
-from pymc_mallows.data.limits import check_pairs
+from pymc_mallows.data.limits import check_pairs, is_sparse
+from pymc_mallows.data.listed_bounds import ListedBounds
 from pymc_mallows.data.ragged import owners, ranges, starts_of, take_lists
 from pymc_mallows.numerics.distinct import Distinct, distinct_lists, distinct_rows
 
@@ -29,6 +30,9 @@ class Answers:
     pairwise comparison  1 to n for every item, every pair as stated, and a block for each draw
     ===================  =======================================================================
 
+    The subclass `ListedAnswers` makes ``low`` and ``high`` only on demand. Code that must suit very
+    many items uses ``listed``, ``n_answers`` and ``n_items`` in their place.
+
     Parameters
     ----------
     low, high : (m, n) int16
@@ -37,6 +41,8 @@ class Answers:
     pair_start : (m + 1,) int64
     blocks : Blocks, optional
     """
+
+    is_listed = False
 
     def __init__(
         self,
@@ -48,6 +54,7 @@ class Answers:
     ) -> None:
         self.low = low
         self.high = high
+        self.n_answers, self.n_items = low.shape
         self.stated_pairs = pairs
         self.stated_start = pair_start
         self.blocks = Blocks.none(len(low)) if blocks is None else blocks
@@ -63,25 +70,30 @@ class Answers:
         ranks = np.ascontiguousarray(ranks, dtype=np.int16)
         return cls.bounded(ranks, ranks)
 
-    @classmethod
+    @staticmethod
     def unbounded(
-        cls, n_items: int, pairs: np.ndarray, pair_start: np.ndarray, blocks: Blocks
+        n_items: int, pairs: np.ndarray, pair_start: np.ndarray, blocks: Blocks
     ) -> "Answers":
-        """Answers that allow every item every rank. The bounds take no memory until ``select``."""
-        shape = (len(pair_start) - 1, n_items)
-        low = np.broadcast_to(np.int16(1), shape)
-        high = np.broadcast_to(np.int16(n_items), shape)
-        return cls(low, high, pairs, pair_start, blocks)
+        """Answers that allow every item every rank."""
+        listed = ListedBounds.none(len(pair_start) - 1, n_items)
+        return ListedAnswers(listed, pairs, pair_start, blocks)
 
-    @classmethod
-    def concat(cls, sets: Sequence["Answers"]) -> "Answers":
-        return cls(
-            low=np.concatenate([each.low for each in sets]),
-            high=np.concatenate([each.high for each in sets]),
-            pairs=np.concatenate([each.stated_pairs for each in sets]),
-            pair_start=starts_of(np.concatenate([each.stated_counts for each in sets])),
-            blocks=Blocks.concat([each.blocks for each in sets]),
-        )
+    @staticmethod
+    def concat(sets: Sequence["Answers"]) -> "Answers":
+        pairs = np.concatenate([each.stated_pairs for each in sets])
+        pair_start = starts_of(np.concatenate([each.stated_counts for each in sets]))
+        blocks = Blocks.concat([each.blocks for each in sets])
+        if _are_best_listed(sets):
+            listed = ListedBounds.concat([each.listed for each in sets])
+            return ListedAnswers(listed, pairs, pair_start, blocks)
+        low = np.concatenate([each.low for each in sets])
+        high = np.concatenate([each.high for each in sets])
+        return Answers(low, high, pairs, pair_start, blocks)
+
+    @cached_property
+    def listed(self) -> ListedBounds:
+        """The bounds as lists."""
+        return ListedBounds.from_tables(self.low, self.high)
 
     @cached_property
     def pairs(self) -> np.ndarray:
@@ -106,7 +118,7 @@ class Answers:
     @property
     def is_from_complete_ranks(self) -> bool:
         """Whether both bounds are one array, as ``complete`` makes them. It needs no search."""
-        return self.low is self.high
+        return not self.is_listed and self.low is self.high
 
     @property
     def pair_counts(self) -> np.ndarray:
@@ -147,27 +159,66 @@ class Answers:
     def select(self, rows: np.ndarray) -> "Answers":
         """The answers with these indices."""
         stated = take_lists(self.stated_start, rows)
-        return Answers(
-            low=self.low[rows],
-            high=self.high[rows],
-            pairs=self.stated_pairs[stated.positions],
-            pair_start=stated.start,
-            blocks=self.blocks.select(rows),
-        )
+        pairs = self.stated_pairs[stated.positions]
+        blocks = self.blocks.select(rows)
+        if self.is_listed:
+            return ListedAnswers(self.listed.select(rows), pairs, stated.start, blocks)
+        return Answers(self.low[rows], self.high[rows], pairs, stated.start, blocks)
 
     def with_blocks(self, blocks: Blocks) -> "Answers":
+        if self.is_listed:
+            return ListedAnswers(self.listed, self.stated_pairs, self.stated_start, blocks)
         return Answers(self.low, self.high, self.stated_pairs, self.stated_start, blocks)
 
     def reorder(self, order: np.ndarray) -> "Answers":
         """The same answers, with the item that had the index ``order[i]`` at index i."""
         new_index = np.argsort(order).astype(np.int16)
-        return Answers(
-            low=self.low.take(order, axis=1),
-            high=self.high.take(order, axis=1),
-            pairs=new_index[self.stated_pairs],
-            pair_start=self.stated_start,
-            blocks=self.blocks._replace(item=new_index[self.blocks.item]),
-        )
+        pairs = new_index[self.stated_pairs]
+        blocks = self.blocks._replace(item=new_index[self.blocks.item])
+        if self.is_listed:
+            listed = self.listed._replace(item=new_index[self.listed.item])
+            return ListedAnswers(listed, pairs, self.stated_start, blocks)
+        low = self.low.take(order, axis=1)
+        high = self.high.take(order, axis=1)
+        return Answers(low, high, pairs, self.stated_start, blocks)
+
+
+class ListedAnswers(Answers):
+    """Answers whose bounds are held as lists. Tables of them that are too large are refused."""
+
+    is_listed = True
+
+    def __init__(
+        self, listed: ListedBounds, pairs: np.ndarray, pair_start: np.ndarray, blocks: Blocks
+    ) -> None:
+        self.listed = listed
+        self.n_answers = len(listed.rest_low)
+        self.n_items = listed.n_items
+        self.stated_pairs = pairs
+        self.stated_start = pair_start
+        self.blocks = blocks
+
+    @cached_property
+    def low(self) -> np.ndarray:  # type: ignore[override]
+        return self.listed.low_table()
+
+    @cached_property
+    def high(self) -> np.ndarray:  # type: ignore[override]
+        return self.listed.high_table()
+
+
+def _are_best_listed(sets: Sequence[Answers]) -> bool:
+    """Whether the answers of several sets together are better held as lists than as tables."""
+    if all(each.is_listed for each in sets):
+        return True
+    n_answers = sum(each.n_answers for each in sets)
+    if not is_sparse(n_answers, sets[0].n_items, n_entries=0):
+        return False
+    n_entries = sum(
+        each.listed.item.size if each.is_listed else np.count_nonzero(each.high < each.n_items)
+        for each in sets
+    )
+    return is_sparse(n_answers, sets[0].n_items, int(n_entries))
 
 
 def is_complete(answers: Answers) -> np.ndarray:
@@ -196,10 +247,9 @@ def distinct_comparisons(answers: Answers) -> Distinct:
 
 def distinct_answers(answers: Answers, groups: np.ndarray) -> Distinct:
     """Answers in different ``groups`` count as different. The order of their pairs does not."""
-    keys = [
-        groups,
-        distinct_rows(answers.low).inverse,
-        distinct_rows(answers.high).inverse,
-        distinct_comparisons(answers).inverse,
-    ]
+    if answers.is_listed:
+        by_bounds = answers.listed.keys()
+    else:
+        by_bounds = [distinct_rows(answers.low).inverse, distinct_rows(answers.high).inverse]
+    keys = [groups, *by_bounds, distinct_comparisons(answers).inverse]
     return distinct_rows(np.column_stack(keys))

@@ -8,10 +8,10 @@ from pymc_mallows.data.building import from_matrix
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label, listed
-from pymc_mallows.data.limits import check_size
-from pymc_mallows.data.orderings import code_items
+from pymc_mallows.data.orderings import Placings, code_items
 from pymc_mallows.data.pairs import code_comparisons, refuse_cycles
 from pymc_mallows.data.parts import Parts
+from pymc_mallows.data.placeholders import AllItems
 from pymc_mallows.data.ragged import owners
 from pymc_mallows.data.role_tables import Roles, as_role_table, weights_by_row
 from pymc_mallows.data.rows import group_assessors, name_row, per_assessor, take_column
@@ -31,13 +31,19 @@ _ROLES = Roles(
 
 
 def from_best_worst(
-    table: TableLike, items: ItemNames | None, weights: Weights | None, allow_cycles: bool
+    table: TableLike,
+    items: ItemNames | None,
+    n_items: int | None,
+    weights: Weights | None,
+    allow_cycles: bool,
 ) -> Parts:
     """See ``Rankings.from_best_worst``."""
     frame, weights = take_column(as_role_table(table, _ROLES), weights, "weights")
     rows = frame.index
     owner, assessors = group_assessors(frame["assessor"])
-    item, labels = code_items(frame["item"].to_numpy(), items, rows, row=np.arange(len(rows)))
+    cells = frame["item"].to_numpy()
+    item, all_items = code_items(cells, items, n_items, rows, row=np.arange(len(rows)))
+    labels = all_items.items
     _refuse_blanks(item, "item", rows)
     value = _check_values(frame["value"], item, labels)
     block = _number_blocks(frame, owner)
@@ -58,7 +64,7 @@ def from_best_worst(
         row_weights = check_weights(weights_by_row(weights, frame), rows, chosen.counts[owner] > 0)
         own_weights = weight_of_each_assessor(row_weights, owner, rows)[kept]
 
-    parts = _parts_of_blocks(chosen.select(kept), labels, assessors[kept], allow_cycles)
+    parts = _parts_of_blocks(chosen.select(kept), all_items, assessors[kept], allow_cycles)
     return parts._replace(covariates=covariates.iloc[kept], notes=notes, weights=own_weights)
 
 
@@ -71,25 +77,29 @@ def values_of(blocks: Blocks) -> np.ndarray:
 
 
 def _parts_of_blocks(
-    blocks: Blocks, items: tuple[Label, ...], assessors: pd.Index, allow_cycles: bool
+    blocks: Blocks, all_items: AllItems, assessors: pd.Index, allow_cycles: bool
 ) -> Parts:
     """Where everyone has one block, that may be a row of ranks, which more can be done with."""
+    items = all_items.items
     n_items = len(items)
     if (blocks.counts == 1).all():
         if len(blocks.tie_starts()) - 1 == len(blocks.item):  # as with three items shown
-            check_size(len(assessors), n_items)
-            return from_matrix(blocks.place_table(n_items), items, assessors, None, "unseen")
+            placings = Placings(row=blocks.entry_answers(), item=blocks.item, rank=blocks.place)
+            ranks = placings.to_ranks(assessors, items)
+            return from_matrix(ranks, all_items, assessors, None, "unseen")
         if (blocks.sizes == n_items).all():  # the items in between are blank cells
             chosen = blocks._replace(place=blocks.place * (values_of(blocks) != SHOWN))
             ranks = chosen.place_table(n_items)
-            return from_matrix(ranks, items, assessors, None, "missing")
+            return from_matrix(ranks, all_items, assessors, None, "missing")
     no_pairs = np.empty((0, 2), np.int16)
     coded = code_comparisons(
         Answers.unbounded(n_items, no_pairs, np.zeros(len(assessors) + 1, np.int64), blocks)
     )
     if not allow_cycles:
         refuse_cycles(coded, items, assessors, "choices")
-    return Parts(items=items, **coded._asdict(), assessors=assessors, covariates=None, notes={})
+    return Parts(
+        **all_items._asdict(), **coded._asdict(), assessors=assessors, covariates=None, notes={}
+    )
 
 
 def _refuse_blanks(codes: np.ndarray, role: str, rows: pd.Index) -> None:

@@ -1,5 +1,6 @@
 """From a table of ranks or of orderings to the parts of a ``Rankings``."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -8,14 +9,11 @@ import pandas as pd
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.items import Label, check_items, item_indices
 from pymc_mallows.data.limits import MAX_COUNTED
-from pymc_mallows.data.orderings import Placings, code_items, ordering_cells
+from pymc_mallows.data.orderings import Placings, RankCells, code_items, ordering_cells
 from pymc_mallows.data.parts import Parts, merge_equal_answers
-from pymc_mallows.data.rank_answers import (
-    answers_from_ranks,
-    check_unranked,
-    close_gaps,
-    closes_gaps,
-)
+from pymc_mallows.data.placeholders import AllItems, with_placeholders
+from pymc_mallows.data.rank_answers import check_unranked, closes_gaps, read_table
+from pymc_mallows.data.rank_lists import RankLists, read_lists
 from pymc_mallows.data.ranks import as_table, is_labelled, rank_matrix
 from pymc_mallows.data.rows import NO_ROWS, as_pandas, check_counts, name_row, take_column
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
@@ -35,6 +33,7 @@ class ItemColumns(NamedTuple):
 def from_ranks(
     table: TableLike,
     items: ItemNames | None,
+    n_items: int | None,
     counts: Counts | None,
     weights: Weights | None,
     unranked: str | None,
@@ -43,9 +42,10 @@ def from_ranks(
     frame, counts = take_column(as_table(table), counts, "counts")
     frame, weights = take_column(frame, weights, "weights")
     columns = split_columns(frame, items)
+    all_items = with_placeholders(columns.items, n_items)
     return from_matrix(
-        rank_matrix(columns.cells, columns.items),
-        columns.items,
+        rank_matrix(columns.cells, columns.items, len(all_items.items)),
+        all_items,
         frame.index,
         counts,
         unranked,
@@ -71,6 +71,7 @@ def split_columns(frame: pd.DataFrame, items: ItemNames | None) -> ItemColumns:
 def from_orderings(
     orderings: TableLike,
     items: ItemNames | None,
+    n_items: int | None,
     counts: Counts | None,
     weights: Weights | None,
     unranked: str | None,
@@ -85,16 +86,16 @@ def from_orderings(
     cells = ordering_cells(orderings)
     if len(cells.label) == 0:
         raise RankingError(NO_ROWS)
-    item, labels = code_items(cells.label, items, cells.row_names, cells.row)
+    item, all_items = code_items(cells.label, items, n_items, cells.row_names, cells.row)
     is_stated = item != BLANK_CODE
     placings = Placings(row=cells.row[is_stated], item=item[is_stated], rank=cells.rank[is_stated])
-    ranks = placings.to_ranks(cells.row_names, labels, has_gaps=closes_gaps(unranked))
-    return from_matrix(ranks, labels, cells.row_names, counts, unranked, weights=weights)
+    ranks = placings.to_ranks(cells.row_names, all_items.items, has_gaps=closes_gaps(unranked))
+    return from_matrix(ranks, all_items, cells.row_names, counts, unranked, weights=weights)
 
 
 def from_matrix(
-    ranks: np.ndarray,
-    items: tuple[Label, ...],
+    ranks: RankCells,
+    all_items: AllItems,
     rows: pd.Index,
     counts: Counts | None,
     unranked: str | None,
@@ -108,8 +109,8 @@ def from_matrix(
 
     Parameters
     ----------
-    ranks : (row, item) int16
-        From 1 to n, with 0 for a blank.
+    ranks : (row, item) int16, or RankLists
+        From 1 to n, with 0 for a blank. A table need not have columns for the placeholders.
     rows
         The rows' labels, which name them in messages and become the assessors' labels.
     counts, unranked, weights
@@ -125,8 +126,11 @@ def from_matrix(
     row_counts = (
         np.ones(len(rows), int) if counts is None else check_counts(counts, rows, MAX_COUNTED)
     )
-    distinct = distinct_rows(ranks)
-    is_blank = np.einsum("ai->a", ranks, dtype=np.int32) == 0  # quicker than sum on short rows
+    items = all_items.items
+    if isinstance(ranks, np.ndarray) and ranks.shape[1] < len(items):
+        ranks = Placings.from_ranks(ranks).to_ranks(rows, items)
+    distinct = ranks.distinct() if isinstance(ranks, RankLists) else distinct_rows(ranks)
+    is_blank = is_blank_row(ranks)
     noted_rows = {"blank answers left out": is_blank} | (noted_rows or {})
     notes = {note: int(row_counts[mask].sum()) for note, mask in noted_rows.items()}
 
@@ -148,28 +152,29 @@ def from_matrix(
         n_skipped_last = np.zeros(len(distinct.first))
     else:
         n_skipped_last = np.bincount(distinct.inverse, np.where(skipped_last[kept], row_counts, 0))
-    distinct_ranks = ranks.take(distinct.first, axis=0)
     distinct_counts = np.bincount(distinct.inverse, row_counts).astype(np.int64)
-    has_gap = np.zeros(len(distinct_ranks), bool)
-    if closes_gaps(unranked):
-        distinct_ranks, has_gap = close_gaps(distinct_ranks)
-    notes["answers whose ranks were closed up"] = int(distinct_counts[has_gap].sum())
-    answers, kinds, filled_in = answers_from_ranks(
-        distinct_ranks,
+    if isinstance(ranks, RankLists):
+        read_distinct = functools.partial(read_lists, ranks.select(distinct.first))
+    else:
+        read_distinct = functools.partial(read_table, ranks.take(distinct.first, axis=0))
+    read = read_distinct(
         items,
         counts=distinct_counts,
         n_skipped_last=n_skipped_last,
         unranked=unranked,
         name_answer=lambda answer: name_row(rows, distinct.first[answer]),
     )
-    notes |= filled_in
+    notes |= read.notes(distinct_counts)
 
+    answers = read.answers
+    kinds = read.kinds
     answer_index = distinct.inverse
-    if has_gap.any() or not answers.is_from_complete_ranks:  # different rows can say the same thing
+    # Different rows can say the same thing.
+    if read.has_gap.any() or not answers.is_from_complete_ranks:
         answers, kinds, merged_index = merge_equal_answers(answers, kinds)
         answer_index = merged_index[answer_index]
     parts = Parts(
-        items=items,
+        **all_items._asdict(),
         answers=answers,
         kinds=kinds,
         answer_index=answer_index,
@@ -181,6 +186,12 @@ def from_matrix(
     if row_counts.max() == 1:
         return parts
     return parts._replace(repeats=row_counts, assessors=None)  # a label would stand for several
+
+
+def is_blank_row(ranks: RankCells) -> np.ndarray:
+    if isinstance(ranks, RankLists):
+        return ranks.sizes == 0
+    return np.einsum("ai->a", ranks, dtype=np.int32) == 0  # quicker than sum on short rows
 
 
 def _among(distinct: Distinct, kept: np.ndarray) -> Distinct:

@@ -30,8 +30,6 @@ class _ClosureScratch(NamedTuple):
     next_defeat: np.ndarray  # (pair,): the next pair with the same loser
     queue: np.ndarray  # (item,): the compared items in the order of their visits
     below: np.ndarray  # (item, word): the set of the item and all those below it
-    n_above: np.ndarray  # (item,): how many others are above it
-    n_below: np.ndarray  # (item,): how many others are below it
 
 
 @kernel
@@ -40,46 +38,69 @@ def close_pairs(
     pair_start: np.ndarray,
     weights: np.ndarray,
     wins: np.ndarray,
-    ranks: np.ndarray,
+    scratch: _ClosureScratch,
 ) -> None:
-    """Follow the pairs of each answer, which must have no cycle.
-
-    Adds the answer's weight to ``wins[a, b]`` where it puts a above b, and writes into ``ranks``
-    (answer, item) the ranks that it fixes.
-    """
+    """Add each answer's weight to ``wins[a, b]`` where it puts a above b. None may have a cycle."""
     n_items = len(wins)
-    most_pairs = 0
     for answer in range(len(weights)):
-        most_pairs = max(most_pairs, pair_start[answer + 1] - pair_start[answer])
-    n_words = (n_items + _WORD_BITS - 1) // _WORD_BITS
-    scratch = _ClosureScratch(
+        own_pairs = pairs[pair_start[answer] : pair_start[answer + 1]]
+        _list_defeats(own_pairs, n_items, scratch)
+        n_compared = _find_items_below(own_pairs, n_items, scratch)
+        for position in range(n_compared):
+            item = scratch.queue[position]
+            for earlier in range(position):
+                other = scratch.queue[earlier]
+                wins[item, other] += _is_below(other, item, scratch) * weights[answer]
+
+
+@kernel
+def count_nodes_around(
+    edges: np.ndarray,
+    pair_start: np.ndarray,
+    node_start: np.ndarray,
+    n_above: np.ndarray,
+    n_below: np.ndarray,
+    scratch: _ClosureScratch,
+) -> None:
+    """Count the nodes above and below each node of a ``PairGraph`` without cycles."""
+    for answer in range(len(pair_start) - 1):
+        first = node_start[answer]
+        n_nodes = node_start[answer + 1] - first
+        own_pairs = edges[pair_start[answer] : pair_start[answer + 1]] - first
+        _list_defeats(own_pairs, n_nodes, scratch)
+        n_compared = _find_items_below(own_pairs, n_nodes, scratch)
+        for position in range(n_compared):
+            item = scratch.queue[position]
+            for earlier in range(position):
+                other = scratch.queue[earlier]
+                is_below = _is_below(other, item, scratch)
+                n_below[first + item] += is_below
+                n_above[first + other] += is_below
+
+
+@jitable
+def _n_words(n_items: int) -> int:
+    return (n_items + _WORD_BITS - 1) // _WORD_BITS
+
+
+def new_scratch(n_items: int, most_pairs: int) -> _ClosureScratch:
+    """For answers with up to so many items and pairs."""
+    return _ClosureScratch(
         n_unvisited_losers=np.zeros(n_items, np.int64),
         n_defeats=np.zeros(n_items, np.int64),
         first_defeat=np.zeros(n_items, np.int64),
         next_defeat=np.zeros(most_pairs, np.int64),
         queue=np.zeros(n_items, np.int64),
-        below=np.zeros((n_items, n_words), np.int64),
-        n_above=np.zeros(n_items, np.int64),
-        n_below=np.zeros(n_items, np.int64),
+        below=np.zeros((n_items, _n_words(n_items)), np.int64),
     )
-    for answer in range(len(weights)):
-        own_pairs = pairs[pair_start[answer] : pair_start[answer + 1]]
-        _list_defeats(own_pairs, scratch)
-        n_compared = _find_items_below(own_pairs, scratch)
-        _add_wins(n_compared, weights[answer], wins, scratch)
-        for item in range(n_items):
-            if scratch.n_above[item] + scratch.n_below[item] == n_items - 1:
-                ranks[answer, item] = scratch.n_above[item] + 1
 
 
 @jitable
-def _list_defeats(pairs: np.ndarray, scratch: _ClosureScratch) -> None:
+def _list_defeats(pairs: np.ndarray, n_items: int, scratch: _ClosureScratch) -> None:
     """Forget the last answer, and link the pairs that each item lost."""
-    for item in range(len(scratch.queue)):
+    for item in range(n_items):
         scratch.n_unvisited_losers[item] = 0
         scratch.n_defeats[item] = 0
-        scratch.n_above[item] = 0
-        scratch.n_below[item] = 0
     for pair in range(len(pairs)):
         winner = pairs[pair, 0]
         loser = pairs[pair, 1]
@@ -87,18 +108,18 @@ def _list_defeats(pairs: np.ndarray, scratch: _ClosureScratch) -> None:
         scratch.n_defeats[loser] += 1
         scratch.next_defeat[pair] = scratch.first_defeat[loser]
         scratch.first_defeat[loser] = pair
-        for word in range(scratch.below.shape[1]):
+        for word in range(_n_words(n_items)):
             scratch.below[winner, word] = 0
             scratch.below[loser, word] = 0
 
 
 @jitable
-def _find_items_below(pairs: np.ndarray, scratch: _ClosureScratch) -> int:
+def _find_items_below(pairs: np.ndarray, n_items: int, scratch: _ClosureScratch) -> int:
     """Fill ``queue`` and ``below`` for the items that are in some pair, and count those."""
     queue = scratch.queue
     below = scratch.below
     n_queued = 0
-    for item in range(len(queue)):
+    for item in range(n_items):
         if scratch.n_unvisited_losers[item] == 0 and scratch.n_defeats[item] > 0:
             queue[n_queued] = item
             n_queued += 1
@@ -111,7 +132,7 @@ def _find_items_below(pairs: np.ndarray, scratch: _ClosureScratch) -> int:
         pair = scratch.first_defeat[item]
         for _ in range(scratch.n_defeats[item]):
             winner = pairs[pair, 0]
-            for word in range(below.shape[1]):
+            for word in range(_n_words(n_items)):
                 below[winner, word] |= below[item, word]
             scratch.n_unvisited_losers[winner] -= 1
             if scratch.n_unvisited_losers[winner] == 0:
@@ -122,14 +143,6 @@ def _find_items_below(pairs: np.ndarray, scratch: _ClosureScratch) -> int:
 
 
 @jitable
-def _add_wins(n_compared: int, weight: float, wins: np.ndarray, scratch: _ClosureScratch) -> None:
-    """Add the weight for each item over each one below it, and count both sides."""
-    for position in range(n_compared):
-        item = scratch.queue[position]
-        for earlier in range(position):
-            other = scratch.queue[earlier]
-            # The bit is added as a number, since a branch on it could not be predicted.
-            bit = (scratch.below[item, other >> _WORD_SHIFT] >> (other & _BIT_MASK)) & 1
-            wins[item, other] += bit * weight
-            scratch.n_below[item] += bit
-            scratch.n_above[other] += bit
+def _is_below(other: int, item: int, scratch: _ClosureScratch) -> int:
+    """1 or 0. It is added as a number, since a branch on it could not be predicted."""
+    return (scratch.below[item, other >> _WORD_SHIFT] >> (other & _BIT_MASK)) & 1

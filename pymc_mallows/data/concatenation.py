@@ -10,6 +10,7 @@ from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.limits import MAX_COUNTED, check_size
 from pymc_mallows.data.parts import Parts, merge_equal_answers
+from pymc_mallows.data.placeholders import fill_placeholders
 from pymc_mallows.data.repeats import times_repeats
 from pymc_mallows.data.rows import is_numbered
 from pymc_mallows.data.weights import effective_weights
@@ -19,7 +20,8 @@ _RESCALED = "weighted data sets, each rescaled to its effective size when joined
 
 
 def concatenate(sets: Sequence[Parts]) -> Parts:
-    """Join the parts of some ``Rankings`` that have the same items in the same order."""
+    """Join the parts of some ``Rankings``. Their items are matched by name."""
+    sets = _with_the_same_items(sets)
     check_size(n_rows=sum(len(each.answer_index) for each in sets))
     merged = merge_equal_answers(
         Answers.concat([each.answers for each in sets]),
@@ -47,6 +49,8 @@ def concatenate(sets: Sequence[Parts]) -> Parts:
         )
     return Parts(
         items=sets[0].items,
+        placeholders=sets[0].placeholders,
+        assumes_items=all(each.assumes_items for each in sets),
         answers=merged.answers,
         kinds=merged.kinds,
         answer_index=answer_index,
@@ -56,6 +60,24 @@ def concatenate(sets: Sequence[Parts]) -> Parts:
         weights=_concatenate_weights(sets),
         repeats=repeats,
     )
+
+
+def _with_the_same_items(sets: Sequence[Parts]) -> list[Parts]:
+    items = sets[0].items
+    if any(each.placeholders for each in sets):
+        filled = fill_placeholders([each.all_items for each in sets])
+        items = filled.common.items
+        sets = [
+            each._replace(items=own, placeholders=filled.common.placeholders)
+            for each, own in zip(sets, filled.by_set, strict=True)
+        ]
+    try:
+        return [each.reordered(items) for each in sets]
+    except RankingError as error:
+        raise RankingError(
+            f"{error} If the sets list different items, read each with all of them in items=, or "
+            "with their number in n_items=."
+        ) from None
 
 
 def _concatenate_repeats(sets: Sequence[Parts]) -> np.ndarray | None:

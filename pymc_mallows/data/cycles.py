@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.pair_graph import pair_graph
 from pymc_mallows.numerics.blocks import blocks
 
 if TYPE_CHECKING:
@@ -16,14 +17,14 @@ if TYPE_CHECKING:
 
 def has_cycle(answers: Answers) -> np.ndarray:
     """Whether the pairs of each answer form a cycle."""
-    n_answers, n_items = answers.low.shape
-    is_cyclic = np.zeros(n_answers, bool)
-    for block in blocks(n_answers, n_items):
-        # One graph, in which each answer has its own copy of the items.
-        some = answers.select(np.arange(block.start, min(block.stop, n_answers)))
-        owner = some.pair_owners()
-        edges = some.pairs + n_items * owner[:, None]
-        is_cyclic[block.start + owner[_is_on_a_cycle(edges, n_nodes=some.low.size)]] = True
+    is_cyclic = np.zeros(answers.n_answers, bool)
+    rows = np.flatnonzero((answers.pair_counts > 1) & ~answers.is_one_block)
+    if not rows.size:
+        return is_cyclic
+    for block in blocks(len(rows), int(answers.pair_counts[rows].mean())):
+        graph = pair_graph(answers.select(rows[block]))
+        on_a_cycle = graph.edges[_is_on_a_cycle(graph.edges, n_nodes=len(graph.item)), 0]
+        is_cyclic[rows[block][graph.answer[on_a_cycle]]] = True
     return is_cyclic
 
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.ragged import owners, ranges, run_starts, starts_of, take_lists
 from pymc_mallows.numerics.distinct import Distinct, distinct_lists
 
@@ -135,6 +136,7 @@ class Blocks(NamedTuple):
 
     def place_table(self, n_items: int) -> np.ndarray:
         """(answer, item) places, with 0 for an item in no block. For answers of one block."""
+        check_size(len(self.counts), n_items)
         places = np.zeros((len(self.counts), n_items), np.int16)
         places[self.entry_answers(), self.item] = self.place
         return places

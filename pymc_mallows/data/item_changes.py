@@ -85,8 +85,7 @@ def change_items(parts: Parts, change: ItemChange) -> Parts:
     for note, per_answer in noted.items():
         notes[note] = notes.get(note, 0) + int(counts @ per_answer)
     kept = parts.take_rows(np.flatnonzero(projected.is_kept[parts.answer_index]))
-    return kept._replace(
-        items=check_items(change.names),
+    return kept.with_items(check_items(change.names))._replace(
         answers=projected.coded.answers,
         kinds=projected.coded.kinds,
         answer_index=projected.coded.answer_index[kept.answer_index],

@@ -2,7 +2,8 @@
 
 from pymc_mallows.errors import RankingError
 
-MAX_ITEMS = 5_000
+MAX_ITEMS = 32_000  # items and ranks are int16
+MAX_TABULATED_ITEMS = 5_000  # in a table with a row and a column for each item
 MAX_ASSESSORS = 20_000_000
 MAX_COUNTED = 1_000_000_000_000  # assessors in the counts, who take no memory of their own
 MAX_CELLS = 250_000_000
@@ -11,6 +12,10 @@ MAX_FILLINGS = 5_040  # of the blank cells of one answer, under a score model
 MAX_COLUMNS = 20_000
 MAX_WORKBOOK_CELLS = 20_000_000
 MAX_FILE_BYTES = 1_000_000_000
+
+# A table with more cells than this, and than this many for each entry, gives way to lists.
+_MOST_CELLS_OF_ANY_TABLE = 2**20
+_MOST_CELLS_PER_ENTRY = 16
 
 
 def check_size(n_rows: int = 0, n_items: int = 0) -> None:
@@ -23,9 +28,25 @@ def check_size(n_rows: int = 0, n_items: int = 0) -> None:
     check_listable(n_rows)
     if n_rows * n_items > MAX_CELLS:
         raise RankingError(
-            f"{n_rows:,} answers about {n_items:,} items pass the limit of {MAX_CELLS:,} cells. "
-            "Use a sample of the answers, or MeanRanks if they are complete."
+            f"This needs a table of {n_rows:,} answers by {n_items:,} items, past the limit of "
+            f"{MAX_CELLS:,} cells. Use a sample of the answers, or MeanRanks if they are complete. "
+            'Lists, subsets and pairs can be described, and fitted with family="plackett-luce", '
+            "without such a table."
         )
+
+
+def check_square(n_items: int, what: str, way_out: str) -> None:
+    """Refuse a table with a row and a column for each of very many items."""
+    if n_items > MAX_TABULATED_ITEMS:
+        raise RankingError(
+            f"{what} needs a table of {n_items:,} by {n_items:,} items, and the limit for that is "
+            f"{MAX_TABULATED_ITEMS:,} items. {way_out}"
+        )
+
+
+def is_sparse(n_rows: int, n_items: int, n_entries: int) -> bool:
+    """Whether so few entries are better held as lists than in a (row, item) table."""
+    return n_rows * n_items > max(_MOST_CELLS_OF_ANY_TABLE, _MOST_CELLS_PER_ENTRY * n_entries)
 
 
 def is_listable(n_assessors: int, n_items: int) -> bool:

@@ -155,7 +155,10 @@ class Observations:
         """The same answers with other multiplicities, which need not be whole numbers."""
         multiplicities = np.asarray(pattern_multiplicities, float)
         changed = dataclasses.replace(self, pattern_multiplicities=multiplicities, row_weights=None)
-        vars(changed)["_fixed_ranks"] = self._fixed_ranks  # each bag would compute them again
+        if not self.answers.is_listed:  # each bag would compute them again
+            vars(changed)["_fixed_ranks"] = self._fixed_ranks
+        for name in vars(self).keys() & {"_fixed_ranks", "stated_orders"}:
+            vars(changed)[name] = vars(self)[name]
         return changed
 
     def given_by(self, assessors: np.ndarray) -> Self:

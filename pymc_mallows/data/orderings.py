@@ -9,10 +9,16 @@ import pandas as pd
 from pymc_mallows.data.choices import MEANINGS_OF_UNRANKED, ChoiceNeeded
 from pymc_mallows.data.codes import BLANK_CODE
 from pymc_mallows.data.items import Label, as_label, check_items, listed, suggest
-from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.limits import check_size, is_sparse
+from pymc_mallows.data.placeholders import AllItems, with_placeholders
+from pymc_mallows.data.ragged import owners
+from pymc_mallows.data.rank_lists import RankLists
 from pymc_mallows.data.rows import as_pandas, name_row
 from pymc_mallows.data.types import ItemNames
 from pymc_mallows.errors import RankingError
+
+type RankCells = np.ndarray | RankLists
+"""A (row, item) table of ranks with 0 for a blank, or lists of its other cells."""
 
 
 class OrderingCells(NamedTuple):
@@ -31,18 +37,32 @@ class Placings(NamedTuple):
     item: np.ndarray  # indices into the items
     rank: np.ndarray
 
-    def to_ranks(
-        self, rows: pd.Index, items: Sequence[Label], has_gaps: bool = False
-    ) -> np.ndarray:
-        """The (row, item) table, with 0 for a blank.
+    @classmethod
+    def from_ranks(cls, ranks: RankCells) -> "Placings":
+        """The inverse of `to_ranks`."""
+        if isinstance(ranks, RankLists):
+            return cls(row=owners(ranks.start), item=ranks.item, rank=ranks.rank)
+        row, item = np.nonzero(ranks)
+        return cls(row=row, item=item, rank=ranks[row, item])
+
+    def to_ranks(self, rows: pd.Index, items: Sequence[Label], has_gaps: bool = False) -> RankCells:
+        """The table, or lists if it would be large and mostly blank.
 
         If it ``has_gaps``, which are closed later, a rank may pass the number of items.
         """
         n_items = len(items)
-        check_size(len(rows), n_items)
-        ranks = np.zeros((len(rows), n_items), np.int16)
-        ranks[self.row, self.item] = np.minimum(self.rank, np.iinfo(np.int16).max)
-        if np.count_nonzero(ranks) < len(self.row):
+        rank = np.minimum(self.rank, np.iinfo(np.int16).max)
+        ranks: RankCells
+        if is_sparse(len(rows), n_items, len(self.row)):
+            check_size(n_rows=len(rows))
+            ranks = RankLists.from_entries(self.row, self.item, rank, len(rows), n_items)
+            has_repeats = ranks.has_repeats()
+        else:
+            check_size(len(rows), n_items)
+            ranks = np.zeros((len(rows), n_items), np.int16)
+            ranks[self.row, self.item] = rank
+            has_repeats = bool(np.count_nonzero(ranks) < len(self.row))
+        if has_repeats:
             entry = pd.Index(self.row * n_items + self.item).duplicated().argmax()
             raise RankingError(
                 f"For {name_row(rows, self.row[entry])}, item {items[self.item[entry]]!r} is "
@@ -55,14 +75,14 @@ class Placings(NamedTuple):
                 f"For {name_row(rows, self.row[entry])}, item {items[self.item[entry]]!r} is in "
                 f"place {self.rank[entry]}, but there are only {n_items} items.",
                 MEANINGS_OF_UNRANKED,
-                advice="Name the items that nobody ranked with items=.",
+                advice="Name the items that nobody ranked with items=, or count them in n_items=.",
             )
         return ranks
 
 
 def code_items(
-    cells: np.ndarray, items: ItemNames | None, rows: pd.Index, row: np.ndarray
-) -> tuple[np.ndarray, tuple[Label, ...]]:
+    cells: np.ndarray, items: ItemNames | None, n_items: int | None, rows: pd.Index, row: np.ndarray
+) -> tuple[np.ndarray, AllItems]:
     """Each cell as an index into the items or as ``BLANK_CODE``, and the items.
 
     Without ``items``, numbers are put in order and names come as they first occur. ``row`` holds
@@ -74,6 +94,7 @@ def code_items(
         raise RankingError(f"Items must be names or whole numbers ({error}).") from None
     check_size(n_items=len(values) - 1)  # one of them may be a blank
     labels = [as_label(value) for value in values]
+    are_stated = items is not None
     items = check_items(_items_found(labels) if items is None else items)
 
     index_of = {str(item): index for index, item in enumerate(items)}
@@ -85,7 +106,8 @@ def code_items(
                 f"In {where}, {listed([label])} is not one of the items. {suggest(label, items)}"
             )
     item_of_code = [index_of[str(label)] for label in labels]
-    return np.array([*item_of_code, BLANK_CODE])[codes], items
+    all_items = with_placeholders(items, n_items, are_stated)
+    return np.array([*item_of_code, BLANK_CODE])[codes], all_items
 
 
 def _items_found(labels: Sequence[Label]) -> list[Label]:

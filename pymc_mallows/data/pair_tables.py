@@ -31,6 +31,7 @@ _ROLES = Roles(
 def from_pairs(
     table: TableLike,
     items: ItemNames | None,
+    n_items: int | None,
     counts: Counts | None,
     weights: Weights | None,
     allow_cycles: bool,
@@ -49,7 +50,8 @@ def from_pairs(
         raise RankingError(NO_ROWS)
 
     cells = frame[["winner", "loser"]].to_numpy().ravel()
-    codes, labels = code_items(cells, items, frame.index, row=np.arange(len(cells)) // 2)
+    codes, all_items = code_items(cells, items, n_items, frame.index, np.arange(len(cells)) // 2)
+    labels = all_items.items
     pairs = codes.reshape(-1, 2)
     owner, assessors = group_assessors(frame["assessor"])
     _check_pairs(pairs, labels, frame.index)
@@ -60,7 +62,7 @@ def from_pairs(
         refuse_cycles(coded, labels, assessors, "pairs")
     covariates, notes = per_assessor(frame.drop(columns=list(_ROLES.names), errors="ignore"), owner)
     return Parts(
-        items=labels,
+        **all_items._asdict(),
         answers=coded.answers,
         kinds=coded.kinds,
         answer_index=coded.answer_index,

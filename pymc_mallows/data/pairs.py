@@ -12,7 +12,8 @@ from pymc_mallows.data.cycles import has_cycle, shortest_cycle
 from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.kinds import KINDS_WITH_CYCLES, Kind
-from pymc_mallows.data.limits import check_size
+from pymc_mallows.data.orderings import Placings
+from pymc_mallows.data.pair_graph import pair_graph
 from pymc_mallows.data.parts import CodedAnswers
 from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.rows import name_row
@@ -22,11 +23,13 @@ from pymc_mallows.numerics.blocks import blocks
 _CLOSURE_STEPS_PER_CALL = 2**28
 
 
-class TransitiveClosure(NamedTuple):
-    """What follows from the pairs of some answers."""
+class Sides(NamedTuple):
+    """For each item in an answer's pairs, how many others the pairs put above it and below it."""
 
-    wins: np.ndarray  # (item, item): the total weight of the answers that put one above the other
-    ranks: np.ndarray  # (answer, item): the rank where the pairs fix it, and 0 elsewhere
+    answer: np.ndarray
+    item: np.ndarray
+    n_above: np.ndarray
+    n_below: np.ndarray
 
 
 def gather_pairs(
@@ -50,14 +53,14 @@ def gather_pairs(
 def code_comparisons(given: Answers) -> CodedAnswers:
     """The distinct ones among answers that are made of pairs and draws, or of best-worst blocks."""
     distinct = distinct_comparisons(given)
-    check_size(len(distinct.first), given.low.shape[1])
     answers = given.select(distinct.first)
     is_cyclic = has_cycle(answers)
     pairwise = np.where(is_cyclic, Kind.PAIRWISE_WITH_A_CYCLE, Kind.PAIRWISE)
     best_worst = np.where(is_cyclic, Kind.BEST_WORST_WITH_A_CYCLE, Kind.BEST_WORST)
     kinds = np.where(is_best_worst(answers, pairwise), best_worst, pairwise).astype(np.int8)
     # Their bounds stay 1 to n even so, because under the model with mistakes any pair can be wrong.
-    kinds[ranks_fixed_by_pairs(answers, kinds).all(axis=1)] = Kind.COMPLETE
+    n_fixed = np.bincount(ranks_fixed_by_pairs(answers, kinds).row, minlength=answers.n_answers)
+    kinds[n_fixed == answers.n_items] = Kind.COMPLETE
     return CodedAnswers(answers=answers, kinds=kinds, answer_index=distinct.inverse)
 
 
@@ -85,25 +88,47 @@ def refuse_cycles(
         )
 
 
-def ranks_fixed_by_pairs(answers: Answers, kinds: np.ndarray) -> np.ndarray:
-    """(answer, item) ranks, 0 unless the item is known to be above or below every other."""
-    compares_all = answers.is_compared().all(axis=1)
-    rows = np.flatnonzero(compares_all & ~np.isin(kinds, KINDS_WITH_CYCLES))
-    ranks = np.zeros(answers.low.shape, np.int16)
-    if rows.size:
-        no_weights = np.zeros(len(rows), np.int64)
-        ranks[rows] = transitive_closure(answers.select(rows), no_weights).ranks
-    return ranks
+def ranks_fixed_by_pairs(answers: Answers, kinds: np.ndarray) -> Placings:
+    """The ranks of the items that are known to be above or below every other."""
+    n_others = answers.n_items - 1
+    rows = np.flatnonzero((answers.pair_counts >= n_others) & ~np.isin(kinds, KINDS_WITH_CYCLES))
+    sides = count_sides(answers.select(rows))
+    is_fixed = sides.n_above + sides.n_below == n_others
+    return Placings(
+        row=rows[sides.answer[is_fixed]],
+        item=sides.item[is_fixed],
+        rank=sides.n_above[is_fixed] + 1,
+    )
 
 
-def transitive_closure(answers: Answers, weights: np.ndarray) -> TransitiveClosure:
-    """The weighted wins and the fixed ranks that follow from pairs without cycles."""
-    from pymc_mallows.data.closure import close_pairs  # Numba is slow to import
+def count_sides(answers: Answers) -> Sides:
+    """For answers without cycles."""
+    graph = pair_graph(answers)
+    n_above = np.zeros(len(graph.item), np.int64)
+    n_below = np.zeros(len(graph.item), np.int64)
+    if graph.item.size:
+        from pymc_mallows.data import closure  # Numba is slow to import
 
-    n_answers, n_items = answers.low.shape
+        n_nodes = np.bincount(graph.answer, minlength=answers.n_answers)
+        node_start = starts_of(n_nodes)
+        scratch = closure.new_scratch(int(n_nodes.max()), answers.pair_counts.max())
+        steps = int(np.square(n_nodes).mean())
+        for block in blocks(answers.n_answers, steps, cells=_CLOSURE_STEPS_PER_CALL):
+            own = slice(block.start, block.stop + 1)
+            closure.count_nodes_around(
+                graph.edges, answers.pair_start[own], node_start[own], n_above, n_below, scratch
+            )
+    return Sides(answer=graph.answer, item=graph.item, n_above=n_above, n_below=n_below)
+
+
+def wins_by_closure(answers: Answers, weights: np.ndarray) -> np.ndarray:
+    """(item, item): the total weight of the answers, without cycles, that put one above another."""
+    from pymc_mallows.data import closure  # Numba is slow to import
+
+    n_items = answers.n_items
     wins = np.zeros((n_items, n_items), np.result_type(weights, np.int64))
-    ranks = np.zeros((n_answers, n_items), np.int16)
-    for block in blocks(n_answers, n_items**2, cells=_CLOSURE_STEPS_PER_CALL):
+    scratch = closure.new_scratch(n_items, answers.pair_counts.max())
+    for block in blocks(answers.n_answers, n_items**2, cells=_CLOSURE_STEPS_PER_CALL):
         pair_start = answers.pair_start[block.start : block.stop + 1]
-        close_pairs(answers.pairs, pair_start, weights[block], wins, ranks[block])
-    return TransitiveClosure(wins=wins, ranks=ranks)
+        closure.close_pairs(answers.pairs, pair_start, weights[block], wins, scratch)
+    return wins

@@ -7,8 +7,9 @@ import pandas as pd
 
 from pymc_mallows.data.answers import Answers, distinct_answers
 from pymc_mallows.data.codes import count_codes
-from pymc_mallows.data.items import Label
+from pymc_mallows.data.items import Label, match_items
 from pymc_mallows.data.kinds import BEST_WORST_KINDS, KINDS_WITH_BLANKS, Kind
+from pymc_mallows.data.placeholders import AllItems
 from pymc_mallows.data.repeats import count_assessors, expand, expand_frame
 
 type Notes = dict[str, int]
@@ -31,10 +32,29 @@ class Parts(NamedTuple):
     weights: np.ndarray | None = None  # (row,): each assessor's survey weight, on the user's scale
     description: object | None = None  # of the table that was read; its ``str`` is one line
     repeats: np.ndarray | None = None  # (row,) int64, from 1
+    placeholders: frozenset[Label] = frozenset()  # as in ``AllItems``
+    assumes_items: bool = False
 
     @property
     def n_assessors(self) -> int:
         return count_assessors(len(self.answer_index), self.repeats)
+
+    @property
+    def all_items(self) -> AllItems:
+        return AllItems(self.items, self.placeholders, self.assumes_items)
+
+    def with_items(self, items: tuple[Label, ...]) -> "Parts":
+        """With other items. A placeholder stays one as long as it keeps its name."""
+        names = set(map(str, self.placeholders))
+        placeholders = frozenset(item for item in items if str(item) in names)
+        return self._replace(items=items, placeholders=placeholders)
+
+    def reordered(self, items: tuple[Label, ...]) -> "Parts":
+        """The same answers with the items in another order, matched by name."""
+        if items == self.items:
+            return self
+        answers = self.answers.reorder(match_items(self.items, items))
+        return self.with_items(items)._replace(answers=answers)
 
     def answer_counts(self) -> np.ndarray:
         """How many assessors gave each distinct answer."""

@@ -12,7 +12,8 @@ import pandas as pd
 
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.item_blocks import Blocks
-from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, Kind
+from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, TOP_K_KINDS, Kind
+from pymc_mallows.data.listed_bounds import ListedBounds
 from pymc_mallows.data.ragged import owners
 from pymc_mallows.data.rank_table import blank_cells
 from pymc_mallows.data.tallies import fixed_ranks
@@ -40,6 +41,24 @@ class Places(NamedTuple):
         return np.bincount(self.item, weights[self.answer] * values.astype(float), n_items)
 
 
+class PlacesOfTheRest(NamedTuple):
+    """Like `Places`, for the items that top lists leave out. The fields are for each answer."""
+
+    answer: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    middle: np.ndarray
+    out_of: np.ndarray
+    is_stated: np.ndarray
+    lists: ListedBounds
+
+    def total(self, weights: np.ndarray, values: np.ndarray, n_items: int) -> np.ndarray:
+        """The sum over all the answers, less that over those which list the item."""
+        weighted = weights[self.answer] * values.astype(float)
+        listed = np.bincount(self.lists.item, np.repeat(weighted, self.lists.sizes), n_items)
+        return (weighted.sum() - listed).clip(min=0)
+
+
 def describe(
     answers: Answers, kinds: np.ndarray, weights: np.ndarray, squares: np.ndarray
 ) -> pd.DataFrame:
@@ -47,7 +66,7 @@ def describe(
 
     ``squares`` holds the sum of the squared weights of each answer's assessors.
     """
-    n_items = answers.low.shape[1]
+    n_items = answers.n_items
     sums: defaultdict[str, np.ndarray] = defaultdict(lambda: np.zeros(n_items))
     for places in _all_places(answers, kinds):
         once = np.ones(1)
@@ -82,13 +101,15 @@ def place_shares(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np
     A tie is spread evenly over its places, and a blank counts nowhere. The table ends at the last
     place that any answer states.
     """
-    n_items = answers.low.shape[1]
+    n_items = answers.n_items
     width = n_items + 1
     steps = np.zeros(n_items * width)  # from one place to the next
     covered = np.zeros(n_items)
     n_places = 1
     for places in _all_places(answers, kinds):
         covered += places.total(weights, np.ones(1), n_items)
+        if isinstance(places, PlacesOfTheRest):
+            continue
         share = weights[places.answer] * places.is_stated / (places.high - places.low + 1)
         row_start = places.item.astype(np.int64) * width
         np.add.at(steps, (row_start + places.low - 1).ravel(), share.ravel())
@@ -105,7 +126,7 @@ def covered_sizes(answers: Answers, kinds: np.ndarray) -> list[int]:
     if answers.stated_counts[~covers_all].any():
         sizes.add(2)
     if covers_all.any():
-        sizes.add(answers.low.shape[1])
+        sizes.add(answers.n_items)
     return sorted(sizes - {1})
 
 
@@ -115,10 +136,14 @@ def _covers_all(answers: Answers, kinds: np.ndarray) -> np.ndarray:
     return answers.is_bounds_only | are_rankings
 
 
-def _all_places(answers: Answers, kinds: np.ndarray) -> Iterator[Places]:
+def _all_places(answers: Answers, kinds: np.ndarray) -> Iterator[Places | PlacesOfTheRest]:
     covers_all = _covers_all(answers, kinds)
-    rows = np.flatnonzero(covers_all)
-    for block in blocks(len(rows), answers.low.shape[1]):
+    is_listed_top = np.isin(kinds, TOP_K_KINDS) & answers.is_listed
+    rows = np.flatnonzero(is_listed_top)
+    if rows.size:
+        yield from _places_in_top_lists(answers.listed.select(rows), rows)
+    rows = np.flatnonzero(covers_all & ~is_listed_top)
+    for block in blocks(len(rows), answers.n_items):
         yield _places_among_all(answers.select(rows[block]), kinds[rows[block]], rows[block])
     rows = np.flatnonzero(~covers_all)
     if rows.size:
@@ -128,14 +153,14 @@ def _all_places(answers: Answers, kinds: np.ndarray) -> Iterator[Places]:
 
 
 def _places_among_all(answers: Answers, kinds: np.ndarray, rows: np.ndarray) -> Places:
-    n_items = answers.low.shape[1]
+    n_items = answers.n_items
     low = answers.low
     high = answers.high
     if not answers.is_bounds_only.all():
         fixed = fixed_ranks(answers, kinds)
         low = np.where(fixed > 0, fixed, low)
         high = np.where(fixed > 0, fixed, high)
-    middle = (low + high) / 2
+    middle = low / 2 + high / 2  # their sum could overflow
     is_blank = np.zeros(1, bool)
     if np.isin(kinds, KINDS_WITH_BLANKS).any():
         is_blank = blank_cells(low, high, kinds)
@@ -150,6 +175,30 @@ def _places_among_all(answers: Answers, kinds: np.ndarray, rows: np.ndarray) -> 
         middle=middle,
         out_of=np.full(1, n_items),
         is_stated=~is_blank,
+    )
+
+
+def _places_in_top_lists(
+    lists: ListedBounds, rows: np.ndarray
+) -> Iterator[Places | PlacesOfTheRest]:
+    out_of = np.full(1, lists.n_items)
+    yield Places(
+        answer=rows[lists.entry_answers()],
+        item=lists.item,
+        low=lists.low,
+        high=lists.high,
+        middle=lists.low / 2 + lists.high / 2,
+        out_of=out_of,
+        is_stated=np.ones(1, bool),
+    )
+    yield PlacesOfTheRest(
+        answer=rows,
+        low=lists.rest_low,
+        high=out_of,
+        middle=(lists.rest_low + out_of) / 2,
+        out_of=out_of,
+        is_stated=np.zeros(1, bool),
+        lists=lists,
     )
 
 

@@ -14,7 +14,7 @@ from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.pairs import code_comparisons
 from pymc_mallows.data.parts import CodedAnswers, merge_equal_answers
 from pymc_mallows.data.ragged import owners, starts_of
-from pymc_mallows.data.rank_answers import answers_from_ranks, tie_sizes
+from pymc_mallows.data.rank_answers import read_rows, tie_sizes
 from pymc_mallows.data.rank_table import blank_cells
 from pymc_mallows.data.ranks import ranks_of_keys
 from pymc_mallows.numerics.distinct import distinct_values
@@ -46,20 +46,22 @@ class _Comparisons(NamedTuple):
 
 
 def project(answers: Answers, kinds: np.ndarray, members: Members) -> Projected:
-    n_answers, n_items = answers.low.shape
+    n_answers = answers.n_answers
+    n_items = answers.n_items
     is_subset = kinds == Kind.RANKED_SUBSET
     bounded = np.flatnonzero(answers.is_bounds_only & ~is_subset)
     compared = np.flatnonzero(~answers.is_bounds_only & ~is_subset)
     subsets = np.flatnonzero(is_subset)
 
-    low = answers.low[bounded]
-    is_blank = blank_cells(low, answers.high[bounded], kinds[bounded])
-    is_loose = _loses_its_ranks(low, answers.high[bounded], is_blank, members)
+    bounds = answers.select(bounded)
+    low = bounds.low
+    is_blank = blank_cells(low, bounds.high, kinds[bounded])
+    is_loose = _loses_its_ranks(low, bounds.high, is_blank, members)
     loose_places = (low * ~is_blank)[is_loose]
     subset_places = answers.blocks.select(subsets).place_table(n_items)
     comparisons = _comparisons(answers.select(compared), members)
     pieces = [
-        _from_ranks(bounded[~is_loose], _close_up(low, is_blank, members)[~is_loose], "below"),
+        _from_ranks(bounded[~is_loose], _close_up(low, is_blank, members)[~is_loose], "missing"),
         _from_ranks(bounded[is_loose], _subset_ranks(loose_places, members), "unseen"),
         _from_ranks(subsets, _subset_ranks(subset_places, members), "unseen"),
         _from_comparisons(compared, comparisons.answers),
@@ -120,14 +122,7 @@ def _close_up(low: np.ndarray, is_blank: np.ndarray, members: Members) -> np.nda
 
 def _from_ranks(rows: np.ndarray, ranks: np.ndarray, unranked: str) -> _Piece:
     is_kept = ranks.any(axis=1)
-    read = answers_from_ranks(
-        ranks[is_kept],
-        range(ranks.shape[1]),
-        counts=np.ones(is_kept.sum(), np.int64),
-        n_skipped_last=np.zeros(is_kept.sum()),
-        unranked=unranked,
-        name_answer=str,
-    )
+    read = read_rows(ranks[is_kept], unranked, name_answer=str)
     return _Piece(rows[is_kept], read.answers, read.kinds)
 
 
@@ -140,7 +135,8 @@ def _from_comparisons(rows: np.ndarray, answers: Answers) -> _Piece:
 
 def _comparisons(answers: Answers, members: Members) -> _Comparisons:
     """A pair or draw needs two different items. A best-worst block needs a choice."""
-    n_answers, n_items = answers.low.shape
+    n_answers = answers.n_answers
+    n_items = answers.n_items
     is_kept = np.zeros(n_items, bool)
     new_item = np.zeros(n_items, np.int16)
     for item, group in enumerate(members):

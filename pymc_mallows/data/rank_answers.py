@@ -24,12 +24,32 @@ RARE_SHARE = 0.05
 _MISSING = Choice({"unranked": "missing"}, "if blanks are lost ranks, and fill any gaps")
 
 
-class RankAnswers(NamedTuple):
-    """One answer for each row of a table of ranks."""
+class RankRows(NamedTuple):
+    """One answer for each row of a table of ranks, and what was done to the row."""
 
     answers: Answers
-    kinds: np.ndarray  # (answer,): a ``Kind``
-    notes: Notes  # on the assessors for whom a rank was filled in
+    kinds: np.ndarray  # (row,): a ``Kind``
+    is_short: np.ndarray  # (row,): whether it ranks only k < n items, as 1..k
+    is_filled_in: np.ndarray  # (row,): whether a blank had only one rank left to take
+    has_gap: np.ndarray  # (row,): whether its ranks were closed up
+
+    def notes(self, counts: np.ndarray) -> Notes:
+        """``counts`` holds the number of assessors of each row."""
+        noted = {
+            "answers whose ranks were closed up": self.has_gap,
+            "answers completed with their last item": self.is_filled_in & self.is_short,
+            "answers whose one blank took the rank left over": self.is_filled_in & ~self.is_short,
+        }
+        return {note: int(counts[mask].sum()) for note, mask in noted.items()}
+
+
+class Stating(NamedTuple):
+    """How much the rows state, and how many assessors stand behind them."""
+
+    n_stated: np.ndarray  # (row,): its number of ranks
+    times_ranked: np.ndarray  # (item,): by how many assessors
+    counts: np.ndarray  # (row,)
+    n_skipped_last: np.ndarray  # (row,)
 
 
 class _RankBounds(NamedTuple):
@@ -52,7 +72,7 @@ def closes_gaps(unranked: str | None) -> bool:
     return unranked in ("below", "unseen")
 
 
-def answers_from_ranks(
+def read_table(
     ranks: np.ndarray,
     items: Sequence[Label],
     *,
@@ -60,30 +80,37 @@ def answers_from_ranks(
     n_skipped_last: np.ndarray,
     unranked: str | None,
     name_answer: Callable[[int], str],
-) -> RankAnswers:
-    """Read each row as an answer. No row may be all blank.
+) -> RankRows:
+    """`read_rows` for all of the data. Short rows are refused unless their meaning is clear.
 
     ``counts`` holds the number of assessors of each row, of whom ``n_skipped_last`` said that they
-    skipped the last place. ``name_answer`` gives what a message calls a row.
+    skipped the last place.
+    """
+    read = read_rows(ranks, unranked, name_answer)
+    if unranked is None and read.is_short.any():
+        times_ranked = np.einsum("a,ai->i", counts, ranks > 0)
+        stating = Stating(np.count_nonzero(ranks, axis=1), times_ranked, counts, n_skipped_last)
+        check_unambiguous(read.is_short, stating, items, name_answer)
+    return read
+
+
+def read_rows(
+    ranks: np.ndarray, unranked: str | None, name_answer: Callable[[int], str]
+) -> RankRows:
+    """Read each row as an answer. No row may be all blank.
+
+    ``name_answer`` gives what a message calls a row.
     """
     n_rows, n_items = ranks.shape
+    no_rows = np.zeros(n_rows, bool)
+    has_gap = no_rows
+    if closes_gaps(unranked):
+        ranks, has_gap = close_gaps(ranks)
     if _are_complete(ranks):
         kinds = np.full(n_rows, Kind.COMPLETE, np.int8)
-        return RankAnswers(answers=Answers.complete(ranks), kinds=kinds, notes={})
+        return RankRows(Answers.complete(ranks), kinds, no_rows, no_rows, has_gap)
 
     low, high, is_short, _ = _checked_bounds(ranks, name_answer)
-    if unranked is None and is_short.any():
-        is_ambiguous = _is_ambiguous(ranks, is_short, counts, n_skipped_last)
-        if is_ambiguous.any():
-            has_gaps = ((ranks == 0).any(axis=1) & ~is_short).any()
-            raise ChoiceNeeded(
-                _ambiguity_fault(ranks, is_ambiguous, counts, items, name_answer),
-                [*MEANINGS_OF_UNRANKED, _MISSING] if has_gaps else MEANINGS_OF_UNRANKED,
-                advice="Say what that means: unranked='below' if the other items come lower (a "
-                "top-k list), or unranked='unseen' if only the ranked items were compared. If "
-                "ranks went missing from complete rankings, pass unranked='missing'.",
-            )
-
     kinds = _classify(ranks, low, high)
     subsets = None
     if unranked == "unseen" and is_short.any():
@@ -91,15 +118,27 @@ def answers_from_ranks(
         low[is_short] = 1
         high[is_short] = n_items
         kinds[is_short] = Kind.RANKED_SUBSET
-    answers = Answers.bounded(low, high, subsets)
     is_filled_in = ((ranks == 0) & (low == high)).any(axis=1)
-    notes = {
-        "answers completed with their last item": int(counts[is_filled_in & is_short].sum()),
-        "answers whose one blank took the rank left over": int(
-            counts[is_filled_in & ~is_short].sum()
-        ),
-    }
-    return RankAnswers(answers=answers, kinds=kinds, notes=notes)
+    return RankRows(Answers.bounded(low, high, subsets), kinds, is_short, is_filled_in, has_gap)
+
+
+def check_unambiguous(
+    is_short: np.ndarray,
+    stating: Stating,
+    items: Sequence[Label],
+    name_answer: Callable[[int], str],
+) -> None:
+    """Refuse rows that could be top-k lists as well as ranked subsets."""
+    is_ambiguous = _is_ambiguous(is_short, stating, len(items))
+    if is_ambiguous.any():
+        has_gaps = ((stating.n_stated < len(items)) & ~is_short).any()
+        raise ChoiceNeeded(
+            _ambiguity_fault(is_ambiguous, stating, items, name_answer),
+            [*MEANINGS_OF_UNRANKED, _MISSING] if has_gaps else MEANINGS_OF_UNRANKED,
+            advice="Say what that means: unranked='below' if the other items come lower (a "
+            "top-k list), or unranked='unseen' if only the ranked items were compared. If "
+            "ranks went missing from complete rankings, pass unranked='missing'.",
+        )
 
 
 def close_gaps(ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -194,39 +233,34 @@ def _tie_fault(row: np.ndarray, where: str) -> str:
     )
 
 
-def _is_ambiguous(
-    ranks: np.ndarray, is_short: np.ndarray, counts: np.ndarray, n_skipped_last: np.ndarray
-) -> np.ndarray:
-    """Which rows could be top-k lists as well as ranked subsets.
-
-    That is every short row, except those that lack only the last item and either say that they
-    skipped its place or are rare.
-    """
-    lacks_only_last = is_short & (np.count_nonzero(ranks, axis=1) == ranks.shape[1] - 1)
+def _is_ambiguous(is_short: np.ndarray, stating: Stating, n_items: int) -> np.ndarray:
+    """Every short row is, except those that lack only the last item and either say that they
+    skipped its place or are rare."""
+    lacks_only_last = is_short & (stating.n_stated == n_items - 1)
     is_ambiguous = is_short & ~lacks_only_last
-    n_unexplained = np.where(lacks_only_last, counts - n_skipped_last, 0)
-    if n_unexplained.sum() >= RARE_SHARE * counts.sum():
+    n_unexplained = np.where(lacks_only_last, stating.counts - stating.n_skipped_last, 0)
+    if n_unexplained.sum() >= RARE_SHARE * stating.counts.sum():
         is_ambiguous |= n_unexplained > 0
     return is_ambiguous
 
 
 def _ambiguity_fault(
-    ranks: np.ndarray,
     is_ambiguous: np.ndarray,
-    counts: np.ndarray,
+    stating: Stating,
     items: Sequence[Label],
     name_answer: Callable[[int], str],
 ) -> str:
     row = int(is_ambiguous.argmax())
-    times_ranked = np.einsum("a,ai->i", counts, ranks > 0)
+    counts = stating.counts
+    times_ranked = stating.times_ranked
     fault = (
         f"{counts[is_ambiguous].sum():,} of {counts.sum():,} answers rank only some of the "
-        f"items, such as {name_answer(row)} with {np.count_nonzero(ranks[row])} of {len(items)}."
+        f"items, such as {name_answer(row)} with {stating.n_stated[row]} of {len(items)}."
     )
     # One stray name makes every other answer short.
     if times_ranked.min() >= RARE_SHARE * np.median(times_ranked):
         return fault
-    rarest = listed([items[times_ranked.argmin()]])
+    rarest = listed([items[int(times_ranked.argmin())]])
     return f"{fault} (The least ranked is {rarest}, in {times_ranked.min():,}. Is it an item?)"
 
 

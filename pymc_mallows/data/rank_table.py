@@ -1,4 +1,4 @@
-"""Answers written out as rows of ranks: the inverse of ``rank_answers.answers_from_ranks``."""
+"""Answers written out as rows of ranks: the inverse of ``rank_answers.read_rows``."""
 
 import numpy as np
 

@@ -23,21 +23,23 @@ from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.codes import narrow
 from pymc_mallows.data.concatenation import concatenate
 from pymc_mallows.data.covariates import attach_covariates
-from pymc_mallows.data.items import Label, check_items, check_storable, listed, match_items
+from pymc_mallows.data.items import Label, check_items, check_storable, listed
 from pymc_mallows.data.kinds import KINDS_WITH_CYCLES, Kind
-from pymc_mallows.data.limits import check_listable, check_size
+from pymc_mallows.data.limits import check_listable, check_size, check_square
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.parts import Notes, Parts
 from pymc_mallows.data.repeats import count_assessors, expand, expand_frame
 from pymc_mallows.data.rows import NO_ROWS, name_row
 from pymc_mallows.data.selection import select_assessors
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
+from pymc_mallows.data.win_totals import win_totals
 from pymc_mallows.errors import RankingError
 
 if TYPE_CHECKING:
     import xarray as xr
 
 _DECIMALS_OF_MEANS = 12  # or the rounding of weights would break ties, and hide unanimity
+_WITHOUT_A_SQUARE_TABLE = "Use .describe(), or .keep_items() for the items that matter."
 
 
 class Rankings:
@@ -88,6 +90,8 @@ class Rankings:
         weights: np.ndarray | None = None,
         description: object | None = None,
         repeats: np.ndarray | None = None,
+        placeholders: frozenset[Label] = frozenset(),
+        assumes_items: bool = False,
     ) -> None:
         check_storable(items)
         if weights is not None and not weights.any():
@@ -111,6 +115,8 @@ class Rankings:
             weights=weights,
             description=description,
             repeats=repeats,
+            placeholders=placeholders,
+            assumes_items=assumes_items,
         )
         vars(self).update(  # past __setattr__, which refuses
             items=parts.items,
@@ -128,6 +134,7 @@ class Rankings:
         table: TableLike,
         *,
         items: ItemNames | None = None,
+        n_items: int | None = None,
         counts: Counts | None = None,
         weights: Weights | None = None,
         unranked: str | None = None,
@@ -141,6 +148,9 @@ class Rankings:
         items : sequence of str or int, optional
             Names for an array's columns (by default 1..n). With a frame they pick columns by
             name, and the other columns become covariates.
+        n_items : int, optional
+            How many items there are in all, if some have no name. Those become
+            :attr:`placeholders`, which nobody ranked.
         counts : array_like or str, optional
             How many assessors gave each row, or the column that says so.
         weights : array_like or str, optional
@@ -158,7 +168,8 @@ class Rankings:
         >>> Rankings.from_ranks([[1, 2], [2, 1]], weights=[300, 100]).mean_ranks.tolist()
         [1.25, 1.75]
         """
-        return cls(**building.from_ranks(table, items, counts, weights, unranked)._asdict())
+        parts = building.from_ranks(table, items, n_items, counts, weights, unranked)
+        return cls(**parts._asdict())
 
     @classmethod
     def from_orderings(
@@ -166,6 +177,7 @@ class Rankings:
         orderings: TableLike,
         *,
         items: ItemNames | None = None,
+        n_items: int | None = None,
         counts: Counts | None = None,
         weights: Weights | None = None,
         unranked: str | None = None,
@@ -178,7 +190,7 @@ class Rankings:
             A list of item labels for each assessor. A set in a list is a tie.
         items : sequence of str or int, optional
             All the items. By default those that occur.
-        counts, weights, unranked
+        n_items, counts, weights, unranked
             As in :meth:`from_ranks`.
 
         Examples
@@ -186,7 +198,8 @@ class Rankings:
         >>> Rankings.from_orderings([["c", "a", "b"]], items=["a", "b", "c"]).to_numpy()
         array([[2, 3, 1]])
         """
-        return cls(**building.from_orderings(orderings, items, counts, weights, unranked)._asdict())
+        parts = building.from_orderings(orderings, items, n_items, counts, weights, unranked)
+        return cls(**parts._asdict())
 
     @classmethod
     def from_scores(
@@ -231,6 +244,7 @@ class Rankings:
         pairs: TableLike,
         *,
         items: ItemNames | None = None,
+        n_items: int | None = None,
         counts: Counts | None = None,
         weights: Weights | None = None,
         allow_cycles: bool = False,
@@ -244,6 +258,8 @@ class Rankings:
             True, neither of the two won.
         items : sequence of str or int, optional
             All the items. By default those that occur.
+        n_items : int, optional
+            As in :meth:`from_ranks`.
         counts : array_like or str, optional
             How many times the assessor stated each pair.
         weights : array_like or str, optional
@@ -257,7 +273,8 @@ class Rankings:
         >>> Rankings.from_pairs([(1, "a", "b"), (1, "b", "c")]).to_numpy()
         array([[1, 2, 3]])
         """
-        return cls(**pair_tables.from_pairs(pairs, items, counts, weights, allow_cycles)._asdict())
+        parts = pair_tables.from_pairs(pairs, items, n_items, counts, weights, allow_cycles)
+        return cls(**parts._asdict())
 
     @classmethod
     def from_best_worst(
@@ -265,6 +282,7 @@ class Rankings:
         table: TableLike,
         *,
         items: ItemNames | None = None,
+        n_items: int | None = None,
         weights: Weights | None = None,
         allow_cycles: bool = False,
     ) -> "Rankings":
@@ -276,7 +294,7 @@ class Rankings:
             The columns ``assessor``, ``block``, ``item`` and ``value``, with a row for each item
             shown. The value is 1 for the best, -1 for the worst and 0 for the others. A block may
             lack its best or its worst. Without ``block``, each assessor saw one block.
-        items, weights, allow_cycles
+        items, n_items, weights, allow_cycles
             As in :meth:`from_pairs`.
 
         Examples
@@ -286,7 +304,8 @@ class Rankings:
         >>> Rankings.from_best_worst(first + second).to_numpy()
         array([[2, 3, 4, 1]])
         """
-        return cls(**best_worst.from_best_worst(table, items, weights, allow_cycles)._asdict())
+        parts = best_worst.from_best_worst(table, items, n_items, weights, allow_cycles)
+        return cls(**parts._asdict())
 
     @classmethod
     def concat(cls, parts: Iterable["Rankings | TableLike"]) -> "Rankings":
@@ -294,6 +313,9 @@ class Rankings:
 
         Survey weights are compared only within a set. Each set counts for its
         :attr:`effective_size`, and the result's weights are on that scale.
+
+        Sets that were read with the same ``n_items`` may name different items. An item that only
+        one of them names takes the place of a placeholder in the others.
 
         Examples
         --------
@@ -306,8 +328,7 @@ class Rankings:
         sets = [as_rankings(part) for part in parts]
         if not sets:
             raise RankingError(NO_ROWS)
-        aligned = [each.reorder(sets[0].items)._parts for each in sets]
-        return cls(**concatenate(aligned)._asdict())
+        return cls(**concatenate([each._parts for each in sets])._asdict())
 
     @classmethod
     def from_dataset(cls, dataset: "xr.Dataset | xr.DataTree") -> "Rankings":
@@ -318,6 +339,22 @@ class Rankings:
     def n_items(self) -> int:
         """The number of items."""
         return len(self.items)
+
+    @property
+    def placeholders(self) -> tuple[Label, ...]:
+        """The items that ``n_items`` added. They are "unlisted 1" and so on, or -1 among numbers.
+
+        Examples
+        --------
+        >>> Rankings.from_orderings([["a", "b"]], n_items=4, unranked="below").placeholders
+        ('unlisted 1', 'unlisted 2')
+        """
+        return tuple(item for item in self.items if item in self._parts.placeholders)
+
+    @property
+    def assumes_items(self) -> bool:
+        """Whether the items are just those that occur, with no ``items`` or ``n_items`` given."""
+        return self._parts.assumes_items
 
     @property
     def n_assessors(self) -> int:
@@ -470,6 +507,7 @@ class Rankings:
 
         With survey weights these are totals of weights that add up to the :attr:`effective_size`.
         """
+        check_square(self.n_items, "rank_frequencies", _WITHOUT_A_SQUARE_TABLE)
         counts = tallies.count_ranks(self.distinct_ranks(), self.answer_weights)
         ranks = pd.RangeIndex(1, self.n_items + 1, name="rank")
         return pd.DataFrame(counts, self._labels("item"), ranks)
@@ -481,6 +519,7 @@ class Rankings:
         cycle counts only for the pairs that it states more often than their reverse.
         Survey weights count as in :meth:`rank_frequencies`.
         """
+        check_square(self.n_items, "Counting pairwise wins", _WITHOUT_A_SQUARE_TABLE)
         wins = tallies.count_wins(self.answers, self.answer_kinds, self.answer_weights)
         return pd.DataFrame(wins, self._labels("winner"), self._labels("loser"))
 
@@ -509,17 +548,17 @@ class Rankings:
         """
         squares = self.observations.pattern_squares if self.is_weighted else self.answer_counts
         table = places.describe(self.answers, self.answer_kinds, self.answer_weights, squares)
-        wins = self.pairwise_wins().rename_axis(index="item", columns="item")
-        win_share = wins.sum(axis=1) / (wins.sum(axis=1) + wins.sum(axis=0))
-        return table.set_axis(self._labels("item")).assign(win_share=win_share)
+        wins, losses = map(
+            pd.Series, win_totals(self.answers, self.answer_kinds, self.answer_weights)
+        )
+        return table.assign(win_share=wins / (wins + losses)).set_axis(self._labels("item"))
 
     def reorder(self, items: ItemNames) -> "Rankings":
         """The same answers with the items in another order, matched by name."""
         items = check_items(items)
         if items == self.items:
             return self
-        answers = self.answers.reorder(match_items(self.items, items))
-        return Rankings(**self._parts._replace(items=items, answers=answers)._asdict())
+        return Rankings(**self._parts.reordered(items)._asdict())
 
     def keep_items(self, items: ItemNames) -> "Rankings":
         """The answers about only these items, in the order given. The gaps close up.
@@ -575,7 +614,7 @@ class Rankings:
         ('tea', 'milk')
         """
         items = item_changes.renamed(self.items, names)
-        return Rankings(**self._parts._replace(items=items)._asdict())
+        return Rankings(**self._parts.with_items(items)._asdict())
 
     def with_covariates(self, table: TableLike, *, on: Hashable = None) -> "Rankings":
         """The same answers with more covariates. One with the name of a present one replaces it.
@@ -635,7 +674,11 @@ class Rankings:
     def __repr__(self) -> str:
         totals = np.bincount(self.answer_kinds, self.answer_counts).astype(int)
         kinds = ", ".join(f"{total:,} {Kind(kind)}" for kind, total in enumerate(totals) if total)
-        lines = {"items": listed(self.items), "answers": kinds}
+        placeholders = self._parts.placeholders
+        lines = {"items": listed(item for item in self.items if item not in placeholders)}
+        if placeholders:
+            lines["placeholders for unlisted items"] = f"{len(placeholders):,}"
+        lines["answers"] = kinds
         if self._parts.weights is not None:
             lines["weights"] = f"effective sample size {self.effective_size:,.1f}"
         if not self._covariates.columns.empty:

@@ -52,7 +52,7 @@ def _fault(row: np.ndarray) -> str:
     incomplete = "Pass answers with ties or blanks as Rankings.from_ranks(...)."
     if np.isnan(row).any():
         return f"has no rank for item {np.isnan(row).argmax() + 1}. {incomplete}"
-    is_bad = _not_ranks(row)
+    is_bad = _not_ranks(row, len(row))
     if is_bad.any():
         item = is_bad.argmax()
         return f"gives item {item + 1} the rank {row[item]:g}. {_advice(row[item], len(row))}"
@@ -60,9 +60,9 @@ def _fault(row: np.ndarray) -> str:
     return f"repeats the rank {repeated}. Use each of 1 to {len(row)} once. {incomplete}"
 
 
-def _not_ranks(values: np.ndarray) -> np.ndarray:
+def _not_ranks(values: np.ndarray, n_items: int) -> np.ndarray:
     """The cells that are neither blank nor a whole number from 1 to n."""
-    is_bad = (values < 1) | (values > values.shape[-1])
+    is_bad = (values < 1) | (values > n_items)
     if values.dtype.kind == "f":
         is_bad |= values > np.floor(values)
     return is_bad
@@ -130,22 +130,36 @@ def is_labelled(frame: pd.DataFrame) -> bool:
     return frame.columns.name is not None or not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
 
 
-def rank_matrix(frame: pd.DataFrame, items: Sequence[Label] | None) -> np.ndarray:
-    """The cells as int16, with 0 for a blank."""
+def rank_matrix(
+    frame: pd.DataFrame, items: Sequence[Label] | None, n_items: int | None = None
+) -> np.ndarray:
+    """The cells as int16, with 0 for a blank. ``n_items`` counts any items without a column too."""
     check_size(*frame.shape)
     items = check_items(items, frame.shape[1])
+    n_items = n_items or len(items)
     ranks = np.empty(frame.shape, np.int16)
     cells = min(len(items) * _ROWS_PER_BLOCK, IN_MEMORY)
     for block in blocks(len(frame), len(items), cells):
         values = _numbers(frame, block, items)
-        is_bad = _not_ranks(values)
+        is_bad = _not_ranks(values, n_items)
         if is_bad.any():
             row, item = np.argwhere(is_bad)[0]
             value = values[row, item]
             where = name_row(frame.index, block.start + row)
-            raise _not_a_rank(where, items[item], value.item(), values[is_bad], len(items))
+            raise _not_a_rank(where, items[item], value.item(), values[is_bad], n_items)
         ranks[block] = np.fmax(values, 0)  # NaN becomes 0
     return ranks
+
+
+def check_entries(
+    row: np.ndarray, item: np.ndarray, value: np.ndarray, rows: pd.Index, items: Sequence[Label]
+) -> None:
+    """The check of `rank_matrix`, for cells that are listed one by one."""
+    is_bad = _not_ranks(value, len(items))
+    if is_bad.any():
+        entry = is_bad.argmax()
+        where = name_row(rows, row[entry])
+        raise _not_a_rank(where, items[item[entry]], value[entry].item(), value[is_bad], len(items))
 
 
 def _numbers(frame: pd.DataFrame, block: slice, items: Sequence[Label]) -> np.ndarray:

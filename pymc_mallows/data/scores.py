@@ -10,6 +10,7 @@ from pymc_mallows.data.building import from_matrix, split_columns
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.parts import Parts
+from pymc_mallows.data.placeholders import AllItems
 from pymc_mallows.data.ranks import as_table, ranks_of_keys
 from pymc_mallows.data.rows import check_row_order, name_row, take_column
 from pymc_mallows.data.types import Counts, ItemNames, TableLike, Weights
@@ -35,7 +36,7 @@ def from_scores(
     scores = _score_matrix(columns.cells, columns.items)
     return from_matrix(
         ranks_of_scores(scores, higher_is_better, frame.index),
-        columns.items,
+        AllItems(columns.items),
         frame.index,
         counts,
         unranked,
@@ -46,11 +47,11 @@ def from_scores(
 
 def ranks_of_scores(scores: np.ndarray, higher_is_better: object, rows: pd.Index) -> np.ndarray:
     """The ranks in each row of floats, which are overwritten."""
-    scores[_check_directions(higher_is_better, rows)] *= -1
+    scores[check_directions(higher_is_better, rows)] *= -1
     return ranks_of_keys(scores)
 
 
-def _check_directions(given: Directions, rows: pd.Index) -> np.ndarray:
+def check_directions(given: Directions, rows: pd.Index) -> np.ndarray:
     """Whether a higher score is better in each row."""
     if isinstance(given, bool | np.bool_):
         return np.full(len(rows), given)

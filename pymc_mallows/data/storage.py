@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.answers import Answers, ListedAnswers
 from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.limits import is_listable
+from pymc_mallows.data.listed_bounds import ListedBounds
 from pymc_mallows.data.parts import Parts
 from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.ranks import ranks_of_keys
@@ -20,7 +21,8 @@ from pymc_mallows.errors import RankingError
 if TYPE_CHECKING:
     import xarray as xr  # slow to import, so it is put off until something is stored
 
-# Format 1 lacks survey weights, blocks, counts, and the kinds that have both ties and blanks.
+# Format 1 lacks survey weights, blocks, counts, placeholders, bounds as lists, and the kinds that
+# have both ties and blanks.
 FORMAT_VERSION = 2
 
 COMPRESSED = {"zlib": True, "complevel": 1}
@@ -52,14 +54,26 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
         parts = parts.expanded()
     dim = "assessor" if parts.repeats is None else "row"
     variables: dict[str, xr.Variable] = {
-        "low": xr.Variable(("answer", "item"), answers.low),
-        "high": xr.Variable(("answer", "item"), answers.high),
         "item_number": xr.Variable("item", np.arange(n_items)),  # as the pairs name it
         "kind": xr.Variable("answer", parts.kinds),
         "n_pairs": xr.Variable("answer", answers.stated_counts),
         "pairs": xr.Variable(("pair", "side"), answers.stated_pairs),
         "answer_index": xr.Variable(dim, parts.answer_index),
     }
+    if answers.is_listed:
+        variables |= {
+            "n_listed": xr.Variable("answer", answers.listed.sizes.astype(np.int16)),
+            "rest_low": xr.Variable("answer", answers.listed.rest_low),
+            "listed_item": xr.Variable("listed", answers.listed.item),
+            "listed_low": xr.Variable("listed", answers.listed.low),
+            "listed_high": xr.Variable("listed", answers.listed.high),
+        }
+    else:
+        variables["low"] = xr.Variable(("answer", "item"), answers.low)
+        variables["high"] = xr.Variable(("answer", "item"), answers.high)
+    if parts.placeholders:
+        is_placeholder = [item in parts.placeholders for item in parts.items]
+        variables["is_placeholder"] = xr.Variable("item", np.array(is_placeholder, np.int8))
     if answers.blocks.item.size:
         variables |= {
             "n_blocks": xr.Variable("answer", answers.blocks.counts),
@@ -79,6 +93,8 @@ def to_dataset(parts: Parts) -> "xr.Dataset":
             "assessor_label", parts.assessors.to_series(name="assessor"), dim
         )
     attrs = {"format_version": FORMAT_VERSION, "n_items": n_items, "notes": json.dumps(parts.notes)}
+    if parts.assumes_items:
+        attrs["assumes_items"] = 1
     if parts.description is not None:
         attrs["description"] = json.dumps(str(parts.description))
     return xr.Dataset(variables, coords={"item": list(parts.items)}, attrs=attrs)
@@ -105,15 +121,21 @@ def _read_parts(dataset: "xr.Dataset | xr.DataTree") -> Parts:
     covariates = _read_covariates(dataset)
     # Selecting some assessors of a fit leaves answers that none of them gave.
     stored_index = np.asarray(dataset["answer_index"])
-    is_given = np.zeros(len(answers.low), bool)
+    is_given = np.zeros(answers.n_answers, bool)
     is_given[stored_index] = True
     given = np.flatnonzero(is_given)
     new_numbers = (np.cumsum(is_given) - 1).astype(stored_index.dtype)
     assessors = None
     if "assessor_label" in dataset:
         assessors = pd.Index(decode_column(dataset, "assessor_label"))
+    items = np.asarray(dataset["item"])
+    is_placeholder = np.zeros(len(items), bool)
+    if "is_placeholder" in dataset:
+        is_placeholder = np.array(dataset["is_placeholder"], bool)
     return Parts(
-        items=tuple(np.asarray(dataset["item"]).tolist()),
+        items=tuple(items.tolist()),
+        placeholders=frozenset(items[is_placeholder].tolist()),
+        assumes_items=bool(dataset.attrs.get("assumes_items", 0)),
         answers=answers.select(given),
         kinds=np.array(dataset["kind"], np.int8)[given],
         answer_index=new_numbers[stored_index],
@@ -141,11 +163,23 @@ def _read_answers(dataset: "xr.Dataset | xr.DataTree") -> Answers:
             entry_start=starts_of(np.asarray(dataset["block_size"], np.int64)),
             block_start=starts_of(np.asarray(dataset["n_blocks"])),
         )
+    pairs = position_of_number[np.asarray(dataset["pairs"])]
+    pair_start = starts_of(np.asarray(dataset["n_pairs"]))
+    if "n_listed" in dataset:
+        listed = ListedBounds(
+            item=position_of_number[np.asarray(dataset["listed_item"])],
+            low=np.array(dataset["listed_low"], np.int16),
+            high=np.array(dataset["listed_high"], np.int16),
+            start=starts_of(np.asarray(dataset["n_listed"], np.int64)),
+            rest_low=np.array(dataset["rest_low"], np.int16),
+            n_items=len(item_numbers),
+        )
+        return ListedAnswers(listed, pairs, pair_start, blocks or Blocks.none(len(listed.rest_low)))
     answers = Answers(
         low=np.array(dataset["low"], np.int16, order="C"),
         high=np.array(dataset["high"], np.int16, order="C"),
-        pairs=position_of_number[np.asarray(dataset["pairs"])],
-        pair_start=starts_of(np.asarray(dataset["n_pairs"])),
+        pairs=pairs,
+        pair_start=pair_start,
         blocks=blocks,
     )
     is_subset = np.asarray(dataset["kind"]) == Kind.RANKED_SUBSET

@@ -79,17 +79,27 @@ class _Listed(NamedTuple):
 
 
 def stated_orders(answers: Answers, kinds: np.ndarray) -> StatedOrders:
-    n_items = answers.low.shape[1]
     has_gaps = np.isin(kinds, _KINDS_WITH_GAPS)
-    plain = np.flatnonzero(answers.is_bounds_only & ~has_gaps)
     parts = [
-        _of_places(answers.low[plain], plain),
+        *_of_bounds(answers, np.flatnonzero(answers.is_bounds_only & ~has_gaps)),
         _of_pairs(answers),
         _of_blocks(answers.blocks),
-        *(_of_fillings(answers, answer) for answer in np.flatnonzero(has_gaps)),
+        *(_of_fillings(answers, answer) for answer in np.flatnonzero(has_gaps).tolist()),
     ]
     listed = _Listed(*map(np.concatenate, zip(*parts, strict=True)))
-    return _merge_equal(listed, n_items, is_one_of=has_gaps)
+    return _merge_equal(listed, answers.n_items, is_one_of=has_gaps)
+
+
+def _of_bounds(answers: Answers, rows: np.ndarray) -> Iterator[_Listed]:
+    """The entries of a top list are its order as they stand. Other answers list every item."""
+    if answers.is_listed:
+        rest_low = answers.listed.rest_low[rows]
+        is_top_list = (rest_low > 1) & (rest_low < answers.n_items)
+        tops = answers.listed.select(rows[is_top_list])
+        is_above_rest = np.ones(len(tops.rest_low), bool)
+        yield _Listed(tops.item, tops.low, tops.sizes, rows[is_top_list], is_above_rest)
+        rows = rows[~is_top_list]
+    yield _of_places(answers.select(rows).low, rows)
 
 
 def _of_places(places: np.ndarray, answers: np.ndarray) -> _Listed:
@@ -119,8 +129,9 @@ def _of_blocks(blocks: Blocks) -> _Listed:
 
 def _of_fillings(answers: Answers, answer: int) -> _Listed:
     """An order for each way to share the blank items among the runs of unused ranks."""
-    low = answers.low[answer]
-    width = answers.high[answer] - low + 1
+    one = answers.select(np.array([answer]))
+    low = one.low[0]
+    width = one.high[0] - low + 1
     is_blank = np.bincount(low)[low] < width  # tied items fill their interval
     is_used = np.zeros(len(low), bool)
     for first, size in zip(low[~is_blank], width[~is_blank], strict=True):

@@ -17,7 +17,10 @@ def observed_data_group(data: Rankings) -> xr.Dataset:
     """It holds ``R``, the stated ranks of each assessor.
 
     If they are too many, it has a row for each distinct answer, and the coordinate ``count``.
+    Where a large table would be nearly all blank, as for pairs and short lists, it has only that.
     """
+    if data.answers.is_listed and len(data) * data.n_items > _MOST_PLAIN_CELLS:
+        return xr.Dataset(coords={"count": ("answer", data.answer_counts)})
     if not is_listable(len(data), data.n_items):
         counted = {"item": list(data.items), "count": ("answer", data.answer_counts)}
         ranks = data.observations.stated_ranks()

@@ -93,7 +93,7 @@ def test_blank_rows_are_counted_and_the_others_keep_their_labels():
         (RANKS, {"counts": [1, 1]}, ["3 rows"]),
         (RANKS, {"counts": [1, 1, 10**30]}, ["limit"]),
         (RANKS, {"unranked": "last"}, ["'below', 'unseen'"]),
-        (np.arange(1, 5002), {}, ["limit"]),
+        (np.arange(1, 32_002), {}, ["limit"]),
     ],
 )
 def test_bad_ranks(table, options, words):
@@ -238,7 +238,7 @@ def test_stored_rankings_follow_a_fit_whose_items_are_sorted_or_selected():
     )
     assert_same_answers(data, back := Rankings.from_dataset(data.to_dataset().sortby("item")))
     assert back.covariates.to_dict("list") == {("x", "y"): [5]}
-    for part in (data.to_dataset().sel(item=["c", "a"]), data.to_dataset().drop_vars("low")):
+    for part in (data.to_dataset().sel(item=["c", "a"]), data.to_dataset().drop_vars("kind")):
         with refuses("damaged"):
             Rankings.from_dataset(part)
 

@@ -43,6 +43,7 @@ class Description:
     higher_is_better: bool | tuple[bool, ...] | str | None = None
     unranked: str | None = None
     items: tuple[Label, ...] | None = None
+    n_items: int | None = None
     marks: Mapping[Any, Any] | None = None
     na_values: object = None
     merge: Mapping[Any, Any] | None = None

@@ -9,6 +9,7 @@ from pymc_mallows.data.choices import Keywords
 from pymc_mallows.data.files.description import LAYOUTS, Description
 from pymc_mallows.data.files.sheets.sheet import Sheet
 from pymc_mallows.data.items import check_items, duplicates, listed
+from pymc_mallows.data.placeholders import check_n_items
 from pymc_mallows.data.rank_answers import check_unranked
 from pymc_mallows.errors import RankingError
 
@@ -33,6 +34,8 @@ _EXPECTED: dict[str, tuple[type | tuple[type, ...], str]] = {
 def check_keywords(keywords: Keywords) -> None:
     """The checks that need no table."""
     check_unranked(keywords.get("unranked"))
+    if "n_items" in keywords:
+        check_n_items(keywords["n_items"])
     layout = keywords.get("layout", LAYOUTS[0])
     if not (isinstance(layout, str) and layout in LAYOUTS):
         raise RankingError(f"layout must be one of {listed(LAYOUTS)}, not {layout!r}.")
@@ -53,6 +56,7 @@ def stated_description(keywords: Keywords, sheet: Sheet) -> Description:
     """The keywords as a description, with each column called by the sheet's name for it."""
     as_given = ("layout", "transpose", "item_sep", "unranked", "marks", "na_values", "merge")
     stated: dict[str, Any] = {name: keywords.get(name) for name in as_given}
+    stated["n_items"] = keywords.get("n_items")
     stated["allow_cycles"] = keywords.get("allow_cycles") or None
     for name in ("columns", "item", "assessor", "shown"):
         if name in keywords:

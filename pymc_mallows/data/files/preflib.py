@@ -24,6 +24,7 @@ from pymc_mallows.data.kinds import KINDS_WITH_BLANKS, TOP_K_KINDS, Kind
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import Placings
 from pymc_mallows.data.parts import Parts
+from pymc_mallows.data.placeholders import with_placeholders
 from pymc_mallows.data.rank_table import rank_table
 from pymc_mallows.data.rankings import Rankings
 from pymc_mallows.data.rows import NO_ROWS
@@ -54,7 +55,9 @@ def is_preflib(file_name: str, text: str) -> bool:
     return file_name.lower().endswith(SUFFIXES) or has_metadata
 
 
-def read_preflib(text: str, items: tuple[Label, ...] | None, unranked: str | None) -> Parts:
+def read_preflib(
+    text: str, items: tuple[Label, ...] | None, n_items: int | None, unranked: str | None
+) -> Parts:
     lines = _split_lines(text)
     if not lines.orders:
         raise RankingError(NO_ROWS)
@@ -77,10 +80,11 @@ def read_preflib(text: str, items: tuple[Label, ...] | None, unranked: str | Non
             f"{numbered.item[entry]}, which is not among the {len(declared)} that the file "
             "declares. Correct it, or declare it."
         )
-    items = items or declared
+    all_items = with_placeholders(items or declared, n_items)
     rows = pd.Index(lines.line_numbers, name="line")
-    ranks = numbered._replace(item=item_indices(items, declared)[position]).to_ranks(rows, items)
-    return from_matrix(ranks, items, rows, lines.counts, unranked)._replace(assessors=None)
+    placings = numbered._replace(item=item_indices(all_items.items, declared)[position])
+    ranks = placings.to_ranks(rows, all_items.items)
+    return from_matrix(ranks, all_items, rows, lines.counts, unranked)._replace(assessors=None)
 
 
 def _split_lines(text: str) -> _Lines:

@@ -27,7 +27,7 @@ from pymc_mallows.errors import RankingError
 
 type Columns = str | Sequence[str] | slice
 
-_PREFLIB_KEYWORDS = {"items", "unranked", "merge", "encoding", "allow_cycles"}
+_PREFLIB_KEYWORDS = {"items", "n_items", "unranked", "merge", "encoding", "allow_cycles"}
 
 
 def read_rankings(
@@ -36,6 +36,7 @@ def read_rankings(
     question: str | None = None,
     unranked: str | None = None,
     items: ItemNames | None = None,
+    n_items: int | None = None,
     layout: str | None = None,
     columns: Columns | Mapping[str, Any] | None = None,
     transpose: bool | None = None,
@@ -76,6 +77,9 @@ def read_rankings(
     items : sequence of str or int, optional
         All the items, in the order wanted. It picks the columns of a plain rank table, and adds
         items that nobody ranked.
+    n_items : int, optional
+        How many items there are in all, such as the genes of a genome behind top lists. Those
+        without a name become :attr:`Rankings.placeholders`.
     layout : {"ranks", "scores", "orderings", "marks", "pairs", "duels", "best-worst"}, optional
         What ``columns`` hold.
     columns : list, slice or dict, optional
@@ -203,7 +207,9 @@ def _read_preflib(source: Source, keywords: Keywords) -> Parts:
     if unused:
         raise RankingError(f"A PrefLib file describes itself. Leave out {unused[0]}=.")
     text = source.decoded(keywords.get("encoding")).text
-    return preflib.read_preflib(text, keywords.get("items"), keywords.get("unranked"))
+    return preflib.read_preflib(
+        text, keywords.get("items"), keywords.get("n_items"), keywords.get("unranked")
+    )
 
 
 def _read_workbook(source: Source, keywords: Keywords) -> Parts:

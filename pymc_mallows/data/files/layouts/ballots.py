@@ -20,7 +20,8 @@ from pymc_mallows.data.files.layouts.spelling import (
 )
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.limits import check_size
-from pymc_mallows.data.orderings import Placings
+from pymc_mallows.data.orderings import Placings, RankCells
+from pymc_mallows.data.placeholders import AllItems
 from pymc_mallows.data.rank_answers import closes_gaps
 from pymc_mallows.data.rows import name_row
 from pymc_mallows.errors import RankingError
@@ -35,8 +36,8 @@ _WRITE_IN = re.compile(r"write[ -]?in")
 class Ballots(NamedTuple):
     """The ranks in a table, and what was repaired on the way to them."""
 
-    ranks: np.ndarray  # (row, item), with 0 for a blank
-    items: tuple[Label, ...]
+    ranks: RankCells
+    all_items: AllItems
     noted_rows: dict[str, np.ndarray]  # for each note, a mask of the rows that it counts
     skipped_last: np.ndarray | None = None  # a mask of the rows that skipped the last place
 
@@ -62,7 +63,8 @@ def marks_among(
     unknown = [meaning for meaning in stated.values() if meaning not in MEANINGS]
     if unknown:
         raise RankingError(f"A ballot's mark means {listed(MEANINGS)}, not {listed(unknown)}.")
-    keys = ["" if label in (items or ()) else spelling_key(label) for label in labels]
+    named = set(items or ())
+    keys = ["" if label in named else spelling_key(label) for label in labels]
     meanings = np.array([stated.get(key, usual.get(words.unwrapped(key))) for key in keys], object)
     several = _several_names(labels) - stated.keys()
     return Marks(
@@ -89,12 +91,13 @@ def read_ballots(
     names = np.where(is_skip | is_overvote, "", spelled.labels)
     if items is None:
         _check_blank_words(cells, spelled, names)
-    item_of_code, items = code_labels(spelled.codes, names, items, rows)
+    item_of_code, all_items = code_labels(spelled.codes, names, items, description.n_items, rows)
+    items = all_items.items
 
     n_rows = len(rows)
     n_items = len(items)
-    check_size(n_rows, max(n_items, cells.shape[1]))
-    is_listed = np.zeros((n_rows, n_items), bool)
+    check_size(*cells.shape)
+    is_listed_before = _is_listed_before(item_of_code.astype(np.int16)[spelled.codes], n_items)
     has_ended = np.zeros(n_rows, bool)
     has_skip = np.zeros(n_rows, bool)
     has_repeat = np.zeros(n_rows, bool)
@@ -110,11 +113,10 @@ def read_ballots(
 
         item = item_of_code[code]
         choosing = np.flatnonzero((item != BLANK_CODE) & ~has_ended)
-        is_repeat = is_listed[choosing, item[choosing]]
+        is_repeat = is_listed_before[choosing, place]
         repeating = choosing[is_repeat]
         placing = choosing[~is_repeat]
         by_place.append(Placings(row=placing, item=item[placing], rank=next_rank[placing]))
-        is_listed[placing, item[placing]] = True
         has_repeat[repeating] = True
 
         uses_a_rank = ~skips
@@ -133,7 +135,18 @@ def read_ballots(
         "ballots ended by an overvote": has_ended,
         RESPELLED: spelled.respelled_rows(),
     }
-    return Ballots(ranks=ranks, items=items, noted_rows=noted_rows, skipped_last=skipped_last)
+    return Ballots(ranks, all_items, noted_rows, skipped_last)
+
+
+def _is_listed_before(item: np.ndarray, n_items: int) -> np.ndarray:
+    """(row, place): whether an earlier place of the row has the same item."""
+    ordered = np.sort(item, axis=1)
+    is_repeat = (ordered[:, 1:] == ordered[:, :-1]) & (ordered[:, 1:] != BLANK_CODE)
+    rows = np.flatnonzero(is_repeat.any(axis=1))  # mostly few
+    cells = item[rows] + (n_items + 1) * rows[:, None]
+    is_listed_before = np.zeros(item.shape, bool)
+    is_listed_before[rows] = pd.Index(cells.ravel()).duplicated().reshape(cells.shape)
+    return is_listed_before
 
 
 def _several_names(labels: np.ndarray) -> set[str]:

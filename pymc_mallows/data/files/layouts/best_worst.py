@@ -40,7 +40,9 @@ def read_best_worst(sheet: Sheet, description: Description) -> Parts:
     table = other.without_names(others, _ROLES).assign(
         **{role: cells.array for role, cells in entries.items()}
     )
-    parts = from_best_worst(table, description.items, weights, bool(description.allow_cycles))
+    parts = from_best_worst(
+        table, description.items, description.n_items, weights, bool(description.allow_cycles)
+    )
     respelled = {RESPELLED: entries["assessor"][spelled.respelled_rows()].nunique()}
     return parts.with_notes(before=sheet.notes, after=respelled)
 
@@ -104,7 +106,12 @@ def _by_block(sheet: Sheet, description: Description) -> pd.DataFrame:
 def _all_items(choices: pd.DataFrame, description: Description) -> pd.DataFrame:
     """Every item, in every row."""
     spelled = spell_alike(choices, description.items, blank_words=words.MISSING)
-    _, items = code_labels(spelled.codes, spelled.labels, description.items, choices.index)
+    _, all_items = code_labels(
+        spelled.codes, spelled.labels, description.items, description.n_items, choices.index
+    )
+    if all_items.placeholders:
+        raise RankingError('With shown="all", name the items that nobody chose in items=.')
+    items = all_items.items
     check_size(len(choices), len(items))
     return pd.DataFrame({str(item): item for item in items}, choices.index)
 

@@ -175,12 +175,16 @@ def _comparisons(sheet: Sheet, description: Description, outcome: np.ndarray) ->
     allow_cycles = bool(description.allow_cycles)
     if description.assessor:
         table["assessor"] = other.joined(sheet, description.assessor).array
-        parts = from_pairs(table, description.items, counts, weights, allow_cycles)
+        parts = from_pairs(
+            table, description.items, description.n_items, counts, weights, allow_cycles
+        )
         return parts.with_notes(after=notes)
     # Each comparison is made by an assessor of its own, so a count is that many assessors.
     table["assessor"] = np.arange(len(table))
     is_kept = np.minimum(repeats, 1) if repeats.min() == 0 else None
-    parts = from_pairs(table, description.items, is_kept, weights, allow_cycles)
+    parts = from_pairs(
+        table, description.items, description.n_items, is_kept, weights, allow_cycles
+    )
     parts = parts._replace(
         assessors=None, repeats=repeats[repeats > 0] if repeats.max() > 1 else None
     )

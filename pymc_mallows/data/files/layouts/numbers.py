@@ -25,24 +25,34 @@ from pymc_mallows.data.files.layouts.spelling import (
     spell_alike,
 )
 from pymc_mallows.data.files.sheets.sheet import Sheet
+from pymc_mallows.data.item_blocks import Blocks
 from pymc_mallows.data.items import Label, check_items, duplicates, item_indices, listed
 from pymc_mallows.data.limits import MAX_ITEMS, check_size
-from pymc_mallows.data.orderings import Placings
+from pymc_mallows.data.orderings import Placings, RankCells
 from pymc_mallows.data.parts import Notes, Parts
-from pymc_mallows.data.ranks import rank_matrix
+from pymc_mallows.data.placeholders import AllItems, with_placeholders
+from pymc_mallows.data.ranks import check_entries, rank_matrix
 from pymc_mallows.data.rows import name_row, per_assessor, take_column
-from pymc_mallows.data.scores import ranks_of_scores
+from pymc_mallows.data.scores import Directions, check_directions, ranks_of_scores
 from pymc_mallows.data.weight_columns import check_weights, weight_of_each_assessor
 from pymc_mallows.errors import RankingError
 
 _MOST_WORDS_FOR_BLANKS = 4  # with more, the column is hardly one of numbers
 
 
+class _Listed(NamedTuple):
+    """The cells of an (assessor, item) table that are not blank."""
+
+    row: np.ndarray
+    item: np.ndarray
+    value: np.ndarray
+
+
 class _Numbers(NamedTuple):
     """A table with a row for each assessor."""
 
-    values: pd.DataFrame  # a column for each item, with NaN for a blank
-    items: tuple[Label, ...]
+    values: pd.DataFrame | _Listed  # a frame has a column for each named item, and NaN for a blank
+    all_items: AllItems
     others: pd.DataFrame
     noted_rows: dict[str, np.ndarray]
     notes: Notes
@@ -59,16 +69,16 @@ class _Entries(NamedTuple):
 
 
 class _Values(NamedTuple):
-    values: np.ndarray  # (assessor, item), with NaN for a blank
-    items: tuple[Label, ...]
+    values: _Listed
+    all_items: AllItems
     noted_rows: dict[str, np.ndarray]
 
 
 def read_ranks(sheet: Sheet, description: Description) -> Parts:
     table = _numbers(sheet, description)
     ballots = Ballots(
-        ranks=rank_matrix(table.values, table.items),
-        items=table.items,
+        ranks=_as_ranks(table),
+        all_items=table.all_items,
         noted_rows=table.noted_rows,
         skipped_last=table.noted_rows.get(SKIPPED_PLACE),
     )
@@ -80,14 +90,39 @@ def read_scores(sheet: Sheet, description: Description) -> Parts:
         raise ChoiceNeeded("Scores need a direction.", AS_SCORES)
     table = _numbers(sheet, description)
     others, directions = take_column(table.others, description.higher_is_better, "directions")
-    scores = np.array(table.values, float, order="C")
     ballots = Ballots(
-        ranks=ranks_of_scores(scores, directions, others.index),
-        items=table.items,
+        ranks=_ranks_of_scores(table, directions),
+        all_items=table.all_items,
         noted_rows=table.noted_rows,
     )
     description = replace(description, unranked=description.unranked or "unseen")
     return other.assemble(ballots, others, description).with_notes(before=table.notes)
+
+
+def _as_ranks(table: _Numbers) -> RankCells:
+    values = table.values
+    items = table.all_items.items
+    if isinstance(values, pd.DataFrame):
+        return rank_matrix(values, items[: values.shape[1]], len(items))
+    rows = table.others.index
+    check_entries(values.row, values.item, values.value, rows, items)
+    return Placings(values.row, values.item, values.value.astype(int)).to_ranks(rows, items)
+
+
+def _ranks_of_scores(table: _Numbers, directions: Directions) -> RankCells:
+    values = table.values
+    rows = table.others.index
+    if isinstance(values, pd.DataFrame):
+        return ranks_of_scores(np.array(values, float, order="C"), directions, rows)
+    ranked = Blocks.from_entries(
+        answer=values.row,
+        block=values.row,
+        item=values.item,
+        key=np.where(check_directions(directions, rows)[values.row], -values.value, values.value),
+        n_answers=len(rows),
+    )
+    placings = Placings(row=ranked.entry_answers(), item=ranked.item, rank=ranked.place)
+    return placings.to_ranks(rows, table.all_items.items)
 
 
 def _numbers(sheet: Sheet, description: Description) -> _Numbers:
@@ -115,8 +150,8 @@ def _wide(sheet: Sheet, description: Description) -> _Numbers:
             has_skip |= cells.isin(skips).to_numpy()
     values = pd.DataFrame(columns, sheet.body.index, copy=False)
     others = other.with_assessors(other.other_columns(sheet, description), sheet, description)
-    table = _Numbers(values, items, others, noted_rows={SKIPPED_PLACE: has_skip}, notes={})
-    return _with_items(table, description.items)
+    values, all_items = _with_items(values, items, description)
+    return _Numbers(values, all_items, others, noted_rows={SKIPPED_PLACE: has_skip}, notes={})
 
 
 def _transposed(sheet: Sheet, description: Description) -> _Numbers:
@@ -134,10 +169,10 @@ def _transposed(sheet: Sheet, description: Description) -> _Numbers:
         items = check_items(description.items, len(sheet.body))
     rows = [column_numbers(sheet.body[key], f"column {key!r}", description) for key in keys]
     others, notes = other.of_transposed(sheet, description)
-    values = pd.DataFrame(np.array(rows, float), others.index)
-    return _with_items(
-        _Numbers(values, items, others, noted_rows={}, notes=sheet.notes | notes), description.items
+    values, all_items = _with_items(
+        pd.DataFrame(np.array(rows, float), others.index), items, description
     )
+    return _Numbers(values, all_items, others, noted_rows={}, notes=sheet.notes | notes)
 
 
 def _check_item_rows(names: pd.Series, description: Description) -> None:
@@ -158,12 +193,15 @@ def _check_item_rows(names: pd.Series, description: Description) -> None:
         )
 
 
-def _with_items(table: _Numbers, wanted: tuple[Label, ...] | None) -> _Numbers:
+def _with_items(
+    values: pd.DataFrame, items: tuple[Label, ...], description: Description
+) -> tuple[pd.DataFrame, AllItems]:
     """The items in the order wanted. Those that the table lacks are ranked by nobody."""
-    if wanted is None or wanted == table.items:
-        return table
-    values = table.values.set_axis(item_indices(wanted, table.items), axis=1)
-    return table._replace(values=values.reindex(columns=range(len(wanted))), items=wanted)
+    wanted = description.items or items
+    if wanted != items:
+        values = values.set_axis(item_indices(wanted, items), axis=1)
+        values = values.reindex(columns=range(len(wanted)))
+    return values, with_placeholders(wanted, description.n_items)
 
 
 def _long(sheet: Sheet, description: Description) -> _Numbers:
@@ -186,13 +224,13 @@ def _long(sheet: Sheet, description: Description) -> _Numbers:
     marks = {cell: mark for cell, mark in (description.marks or {}).items() if mark in MEANINGS}
     of_ballots = replace(description, marks=marks)
     read = _long_ballots if _has_marks(entries, of_ballots) else _long_values
-    values, items, noted_rows = read(entries, of_ballots)
+    values, all_items, noted_rows = read(entries, of_ballots)
 
     has_answer = np.bincount(owner[~np.isnan(number)], minlength=len(assessors)) > 0
     others, notes = _others_by_assessor(sheet, description, owner, has_answer)
     return _Numbers(
-        values=pd.DataFrame(values, assessors, copy=False),
-        items=items,
+        values=values,
+        all_items=all_items,
         others=others.set_axis(assessors),
         noted_rows=noted_rows | {RESPELLED: np.bincount(owner, spelled.respelled_rows()) > 0},
         notes=sheet.notes | notes,
@@ -227,13 +265,16 @@ def _long_ballots(entries: _Entries, description: Description) -> _Values:
     is_second = cells[owner, place] != names
     cells[owner[is_second], place[is_second]] = "overvote"
     ballots = read_ballots(pd.DataFrame(cells, entries.assessors, dtype=object), description)
-    values = np.where(ballots.ranks > 0, ballots.ranks, np.nan)
-    return _Values(values=values, items=ballots.items, noted_rows=ballots.noted_rows)
+    return _Values(
+        _Listed(*Placings.from_ranks(ballots.ranks)), ballots.all_items, ballots.noted_rows
+    )
 
 
 def _long_values(entries: _Entries, description: Description) -> _Values:
     rows, owner, assessors, spelled, number = entries
-    item_of_code, items = code_labels(spelled.codes, spelled.labels, description.items, rows)
+    item_of_code, all_items = code_labels(
+        spelled.codes, spelled.labels, description.items, description.n_items, rows
+    )
     item = item_of_code[spelled.codes.ravel()]
     is_stated = ~np.isnan(number)
     is_nameless = is_stated & (item == BLANK_CODE)
@@ -242,10 +283,9 @@ def _long_values(entries: _Entries, description: Description) -> _Values:
     placings = Placings(
         row=owner[is_stated], item=item[is_stated], rank=np.ones(is_stated.sum(), int)
     )
-    placings.to_ranks(assessors, items)  # which refuses an item that is listed twice
-    values = np.full((len(assessors), len(items)), np.nan)
-    values[placings.row, placings.item] = number[is_stated]
-    return _Values(values=values, items=items, noted_rows={})
+    placings.to_ranks(assessors, all_items.items)  # which refuses an item that is listed twice
+    values = _Listed(row=placings.row, item=placings.item, value=number[is_stated])
+    return _Values(values, all_items, noted_rows={})
 
 
 def _others_by_assessor(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from pymc_mallows.data.building import from_matrix
+from pymc_mallows.data.building import from_matrix, is_blank_row
 from pymc_mallows.data.files import words
 from pymc_mallows.data.files.description import Description
 from pymc_mallows.data.files.layouts.ballots import Ballots
@@ -105,12 +105,12 @@ def assemble(ballots: Ballots, others: pd.DataFrame, description: Description) -
     covariates, row_counts = take_column(others, counts, "counts")
     covariates, weights = take_column(covariates, description.weights, "weights")
     if isinstance(row_counts, pd.Series):
-        is_empty = ~ballots.ranks.any(axis=1) & row_counts.isna().to_numpy()
+        is_empty = is_blank_row(ballots.ranks) & row_counts.isna().to_numpy()
         if is_empty.any():  # such a row is one blank answer, and not a missing count
             row_counts = row_counts.astype(object).mask(is_empty, 1)
     parts = from_matrix(
         ballots.ranks,
-        ballots.items,
+        ballots.all_items,
         others.index,
         row_counts,
         description.unranked,

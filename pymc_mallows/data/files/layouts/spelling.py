@@ -10,6 +10,7 @@ from pymc_mallows.data.files import words
 from pymc_mallows.data.items import Label
 from pymc_mallows.data.limits import check_size
 from pymc_mallows.data.orderings import code_items
+from pymc_mallows.data.placeholders import AllItems
 
 RESPELLED = "answers with an item in another case or spacing"
 
@@ -75,9 +76,13 @@ def _share_a_row(codes: np.ndarray, code: int, others: np.ndarray) -> bool:
 
 
 def code_labels(
-    codes: np.ndarray, labels: np.ndarray, items: Sequence[Label] | None, rows: pd.Index
-) -> tuple[np.ndarray, tuple[Label, ...]]:
+    codes: np.ndarray,
+    labels: np.ndarray,
+    items: Sequence[Label] | None,
+    n_items: int | None,
+    rows: pd.Index,
+) -> tuple[np.ndarray, AllItems]:
     """``code_items`` for the label of each code in a (row, column) table of codes."""
     first_row = np.zeros(len(labels), int)
     first_row[codes[::-1]] = np.arange(len(codes))[::-1, None]  # the last write stays
-    return code_items(labels, items, rows, first_row)
+    return code_items(labels, items, n_items, rows, first_row)
