@@ -119,9 +119,11 @@ class Distance(ABC):
     def check_size(self, n_items: int) -> None:
         """Refuse a number of items that this distance cannot normalise."""
         if not isinstance(n_items, int | np.integer) or not 2 <= n_items <= self.max_items:
+            is_many = isinstance(n_items, int | np.integer) and n_items > self.max_items
+            way_out = ' For more, use fit(data, family="plackett-luce").' if is_many else ""
             raise RankingError(
                 f"The {self.name} distance takes a whole number of items from 2 to "
-                f"{self.max_items:,}, not {n_items}."
+                f"{self.max_items:,}, not {n_items}.{way_out}"
             )
 
     def __eq__(self, other: object) -> bool:
