@@ -71,10 +71,6 @@ SINGLE_SCORE_MOVES = 2e6  # what a draw may spend on them, under a prior on the 
 SLOW_SCORE_LIKELIHOOD = 1e5  # past this, the chains take threads and show their progress
 THURSTONE_DUEL = 40.0
 THURSTONE_ITEM = 200.0  # for each item of any other order
-THURSTONE_DUEL = 40.0
-THURSTONE_ITEM = 200.0  # for each item of any other order
-SINGLE_SCORE_MOVES = 2e6  # what a draw may spend on them, under a prior on the order
-SLOW_SCORE_LIKELIHOOD = 1e5  # past this, the chains take threads and show their progress
 MOST_MEMBERSHIP_WORK = 3e9  # it uses fewer draws to keep within this
 
 # The extended Mallows law. Its ways to draw are compared in steps of about 20 nanoseconds.

@@ -9,14 +9,19 @@ from pymc_mallows.data import MeanRanks
 from pymc_mallows.distributions import Mallows, MallowsMixture, MistakeProbability
 from pymc_mallows.distributions.counted import Counted, observe_counted
 from pymc_mallows.elicit.prior import ConsensusPrior
+from pymc_mallows.models.choosing import specify_family
 from pymc_mallows.models.inputs import DataLike, ThetaPriorLike, as_data
 from pymc_mallows.models.prior_variables import add_consensus, add_precision
-from pymc_mallows.models.specification import Specification, specify
+from pymc_mallows.models.scores.build import build_scores
+from pymc_mallows.models.scores.specification import ScoreSpecification
+from pymc_mallows.models.specification import Specification
 
 
 def build_model(
     data: DataLike | Counted,
     *,
+    family: str = "mallows",
+    score_prior: TensorVariable | None = None,
     prior: ConsensusPrior | Sequence[ConsensusPrior | None] | None = None,
     theta_prior: ThetaPriorLike | Sequence[ThetaPriorLike] = "jeffreys",
     distance: str = "spearman",
@@ -26,19 +31,27 @@ def build_model(
     method: str = "auto",
     keep_latent: bool | None = None,
 ) -> pm.Model:
-    """Build the Bayesian Mallows model, with the variables ``rho``, ``theta`` and ``R``.
+    """Build a Bayesian model of the answers ``R``, with the consensus ``rho``.
 
     Parameters
     ----------
     data : Rankings, MeanRanks, data frame or array
+    family : {"mallows", "plackett-luce", "thurstone"}, default "mallows"
+        Mallows has the precision ``theta``. The others have a ``score`` for each item, whose mean
+        is 0 and whose order is ``rho``, and a ``draw_rate`` if some duels were drawn. Thurstone
+        also has a ``spread`` for each item, whose geometric mean is 1.
+    score_prior : PyMC ``.dist()``, optional
+        The prior on each score before they are centred. By default it is a Student-t with 3
+        degrees of freedom, whose ``score_scale`` is learnt.
     prior : ConsensusPrior, optional
         The prior on the consensus, matched to the data's items by name. Uniform by default.
     theta_prior : "jeffreys", "zstar" or a PyMC ``.dist()``, default "jeffreys"
+        It is for Mallows only, as are ``distance``, ``mistakes``, ``method`` and ``keep_latent``.
     distance : str, default "spearman"
         One of "spearman", "kendall", "footrule", "hamming", "cayley" and "ulam".
     clusters : int, default 1
-        With more, the assessors are a mixture: ``rho`` and ``theta`` gain the dim ``cluster``,
-        there are ``weights``, and each prior may be a list with one for each cluster.
+        With more, the assessors are a mixture: ``rho`` and ``theta`` or ``score`` gain the dim
+        ``cluster``, and there are ``weights``. ``prior`` and ``theta_prior`` may then be lists.
     weights_prior : float, default 1
         The concentration of the Dirichlet prior on the weights, for each cluster.
     mistakes : bool, default False
@@ -57,8 +70,10 @@ def build_model(
     >>> pmm.build_model([[1, 2, 3], [2, 1, 3]]).free_RVs
     [theta, rho]
     """
-    specification = specify(
+    specification = specify_family(
         data.data if isinstance(data, Counted) else as_data(data),
+        family=family,
+        score_prior=score_prior,
         prior=prior,
         theta_prior=theta_prior,
         distance=distance,
@@ -68,6 +83,8 @@ def build_model(
         method=method,
         keep_latent=keep_latent,
     )
+    if isinstance(specification, ScoreSpecification):
+        return build_scores(specification, counted=isinstance(data, Counted))
     return build_specified(specification, counted=isinstance(data, Counted))
 
 

@@ -53,8 +53,10 @@ def fit(
 
     Parameters
     ----------
-    data, family, score_prior, prior, theta_prior, distance, clusters, weights_prior, mistakes, method
+    data, family, score_prior, prior, clusters, weights_prior
         As for ``build_model``.
+    theta_prior, distance, mistakes, method
+        Likewise, for the Mallows family.
     keep_latent : bool, default False
         Whether to store ``R_latent``, the complete rankings behind incomplete answers.
     bagged : bool, default True

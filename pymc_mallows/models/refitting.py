@@ -1,6 +1,6 @@
 """Adding a batch of answers to a fit."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import xarray as xr
@@ -8,10 +8,11 @@ import xarray as xr
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.mean_ranks import pool_batches
 from pymc_mallows.errors import RankingError
+from pymc_mallows.models.choosing import family_name
 from pymc_mallows.models.fitting import fit
 from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data
 from pymc_mallows.models.stored_distributions import rebuild
-from pymc_mallows.summaries.arguments import FitArguments, StoredDistribution
+from pymc_mallows.summaries.arguments import MALLOWS, FitArguments, StoredDistribution
 from pymc_mallows.summaries.fit import Fit
 
 
@@ -48,30 +49,48 @@ def refit(idata: xr.DataTree, new_data: DataLike, **fit_kwargs: Any) -> xr.DataT
         raise RankingError(
             "refit continues a result of fit. For a model of your own, build it with all the data."
         )
-    for name in earlier.arguments.not_stored:
-        if name not in fit_kwargs:
+    arguments = earlier.arguments
+    family = family_name(fit_kwargs.get("family", arguments.family_name))
+    keeps_own = (family == MALLOWS) == (arguments.family_name == MALLOWS)
+    for name in arguments.not_stored:
+        if name not in fit_kwargs and (keeps_own or name == "prior"):
             raise RankingError(f"The fit could not store its {name}. Pass {name}= again.")
-    options = _keywords(earlier.arguments) | fit_kwargs
+    options = _shared_keywords(arguments)
+    if keeps_own:
+        options |= _own_keywords(arguments, given=fit_kwargs)
+    options |= fit_kwargs
     options.setdefault("chains", earlier.draws.sizes["chain"])
     options.setdefault("bagged", earlier.sample_arguments.get("bagged", True))
-    if "theta_prior" not in options and earlier.arguments.theta_prior is not None:
-        options["theta_prior"] = _rebuild_theta_prior(earlier.arguments.theta_prior)
     return fit(_join(earlier.data, as_data(new_data)), **options)
 
 
-def _keywords(arguments: FitArguments) -> dict[str, Any]:
+def _shared_keywords(arguments: FitArguments) -> dict[str, Any]:
     """For ``fit``. A prior that all clusters share is given once, so their number can change."""
     keywords: dict[str, Any] = {
-        "distance": arguments.distance,
+        "family": arguments.family_name,
         "clusters": arguments.clusters,
         "weights_prior": _one_or_all(arguments.weights_prior),
-        "mistakes": arguments.mistakes,
-        "method": arguments.method,
-        "keep_latent": arguments.keep_latent,
     }
     if arguments.prior is not None:
         keywords["prior"] = _one_or_all(arguments.prior)
     return keywords
+
+
+def _own_keywords(arguments: FitArguments, given: Container[str]) -> dict[str, Any]:
+    """Those that only Mallows takes, or only the score families. A given prior is not rebuilt."""
+    keywords: dict[str, Any] = {}
+    if arguments.family_name != MALLOWS:
+        if "score_prior" not in given and isinstance(arguments.score_prior, StoredDistribution):
+            keywords["score_prior"] = rebuild(arguments.score_prior)
+        return keywords
+    if "theta_prior" not in given and arguments.theta_prior is not None:
+        keywords["theta_prior"] = _rebuild_theta_prior(arguments.theta_prior)
+    return keywords | {
+        "distance": arguments.distance,
+        "mistakes": arguments.mistakes,
+        "method": arguments.method,
+        "keep_latent": arguments.keep_latent,
+    }
 
 
 def _rebuild_theta_prior(

@@ -160,5 +160,6 @@ def _rounds_needed(points: np.ndarray) -> int:
     """From how seldom the slowest coordinate crosses its median, as if it were normal."""
     is_above = points > np.median(points, axis=(0, 1))
     crossings = (is_above[:, 1:] != is_above[:, :-1]).mean(axis=(0, 1))
-    autocorrelation = np.clip(np.cos(np.pi * crossings.min()), _SLOW, 0.999)
+    chance = math.sqrt(math.log(len(crossings)) / 4 / is_above[..., 0].size)  # of the least of many
+    autocorrelation = np.clip(np.cos(np.pi * (crossings.min() + chance)), _SLOW, 0.999)
     return math.ceil(math.log(_SLOW) / math.log(autocorrelation))

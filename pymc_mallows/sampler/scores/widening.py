@@ -100,7 +100,7 @@ def _missing_sd(draws: np.ndarray, expected: np.ndarray, gradients: np.ndarray) 
 
 
 def _added_sd(excess: np.ndarray, informed: np.ndarray) -> np.ndarray:
-    """In units of the posterior's. A heavy tail can make S pass 1 / H, but no estimate move more."""
+    """In units of the posterior's. A heavy tail makes S pass 1 / H, but moves no estimate."""
     return np.sqrt(excess.clip(min=0)) / informed.clip(min=1)
 
 
