@@ -12,7 +12,7 @@ import numpy as np
 
 from pymc_mallows.data.weak_orders import StatedOrders, WeakOrders
 from pymc_mallows.families.scores.kernels import OrderLikelihood
-from pymc_mallows.numerics.jit import jit_methods
+from pymc_mallows.numerics.jit import jit_methods, jitable
 
 _LEAST_PROBABILITY = 1e-16  # of losing, below which 1 - p is only rounding
 
@@ -24,7 +24,8 @@ class WithDraws(NamedTuple):
     decided: OrderLikelihood  # of the orders after ``split_draws``
     is_duel: np.ndarray
     is_draw: np.ndarray
-    slopes: np.ndarray  # scratch: the weights to pass on
+    log_probs: np.ndarray  # scratch: those of ``decided``
+    slopes: np.ndarray  # scratch: the weights to pass on to it
 
     def evaluate(
         self,
@@ -34,35 +35,51 @@ class WithDraws(NamedTuple):
         log_probs: np.ndarray,
         gradient: np.ndarray,
     ) -> None:
-        rate = parameters[-1]
-        slopes = self.slopes[: len(weights)]
-        # The second pass needs the first one's probabilities to weight the gradient.
+        # The first pass gives the probabilities by which the second weights the gradient.
         for is_first_pass in (True, False):
-            own_weights = slopes[: 0 if is_first_pass else len(slopes)]
-            self.decided.evaluate(parameters, chosen, own_weights, log_probs, gradient)
-            for k in range(len(chosen)):
-                slope = 1.0
-                rate_slope = 0.0
-                if self.is_duel[chosen[k]]:
-                    log_p = log_probs[k]
-                    q = max(-math.expm1(log_p), _LEAST_PROBABILITY)
-                    log_odds = math.log(2 * rate / (1 - rate)) + (log_p + math.log(q)) / 2
-                    odds = math.exp(log_odds)
-                    is_draw = self.is_draw[chosen[k]]
-                    log_probs[k] = (log_odds if is_draw else log_p) - math.log1p(odds)
-                    surprise = is_draw - odds / (1 + odds)
-                    slope = (not is_draw) + surprise * (1 - (1 - q) / q) / 2
-                    rate_slope = surprise / (rate * (1 - rate))
-                if is_first_pass and len(weights):
-                    slopes[k] = weights[k] * slope
-                    gradient[-1] += weights[k] * rate_slope
+            slopes = self.slopes[: 0 if is_first_pass else len(weights)]
+            self.decided.evaluate(parameters, chosen, slopes, self.log_probs[: len(chosen)], gradient)
+            if is_first_pass:
+                _add_draws(self, parameters[-1], chosen, weights, log_probs, gradient)
             if not len(weights):
                 return
 
 
+@jitable
+def _add_draws(
+    self: WithDraws,
+    rate: float,
+    chosen: np.ndarray,
+    weights: np.ndarray,
+    log_probs: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """Write the log probabilities, and set ``slopes`` to their derivatives by those without draws."""
+    factor = 2 * rate / (1 - rate)
+    for k in range(len(chosen)):
+        log_probs[k] = self.log_probs[k]
+        slope = 1.0
+        if self.is_duel[chosen[k]]:
+            p = max(math.exp(self.log_probs[k]), _LEAST_PROBABILITY**2)
+            q = max(1 - p, _LEAST_PROBABILITY)
+            odds = factor * math.sqrt(p * q)
+            is_draw = self.is_draw[chosen[k]]
+            if is_draw:
+                log_probs[k] = math.log(odds / (1 + odds))
+            else:
+                log_probs[k] -= math.log(1 + odds)
+            surprise = is_draw - odds / (1 + odds)
+            slope = (not is_draw) + surprise * (1 - p / q) / 2
+            if len(weights):
+                gradient[-1] += weights[k] * surprise / (rate * (1 - rate))
+        if len(weights):
+            self.slopes[k] = weights[k] * slope
+
+
 def with_draws(decided: OrderLikelihood, stated: StatedOrders) -> WithDraws:
     orders = stated.orders
-    return WithDraws(decided, orders.is_duel, orders.is_draw, np.empty(len(stated.answer_orders)))
+    n_listed = len(stated.answer_orders)
+    return WithDraws(decided, orders.is_duel, orders.is_draw, np.empty(n_listed), np.empty(n_listed))
 
 
 def split_draws(orders: WeakOrders) -> WeakOrders:

@@ -65,7 +65,7 @@ def hamiltonian_move(
     step = min(step, angle / n_steps)
     cos = math.cos(step)
     sin = math.sin(step)
-    half_kick = math.tan(step / 2) if n_steps > 1 else sin / 2
+    half_kick = math.tan(step / 2)  # and not step / 2, so that a constant force is followed exactly
     for k in range(len(momentum)):
         momentum[k] = rng.standard_normal()
     _copy(here, trial)

@@ -11,6 +11,9 @@ _MOST_ROUNDS = 8
 _SETTLED_LOG_SCALE = 0.1
 _MOST_ITERATIONS = 300
 _SETTLED_GRADIENT = 0.02  # in posterior standard deviations
+_GRADIENTS = 1000  # to spend on an average of the information
+_FEWEST_POINTS = 4
+_MOST_POINTS = 24
 _UNIFORM_RATE_PRECISION = 0.3  # of its logit
 
 
@@ -33,10 +36,16 @@ def approximate(posterior: Posterior, start: np.ndarray) -> Approximation:
 
 
 def approximate_at(posterior: Posterior, *points: np.ndarray) -> Approximation:
-    """At one point, or at the mean of several."""
+    """At one point, or over several.
+
+    The information is then an average. A gap that no answer contradicts has none at its mean, but
+    much where it closes, and the Hamiltonian steps must be short enough for that.
+    """
     prior = posterior.prior
     centre = np.mean(points, axis=0)
-    found = information(posterior.likelihood, centre)
+    n_used = min(len(points), max(_GRADIENTS // len(centre), _FEWEST_POINTS), _MOST_POINTS)
+    used = points[:: len(points) // n_used][:n_used]
+    found = sum(information(posterior.likelihood, point) for point in used) / n_used
     if found.ndim == 1:
         found = found[:-1]
     else:

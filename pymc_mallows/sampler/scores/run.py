@@ -13,11 +13,13 @@ from pymc_mallows.sampler.scores.chain import Moves, Steps, Trace, advance
 from pymc_mallows.sampler.scores.gibbs import WaitingTimes, waiting_times
 from pymc_mallows.sampler.scores.hamiltonian import LARGEST_STEP, new_position
 from pymc_mallows.sampler.scores.laplace import approximate_at, log_scale_sd
+from pymc_mallows.sampler.scores.layout import to_values
 from pymc_mallows.sampler.scores.posterior import Posterior
 from pymc_mallows.sampler.scores.starts import draw_start, find_mode
 from pymc_mallows.sampler.scores.whitening import Approximation, Whitening, whitening_of
 
 _TUNE = 300
+_FEWEST_TO_ADAPT = 30  # draws of a chain
 _FIRST_WINDOW = 0.2  # of the warm-up; a nearly normal posterior needs no more by default
 _NEARLY_NORMAL = 1.3  # Hamiltonian steps a draw
 _LITTLE_INFORMATION = 10.0  # a score with less is far from normal
@@ -81,9 +83,11 @@ class Run:
         if is_nearly_normal and tune is None and not self.moves.n_single:
             return first
         trace = self._tune(window)
-        if window > first:
-            self._adapt(trace.points)
-        self._tune(total - first - window)
+        if window > _FEWEST_TO_ADAPT and self.moves.is_hamiltonian:
+            self._centre_whitening(trace.points)
+        trace = self._tune(total - first - window)
+        if window > _FEWEST_TO_ADAPT:
+            self._choose_rounds(trace.points)
         return total
 
     def draw(self, n_draws: int, dtype: type, report: Callable[[int], None] | None = None) -> Trace:
@@ -98,17 +102,24 @@ class Run:
                 report(first + part.points.shape[1])
         return trace
 
-    def _adapt(self, points: np.ndarray) -> None:
-        """Centre the whitening on the draws, and add rounds until they mix."""
-        mixed = points if self.posterior.prior.learns_scale else points[..., :-1]
-        self.moves = self.moves._replace(n_rounds=min(_rounds_needed(mixed), _MOST_ROUNDS))
-        if self.moves.is_hamiltonian:
-            found = approximate_at(self.posterior, *points.reshape(-1, points.shape[-1]))
-            self.whitening = whitening_of(found, max(points[..., -1].std(), 1e-3))
+    def _centre_whitening(self, points: np.ndarray) -> None:
+        found = approximate_at(self.posterior, *points.reshape(-1, points.shape[-1]))
+        self.whitening = whitening_of(found, max(points[..., -1].std(), 1e-3))
+
+    def _choose_rounds(self, points: np.ndarray) -> None:
+        prior = self.posterior.prior
+        watched = [x.reshape(*x.shape[:2], -1) for x in to_values(prior.layout, points).values()]
+        if prior.learns_scale:
+            watched.append(points[..., -1:])
+        n_rounds = _rounds_needed(np.concatenate(watched, axis=-1))
+        self.moves = self.moves._replace(n_rounds=min(n_rounds, _MOST_ROUNDS))
 
     def _tune(self, n_draws: int) -> Trace:
         trace = self._new_trace(n_draws, float)
         self._fill(trace, is_tuning=True)
+        shared = np.exp(np.log([chain.steps for chain in self.chains]).mean(axis=0))
+        for chain in self.chains:
+            chain.steps = Steps(*shared.copy())
         return trace
 
     def _new_trace(self, n_draws: int, dtype: type) -> Trace:

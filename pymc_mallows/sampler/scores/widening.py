@@ -6,7 +6,12 @@ gets only the variance that the posterior lacks. With S the posterior's covarian
 information, and J the variance of the log likelihood's gradient between resamples of the assessors,
 that is the positive part of S (J - H) S. The total is then the sandwich variance (Huber 1967;
 Müller 2013) wherever that is the greater.
+
+With few assessors for the items, J is mostly noise, whose positive part would double the variance
+again. So it is first shrunk towards a multiple of H, by how noisy it is (Ledoit and Wolf 2004).
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -56,10 +61,14 @@ def widen(
     return to_values(layout, points)
 
 
+class _Gradients(NamedTuple):
+    rows: np.ndarray  # their outer products add up to J
+    n_assessors: np.ndarray  # (row,): how many give a row's outer product, and so average its noise
+
+
 def _gradients(
     likelihood: ByAnswer, observations: Observations, point: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    """Rows whose outer products add up to J."""
+) -> _Gradients:
     n_answers = observations.n_answers
     n_rows = min(n_answers, _GRADIENT_ENTRIES // len(point))
     start = np.arange(n_rows + 1) * n_answers // n_rows
@@ -70,7 +79,12 @@ def _gradients(
     rows = np.zeros((n_rows, len(point)))
     _gradients_of_runs(likelihood._replace(multiplicities=signed), point, start, rows)
     rows -= np.add.reduceat(signed, start[:-1])[:, None] * total / size
-    return rows * np.sqrt(size / max(size - 1, 1))  # Bessel's correction
+    rows *= np.sqrt(size / max(size - 1, 1))  # Bessel's correction
+    n_assessors = np.ones(n_rows)
+    if n_rows == n_answers:
+        squares = observations.pattern_squares
+        np.divide(observations.multiplicities**2, squares, out=n_assessors, where=squares > 0)
+    return _Gradients(rows, n_assessors)
 
 
 @kernel
@@ -81,22 +95,44 @@ def _gradients_of_runs(
         likelihood.part(point, start[run], start[run + 1], out[run])
 
 
-def _missing_root(draws: np.ndarray, expected: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+def _missing_root(draws: np.ndarray, expected: np.ndarray, gradients: _Gradients) -> np.ndarray:
     """R, where R'R is the covariance to add."""
     variances, axes = np.linalg.eigh(np.cov(draws.T, bias=True))
     root = axes * np.sqrt(variances.clip(min=0))
     own = root.T @ expected @ root
-    excess, directions = np.linalg.eigh(root.T @ (gradients.T @ gradients) @ root - own)
+    rows = gradients.rows @ root
+    found = rows.T @ rows
+    noise = np.einsum("ai,ai->a", rows, rows) ** 2 @ (1 / gradients.n_assessors)
+    noise -= (found**2).sum() / gradients.n_assessors.sum()
+    shrunk = _shrink(found, own, noise, found.trace(), own.trace())
+    excess, directions = np.linalg.eigh(shrunk - own)
     informed = np.einsum("ik,ij,jk->k", directions, own, directions, optimize=True)
     return (root @ directions * _added_sd(excess, informed)).T
 
 
-def _missing_sd(draws: np.ndarray, expected: np.ndarray, gradients: np.ndarray) -> np.ndarray:
+def _missing_sd(draws: np.ndarray, expected: np.ndarray, gradients: _Gradients) -> np.ndarray:
     """The same for each coordinate by itself."""
     columns = blocks(*draws.shape[::-1], IN_MEMORY)
     variances = np.concatenate([draws[:, block].var(axis=0, dtype=float) for block in columns])
-    excess = variances * (np.einsum("ai,ai->i", gradients, gradients) - expected)
-    return np.sqrt(variances) * _added_sd(excess, variances * expected)
+    own = variances * expected
+    squares = gradients.rows**2 * variances
+    found = squares.sum(axis=0)
+    noise = np.einsum("ai,ai->a", squares, squares) @ (1 / gradients.n_assessors)
+    noise -= (found**2).sum() / gradients.n_assessors.sum()
+    shrunk = _shrink(found, own, noise, found.sum(), own.sum())
+    return np.sqrt(variances) * _added_sd(shrunk - own, own)
+
+
+def _shrink(
+    found: np.ndarray, own: np.ndarray, noise: float, found_total: float, own_total: float
+) -> np.ndarray:
+    """The noise's share of the misfit is squared, since too little width is the worse error."""
+    if not own_total > 0:  # the data say nothing
+        return own
+    target = own * found_total / own_total
+    misfit = ((found - target) ** 2).sum()
+    share = 1.0 if noise >= misfit else (max(noise, 0) / misfit) ** 2
+    return found + share * (target - found)
 
 
 def _added_sd(excess: np.ndarray, informed: np.ndarray) -> np.ndarray:
