@@ -25,7 +25,13 @@ from pymc_mallows.families.scores.normal.curves import (
     set_masses,
     two_to,
 )
-from pymc_mallows.families.scores.normal.grid import Fineness, Grid, lay_panels, new_grid
+from pymc_mallows.families.scores.normal.grid import (
+    Fineness,
+    Grid,
+    lay_panels,
+    new_grid,
+    split_panels,
+)
 from pymc_mallows.families.scores.normal.rule import DOWN, UP, roughness
 from pymc_mallows.families.scores.normal.ties import (
     Crossing,
@@ -46,9 +52,10 @@ _MOST_PANELS = 8_192
 _MOST_CELLS = 2**21  # members times panels
 _MOST_ROUNDS = 60
 _WIDEST = 2.6
-_PANELS_PER_ITEM = 0.3
+_PANELS_PER_ITEM = 0.2
 _NEGLIGIBLE = 1e-13  # a panel's share of a utility's law
 _NEGLIGIBLE_BITS = 50
+_FAR_TOO_COARSE = 0.1  # an error
 _NOTICEABLE = 1e-9  # a share that must not end at the edge of a much wider panel
 _MOST_WIDENING = 4.0  # from such a panel to the next
 
@@ -123,12 +130,14 @@ def chain_log_prob(
     n_panels = _first_panels(chain.grid, n_members, n_members - chain.tier_start[1] + 1)
     size = _Size(n_members, n_tiers, n_panels)
     log2_prob = 0.0
-    for _ in range(_MOST_ROUNDS):
+    most_panels = _most_panels(n_members)
+    for n_rounds in range(_MOST_ROUNDS):
         size = _Size(n_members, n_tiers, n_panels)
         _go_up(chain, size)
         log2_prob = _go_down(chain, size)
-        n_panels = _split_panels(chain, size)
-        if n_panels == size.n_panels:
+        _mark_neighbours(chain, n_panels, n_rounds)
+        n_panels = split_panels(chain.grid, n_panels, chain.error, chain.tolerance, most_panels)
+        if n_panels == size.n_panels or n_panels > most_panels:
             break
     if weight:
         _add_slopes_of_ties(chain, size, log2_prob)
@@ -373,26 +382,19 @@ def _add_slopes_of_ties(chain: Chain, size: _Size, log2_prob: float) -> None:
 
 
 @jitable
-def _split_panels(chain: Chain, size: _Size) -> int:
-    """Halve the panels that are too coarse, if there is room, and return the new number."""
+def _mark_neighbours(chain: Chain, n_panels: int, n_rounds: int) -> None:
+    """Ask to split some more panels, whose own errors say too little."""
     grid = chain.grid
-    n_panels = size.n_panels
-    for panel in range(size.n_panels):
-        for beside in (max(panel - 1, 0), min(panel + 1, size.n_panels - 1)):
-            # Mass could hide between the edge of a wide panel and its first node.
+    for panel in range(n_panels):
+        # Mass could hide between the edge of a wide panel and its first node.
+        for beside in (max(panel - 1, 0), min(panel + 1, n_panels - 1)):
             is_abrupt = grid.width(panel) > _MOST_WIDENING * grid.width(beside)
             if is_abrupt and chain.presence[beside] > _NOTICEABLE:
-                chain.error[panel] = np.inf
-        n_panels += chain.error[panel] > chain.tolerance
-    if n_panels > _most_panels(size.n_members):
-        return size.n_panels
-    place = n_panels
-    for panel in range(size.n_panels - 1, -1, -1):
-        left = grid.edge[panel]
-        right = grid.edge[panel + 1]
-        grid.edge[place] = right
-        place -= 1
-        if chain.error[panel] > chain.tolerance:
-            grid.edge[place] = 0.5 * (left + right)
-            place -= 1
-    return n_panels
+                chain.error[panel] = max(chain.error[panel], 2 * chain.tolerance)
+        # A panel that is far too coarse overstates its share so much that it hides others like
+        # it. Without this, each round would find only one of them.
+        if chain.error[panel] > _FAR_TOO_COARSE:
+            reach = n_rounds * n_rounds
+            for other in range(max(panel - reach, 0), min(panel + reach + 1, n_panels)):
+                if grid.width(other) > 0.75 * grid.width(panel):
+                    chain.error[other] = max(chain.error[other], 2 * chain.tolerance)

@@ -108,6 +108,31 @@ def lay_panels(grid: Grid, n_members: int, fineness: Fineness, most_panels: int)
     return most_panels + 1
 
 
+@jitable_out_of_line
+def split_panels(
+    grid: Grid, n_panels: int, error: np.ndarray, tolerance: float, most_panels: int
+) -> int:
+    """Halve the panels whose error is too large or NaN, and return the new number of panels.
+
+    If that is above the most, the edges stay as they were.
+    """
+    n_split = n_panels
+    for panel in range(n_panels):
+        n_split += not error[panel] <= tolerance
+    if n_split > most_panels:
+        return n_split
+    place = n_split
+    for panel in range(n_panels - 1, -1, -1):
+        left = grid.edge[panel]
+        right = grid.edge[panel + 1]
+        grid.edge[place] = right
+        place -= 1
+        if not error[panel] <= tolerance:
+            grid.edge[place] = 0.5 * (left + right)
+            place -= 1
+    return n_split
+
+
 @jitable
 def _n_rows(n_members: int) -> int:
     return (n_members + WIDTH - 1) // WIDTH

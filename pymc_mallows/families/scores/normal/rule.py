@@ -53,12 +53,18 @@ def running_sum(masses: Lanes, direction: int) -> Lanes:
 
 
 @jitable
+def last_term(masses: Lanes) -> float:
+    """The highest coefficient of the density's Legendre series, times the panel's width."""
+    return total(masses * load(_TO_SERIES, WIDTH - 1))
+
+
+@jitable
 def roughness(masses: Lanes) -> float:
     """The squared relative size of the last terms of the series, which the rule's error follows.
 
     Two terms count, since symmetry can make either vanish.
     """
     size = total(abs(masses)) + 1e-300
-    last = total(masses * load(_TO_SERIES, WIDTH - 1)) / size
+    last = last_term(masses) / size
     before = _TYPICAL_DECAY * total(masses * load(_TO_SERIES, WIDTH - 2)) / size
     return last * last + before * before
