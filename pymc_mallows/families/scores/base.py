@@ -10,7 +10,9 @@ from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.ragged import owners, take_lists
 from pymc_mallows.data.ranks import ordinal_ranks
 from pymc_mallows.data.weak_orders import StatedOrders, WeakOrders
-from pymc_mallows.families.base import Component, Parameter, Values
+from pymc_mallows.families.base import Component, Parameter, Values, take_patterns
+from pymc_mallows.families.scores.completion.noise import Noise
+from pymc_mallows.families.scores.completion.rankings import Conditions, draw_rankings
 from pymc_mallows.families.scores.draws import split_draws, with_draws
 from pymc_mallows.families.scores.kernels import OrderLikelihood, PooledLikelihood, evaluate_groups
 from pymc_mallows.numerics.distinct import distinct_values
@@ -50,6 +52,14 @@ class ScoreFamily(Component):
     def pooled_likelihood(self, orders: WeakOrders, weights: np.ndarray) -> PooledLikelihood:
         """The same, summed over the orders with a weight for each."""
 
+    @abstractmethod
+    def noise(self, n_items: int) -> Noise:
+        """The law of the utilities, for drawing them given an answer."""
+
+    @abstractmethod
+    def first_choice_shares(self, values: Values, items: np.ndarray) -> np.ndarray:
+        """The (..., len(items)) probability that each of some distinct items is their best."""
+
     def likelihood(self, stated: StatedOrders) -> OrderLikelihood:
         """It takes all the ``parameters``."""
         if not self.draws:
@@ -70,6 +80,27 @@ class ScoreFamily(Component):
         """``weights`` broadcast to the axes (draw, answer)."""
         request = _Request(self, observations.stated_orders, values, answers)
         return request.log_prob_and_gradient(weights)
+
+    def complete_answers(
+        self,
+        rng: np.random.Generator,
+        observations: Observations,
+        values: Values,
+        answers: np.ndarray,
+    ) -> np.ndarray:
+        """One ranking agrees with all the pairs and blocks of an answer. A cycle is refused."""
+        stated = observations.stated_orders
+        parameters = self.pack(values)
+        first = np.tile(stated.answer_start[answers], (len(parameters), 1))
+        stop = np.tile(stated.answer_start[1:][answers], (len(parameters), 1))
+        open_answers = np.flatnonzero(stated.is_one_of[answers])
+        if open_answers.size:
+            own = take_patterns(values, open_answers)
+            request = _Request(self, stated, own, answers[open_answers])
+            first[:, open_answers] += request.draw_alternatives(rng)
+            stop[:, open_answers] = first[:, open_answers] + 1
+        noise = self.noise(observations.n_items)
+        return draw_rankings(rng, noise, parameters, stated, Conditions(first, stop))
 
     def pack(self, values: Values) -> np.ndarray:
         """The parameters end to end along a last axis, after their common batch axes."""
@@ -115,16 +146,20 @@ class _Request:
             self.columns = distinct.inverse
 
     def log_prob(self) -> np.ndarray:
-        no_weights = np.empty((len(self.parameters), 0))
-        no_gradient = np.empty((*self.parameters.shape[:2], 0))
-        return self._combine(self._evaluate(no_weights, no_gradient))
+        return self._combine(self._log_probs_of_orders())
+
+    def draw_alternatives(self, rng: np.random.Generator) -> np.ndarray:
+        """Which of its orders holds for each (draw, answer), if all are alternatives."""
+        terms = self._log_probs_of_orders()
+        terms += rng.gumbel(size=terms.shape)
+        return np.column_stack([own.argmax(axis=1) for own in np.hsplit(terms, self.start[1:-1])])
 
     def log_prob_and_gradient(self, weights: np.ndarray) -> LogProbAndGradient:
         n_draws = len(self.parameters)
         owner = owners(self.start)
         listed = np.broadcast_to(weights, (n_draws, len(self.is_one_of)))[:, owner].astype(float)
         if self.is_one_of.any():  # each alternative counts by its share of the probability
-            terms = self._evaluate(np.empty((n_draws, 0)), np.empty_like(self.parameters))
+            terms = self._log_probs_of_orders()
             shares = np.exp(terms - self._combine(terms)[:, owner])
             listed *= np.where(self.is_one_of[owner], shares, 1)
         pooled = np.stack([np.bincount(self.columns, row, len(self.chosen)) for row in listed])
@@ -135,6 +170,11 @@ class _Request:
             for name, part in self.family.unpack(packed, self.n_items).items()
         }
         return LogProbAndGradient(log_prob, gradient)
+
+    def _log_probs_of_orders(self) -> np.ndarray:
+        no_weights = np.empty((len(self.parameters), 0))
+        no_gradient = np.empty((*self.parameters.shape[:2], 0))
+        return self._evaluate(no_weights, no_gradient)
 
     def _evaluate(self, weights: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """The (draw, listed order) log probabilities."""

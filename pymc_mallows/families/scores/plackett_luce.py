@@ -8,16 +8,16 @@ Luce (1959), Individual Choice Behavior. Plackett (1975), The analysis of permut
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from pymc_mallows import costs
-from pymc_mallows.data.answers import Answers, is_top_list
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.ranks import ordinal_ranks
 from pymc_mallows.data.weak_orders import WeakOrders
-from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Values
 from pymc_mallows.families.scores.base import SCORE, ScoreFamily
 from pymc_mallows.families.scores.choice_sets import ChoiceSets, choice_sets
+from pymc_mallows.families.scores.completion.noise import GumbelNoise
 from pymc_mallows.families.scores.stages import Stages, stages
 
 
@@ -39,26 +39,12 @@ class PlackettLuceFamily(ScoreFamily):
         score = values["score"]
         return ordinal_ranks(-score - rng.gumbel(size=(*size, score.shape[-1])))
 
-    def complete_answers(
-        self,
-        rng: np.random.Generator,
-        observations: Observations,
-        values: Values,
-        answers: np.ndarray,
-    ) -> np.ndarray:
-        """The items below a list follow the same law, whatever the list is."""
-        lists = _top_lists(observations, answers)
-        unconditional = self.draw(rng, values, (len(values["score"]), len(answers)))
-        first_rank = lists.low.astype(np.int64)
-        return ordinal_ranks(first_rank * observations.n_items + unconditional)
+    def noise(self, n_items: int) -> GumbelNoise:
+        return GumbelNoise(n_items)
+
+    def first_choice_shares(self, values: Values, items: np.ndarray) -> np.ndarray:
+        return special.softmax(values["score"][..., items], axis=-1)
 
     def cost(self, observations: Observations) -> float:
         orders = observations.stated_orders.orders
         return costs.PLACKETT_LUCE_ITEM * (len(orders.item) + orders.n_items)
-
-
-def _top_lists(observations: Observations, answers: np.ndarray) -> Answers:
-    lists = observations.answers.select(answers)
-    if not is_top_list(lists).all():
-        raise RankingError("The Plackett-Luce family takes complete rankings and top-k lists.")
-    return lists

@@ -8,6 +8,7 @@ Thurstone (1927), A law of comparative judgment. This is his Case III.
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import special
 
 from pymc_mallows import costs
 from pymc_mallows.data.observations import Observations
@@ -15,6 +16,8 @@ from pymc_mallows.data.ranks import ordinal_ranks
 from pymc_mallows.data.weak_orders import WeakOrders
 from pymc_mallows.families.base import Parameter, Values
 from pymc_mallows.families.scores.base import SCORE, ScoreFamily
+from pymc_mallows.families.scores.completion.noise import NormalNoise
+from pymc_mallows.families.scores.kernels import evaluate_groups
 from pymc_mallows.families.scores.normal.likelihood import (
     NormalOrders,
     PooledOrders,
@@ -43,14 +46,31 @@ class ThurstoneFamily(ScoreFamily):
         noise = values["spread"] * rng.standard_normal((*size, score.shape[-1]))
         return ordinal_ranks(-score - noise)
 
-    def complete_answers(
-        self,
-        rng: np.random.Generator,
-        observations: Observations,
-        values: Values,
-        answers: np.ndarray,
-    ) -> np.ndarray:
-        raise NotImplementedError
+    def noise(self, n_items: int) -> NormalNoise:
+        return NormalNoise(n_items)
+
+    def first_choice_shares(self, values: Values, items: np.ndarray) -> np.ndarray:
+        """Each is the probability of a list of one item, if there were only these items."""
+        score, spread = np.broadcast_arrays(values["score"], values["spread"])
+        parameters = np.concatenate([score[..., items], spread[..., items]], axis=-1, dtype=float)
+        n_items = len(items)
+        if n_items < 2:
+            return np.ones((*score.shape[:-1], n_items))
+        each = np.arange(n_items)
+        start = np.arange(n_items + 1)
+        lists = WeakOrders(each.astype(np.int32), start, start, np.ones(n_items, bool), n_items)
+        by_draw = np.ascontiguousarray(parameters.reshape(-1, 1, 2 * n_items))
+        log_shares = np.empty((len(by_draw), n_items))
+        evaluate_groups(
+            normal_orders(lists),
+            by_draw,
+            np.array([0, n_items]),
+            each,
+            np.empty((len(by_draw), 0)),
+            log_shares,
+            np.empty((len(by_draw), 1, 0)),
+        )
+        return special.softmax(log_shares, axis=-1).reshape(*score.shape[:-1], n_items)
 
     def cost(self, observations: Observations) -> float:
         orders = observations.stated_orders.orders

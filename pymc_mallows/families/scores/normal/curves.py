@@ -57,7 +57,7 @@ def two_to(power: int) -> float:
 @jitable
 def power_of(size: float) -> int:
     """The whole part of the binary logarithm of a positive number."""
-    return (np.float64(size).view(np.int64) >> MANTISSA_BITS) - EXPONENT_BIAS
+    return int(np.float64(size).view(np.int64) >> MANTISSA_BITS) - EXPONENT_BIAS
 
 
 @jitable_out_of_line

@@ -19,12 +19,11 @@ _FAR_TAIL = -30.0  # erfc underflows a little further out
 
 def _mills_series() -> tuple[float, ...]:
     """(BEND + z) times Mills' ratio is smooth in (BEND - z) / (BEND + z), up to z = infinity."""
-
-    def scaled_ratio(x: np.ndarray) -> np.ndarray:
-        z = _BEND * (1 - x) / (1 + x)
-        return (_BEND + z) * special.erfcx(z / math.sqrt(2)) / (2 * PEAK)
-
-    return tuple(chebyshev.cheb2poly(chebyshev.chebinterpolate(scaled_ratio, 19))[::-1].tolist())
+    x = chebyshev.chebpts1(20)
+    z = _BEND * (1 - x) / (1 + x)
+    scaled_ratio = (_BEND + z) * special.erfcx(z / math.sqrt(2)) / (2 * PEAK)
+    series = chebyshev.chebfit(x, scaled_ratio, len(x) - 1)
+    return tuple(chebyshev.cheb2poly(series)[::-1].tolist())
 
 
 _MILLS = _mills_series()

@@ -66,10 +66,21 @@ def new_sweeps(tree: Tree) -> Sweeps:
     n_members = len(tree.members)
     grid = new_grid(n_members, _MOST_PANELS)
     grid.item[:] = tree.members
-    by_slot = (new_table(tree.most_slots * _MOST_PANELS) for _ in range(2))
-    by_member = (new_table((n_members + 1) * _MOST_PANELS) for _ in range(5))
-    by_order = (np.zeros(len(tree.orders) + 1) for _ in range(2))
-    return Sweeps(grid, *by_slot, *by_member, np.empty(_MOST_PANELS), *by_order)
+    slot_cells = tree.most_slots * _MOST_PANELS
+    member_cells = (n_members + 1) * _MOST_PANELS
+    return Sweeps(
+        grid=grid,
+        chance=new_table(slot_cells),
+        pull=new_table(slot_cells),
+        mass=new_table(member_cells),
+        presence=new_table(member_cells),
+        log2_cdf=new_table(member_cells),
+        hazard=new_table(member_cells),
+        exposure=new_table(member_cells),
+        error=np.empty(_MOST_PANELS),
+        weight=np.zeros(len(tree.orders) + 1),
+        log_prob=np.zeros(len(tree.orders) + 1),
+    )
 
 
 class Settled(NamedTuple):

@@ -1,0 +1,1 @@
+"""Utilities given an answer, under any score family."""
