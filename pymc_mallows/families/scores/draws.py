@@ -38,7 +38,9 @@ class WithDraws(NamedTuple):
         # The first pass gives the probabilities by which the second weights the gradient.
         for is_first_pass in (True, False):
             slopes = self.slopes[: 0 if is_first_pass else len(weights)]
-            self.decided.evaluate(parameters, chosen, slopes, self.log_probs[: len(chosen)], gradient)
+            self.decided.evaluate(
+                parameters, chosen, slopes, self.log_probs[: len(chosen)], gradient
+            )
             if is_first_pass:
                 _add_draws(self, parameters[-1], chosen, weights, log_probs, gradient)
             if not len(weights):
@@ -79,7 +81,9 @@ def _add_draws(
 def with_draws(decided: OrderLikelihood, stated: StatedOrders) -> WithDraws:
     orders = stated.orders
     n_listed = len(stated.answer_orders)
-    return WithDraws(decided, orders.is_duel, orders.is_draw, np.empty(n_listed), np.empty(n_listed))
+    return WithDraws(
+        decided, orders.is_duel, orders.is_draw, np.empty(n_listed), np.empty(n_listed)
+    )
 
 
 def split_draws(orders: WeakOrders) -> WeakOrders:

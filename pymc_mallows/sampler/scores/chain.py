@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.numerics.jit import kernel
+from pymc_mallows.numerics.jit import jitable, kernel
 from pymc_mallows.sampler.scores.gibbs import WaitingTimes
 from pymc_mallows.sampler.scores.hamiltonian import (
     LARGEST_STEP,
@@ -13,7 +13,7 @@ from pymc_mallows.sampler.scores.hamiltonian import (
     hamiltonian_move,
     set_from_white,
 )
-from pymc_mallows.sampler.scores.metropolis import move_prior, move_singly, stretch
+from pymc_mallows.sampler.scores.metropolis import move_gaps, move_prior, move_singly, stretch
 from pymc_mallows.sampler.scores.posterior import Posterior
 from pymc_mallows.sampler.scores.whitening import Whitening
 
@@ -30,6 +30,7 @@ class Moves(NamedTuple):
     n_single: int  # for a prior on the order
     sd: np.ndarray  # a guess at each coordinate's, for those
     reach: np.ndarray  # for `stretch`
+    cuts: np.ndarray  # for `move_gaps`
 
 
 class Steps(NamedTuple):
@@ -62,7 +63,8 @@ def advance(
 ) -> None:
     """Fill the trace, starting from ``here.point``."""
     momentum = np.empty_like(here.point)
-    has_other_moves = moves.sweeps or moves.n_single > 0
+    order = np.arange(posterior.prior.layout.first_spread)
+    moves_scale = moves.n_single > 0 or len(moves.cuts) > 0 or not moves.is_hamiltonian
     for number in range(len(trace.points) * moves.n_rounds):
         draw = number // moves.n_rounds
         rate = 2 / math.sqrt(number + 4) if is_tuning else 0.0
@@ -70,13 +72,16 @@ def advance(
             move_singly(posterior, here.point, moves.sd, moves.n_single, rng)
         if waiting_times is not None and moves.sweeps:
             waiting_times.sweep(posterior, here.point, rng)
-        if moves.n_single or not moves.is_hamiltonian:
+        if len(moves.cuts):
+            _sort_clusters(order, here.point, posterior.prior.layout.n_items)
+            move_gaps(posterior, here.point, trial.point, moves.cuts, order, rng)
+        if moves_scale:
             move_prior(posterior, here.point, trial.point, rng)
             step = steps.stretch[0]
             acceptance = stretch(posterior, here.point, trial.point, moves.reach, step, rng)
             steps.stretch[0] = min(step * math.exp(rate * (acceptance - _STRETCH_ACCEPTANCE)), 2.0)
         if moves.is_hamiltonian:
-            if has_other_moves or number == 0:
+            if moves_scale or moves.sweeps or number == 0:
                 whitening.from_point(here.point, here.white)
                 set_from_white(posterior, whitening, here)
             step = steps.hamiltonian[0]
@@ -87,3 +92,15 @@ def advance(
             trace.n_steps[draw] += outcome.n_steps
         for k in range(len(here.point)):
             trace.points[draw, k] = here.point[k]
+
+
+@jitable
+def _sort_clusters(order: np.ndarray, point: np.ndarray, n_items: int) -> None:
+    """By insertion, since the order seldom changes much."""
+    for position in range(len(order)):
+        k = order[position]
+        place = position
+        while place % n_items and point[order[place - 1]] > point[k]:
+            order[place] = order[place - 1]
+            place -= 1
+        order[place] = k

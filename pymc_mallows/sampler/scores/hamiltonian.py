@@ -18,7 +18,7 @@ from pymc_mallows.sampler.scores.whitening import Whitening
 _LEAST_ANGLE = 0.5 * math.pi
 _MOST_ANGLE = 0.7 * math.pi
 _LEAST_STEP_SHARE = 0.6  # some shorter steps let a chain leave a stiff region
-_MOST_STEPS = 200
+_MOST_STEPS = 50
 LARGEST_STEP = _MOST_ANGLE / _LEAST_STEP_SHARE
 
 

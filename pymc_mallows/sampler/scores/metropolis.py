@@ -10,6 +10,7 @@ from pymc_mallows.sampler.scores.posterior import Posterior, passes, smooth_log_
 
 _WALK = 2.4  # the best step of a random walk, in standard deviations
 _PRIOR_MOVES = 2
+_GAP_STEP = 1.0  # in its log
 _LONGEST_STEP = 4.0  # of one coordinate, in standard deviations
 _STEP_RANGE = 5.0  # the log of the longest over the shortest
 _SHARE_OF_EXCHANGES = 0.4
@@ -72,6 +73,36 @@ def stretch(
     if passes(rng, gain):
         _copy(trial, point)
     return math.exp(min(gain, 0.0)) if math.isfinite(gain) else 0.0
+
+
+@jitable_out_of_line
+def move_gaps(
+    posterior: Posterior,
+    point: np.ndarray,
+    trial: np.ndarray,
+    cuts: np.ndarray,
+    order: np.ndarray,
+    rng: np.random.Generator,
+) -> None:
+    """Multiply wide gaps. If no answer crosses one, only the prior's heavy tail bounds it.
+
+    ``order`` lists each cluster's coordinates by rising score, and a cut is a position in that.
+    The gap is the one below it, and the side with fewer items moves.
+    """
+    n_items = posterior.prior.layout.n_items
+    current = smooth_log_density(posterior, point, point[:0])
+    for cut in cuts:
+        log_factor = _GAP_STEP * rng.standard_normal()
+        shift = (point[order[cut]] - point[order[cut - 1]]) * math.expm1(log_factor)
+        first = cut - cut % n_items
+        is_upper = 2 * (cut - first) >= n_items
+        _copy(point, trial)
+        for k in order[cut : first + n_items] if is_upper else order[first:cut]:
+            trial[k] += shift if is_upper else -shift
+        proposed = smooth_log_density(posterior, trial, trial[:0])
+        if passes(rng, proposed - current + log_factor):
+            current = proposed
+            _copy(trial, point)
 
 
 @jitable_out_of_line

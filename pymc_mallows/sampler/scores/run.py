@@ -13,8 +13,8 @@ from pymc_mallows.sampler.scores.chain import Moves, Steps, Trace, advance
 from pymc_mallows.sampler.scores.gibbs import WaitingTimes, waiting_times
 from pymc_mallows.sampler.scores.hamiltonian import LARGEST_STEP, new_position
 from pymc_mallows.sampler.scores.laplace import approximate_at, log_scale_sd
-from pymc_mallows.sampler.scores.layout import to_values
-from pymc_mallows.sampler.scores.posterior import Posterior
+from pymc_mallows.sampler.scores.layout import scores_of, to_values
+from pymc_mallows.sampler.scores.posterior import MOST_DENSE, Posterior
 from pymc_mallows.sampler.scores.starts import draw_start, find_mode
 from pymc_mallows.sampler.scores.whitening import Approximation, Whitening, whitening_of
 
@@ -25,6 +25,9 @@ _NEARLY_NORMAL = 1.3  # Hamiltonian steps a draw
 _LITTLE_INFORMATION = 10.0  # a score with less is far from normal
 _SLOW = 0.6  # an autocorrelation between draws
 _MOST_ROUNDS = 4
+_WIDE_GAP = 2.5
+_UNCERTAIN_GAP = 0.7  # its standard deviation
+_MOST_CUTS = 50
 _MOST_PINNING = 4.0
 _REACH = 3.0  # in standard deviations of the likelihood
 _DRAWS_AT_ONCE = 100  # Ctrl-C is noticed between them
@@ -82,7 +85,9 @@ class Run:
         )
         if is_nearly_normal and tune is None and not self.moves.n_single:
             return first
+        self._watch_gaps(trace.points)
         trace = self._tune(window)
+        self._watch_gaps(trace.points)
         if window > _FEWEST_TO_ADAPT and self.moves.is_hamiltonian:
             self._centre_whitening(trace.points)
         trace = self._tune(total - first - window)
@@ -105,6 +110,19 @@ class Run:
     def _centre_whitening(self, points: np.ndarray) -> None:
         found = approximate_at(self.posterior, *points.reshape(-1, points.shape[-1]))
         self.whitening = whitening_of(found, max(points[..., -1].std(), 1e-3))
+
+    def _watch_gaps(self, points: np.ndarray) -> None:
+        """Give moves of their own to the gaps between neighbours that are wide and uncertain."""
+        if points.shape[-1] > MOST_DENSE or not points.size:
+            return
+        score = np.sort(scores_of(self.posterior.prior.layout, points))
+        gaps = np.diff(score, prepend=score[..., :1]).reshape(-1, score[0, 0].size)
+        spread = gaps.std(axis=0) * (gaps.mean(axis=0) > _WIDE_GAP)
+        cuts = np.argsort(-spread)[:_MOST_CUTS]
+        cuts = cuts[spread[cuts] > _UNCERTAIN_GAP]
+        if cuts.size:
+            whole = np.full_like(self.moves.reach, np.inf)
+            self.moves = self.moves._replace(cuts=cuts, reach=whole)
 
     def _choose_rounds(self, points: np.ndarray) -> None:
         prior = self.posterior.prior
@@ -154,7 +172,9 @@ def _first_moves(posterior: Posterior, mode: Approximation, n_single: int) -> Mo
     reach = np.full(len(information), np.inf)  # so that the order stays
     if not n_single:
         reach = _REACH / np.sqrt(information.clip(min=1e-12))
-    return Moves(1, is_hamiltonian, sweeps, n_single, mode.variances() ** 0.5, reach)
+    return Moves(
+        1, is_hamiltonian, sweeps, n_single, mode.variances() ** 0.5, reach, np.empty(0, np.int64)
+    )
 
 
 def _choice_sets(posterior: Posterior) -> ChoiceSets | None:
