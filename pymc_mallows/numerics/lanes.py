@@ -33,6 +33,8 @@ _FUSED = ("contract",)  # a product and a sum may be one instruction
 _LEAST_POWER = -1000.0
 # Of 2^x, whose error for |x| <= 1/2 is 1e-14. The highest power is first.
 _TAYLOR = tuple(math.log(2) ** k / math.factorial(k) for k in range(11, -1, -1))
+# Of log2((1 + x) / (1 - x)) / x in x^2, with a like error for |x| < 0.18.
+_LOG_SERIES = tuple(2 / math.log(2) / k for k in range(17, 0, -2))
 
 
 class _LanesType(types.Type):
@@ -87,6 +89,16 @@ def _whole_power_of_two(power: Lanes) -> Lanes:
     return np.exp2(power)
 
 
+def _whole_log2(value: Lanes) -> Lanes:
+    return np.frexp(value)[1] - 1.0
+
+
+@jitable
+def is_negative(value: Lanes) -> Lanes:
+    """1 where the sign is minus, and 0 elsewhere."""
+    return 0.5 - with_sign_of(filled(0.5), value)
+
+
 @jitable
 def add_to(table: np.ndarray, row: int, value: Lanes) -> None:
     store(table, row, load(table, row) + value)
@@ -107,6 +119,15 @@ def exp2(power: Lanes) -> Lanes:
     power = larger(power, _LEAST_POWER)
     whole = _rounded(power)
     return polynomial(_TAYLOR, power - whole) * _whole_power_of_two(whole)
+
+
+@jitable
+def log2(value: Lanes) -> Lanes:
+    """For values between 2^-1000 and 2^1000."""
+    whole = _whole_log2(value * math.sqrt(2))
+    near_one = value * _whole_power_of_two(0.0 - whole)
+    x = (near_one - 1.0) / (near_one + 1.0)
+    return whole + x * polynomial(_LOG_SERIES, x * x)
 
 
 # The rest tells Numba how to compile the plain functions above. Each emitter takes LLVM's builder
@@ -166,6 +187,11 @@ def _emit_whole_power_of_two(builder: Any, power: Any) -> Any:
     return builder.bitcast(builder.shl(biased, _INTEGERS([MANTISSA_BITS] * WIDTH)), _VECTOR)
 
 
+def _emit_whole_log2(builder: Any, value: Any) -> Any:
+    biased = builder.lshr(builder.bitcast(value, _INTEGERS), _INTEGERS([MANTISSA_BITS] * WIDTH))
+    return builder.sitofp(builder.sub(biased, _INTEGERS([EXPONENT_BIAS] * WIDTH)), _VECTOR)
+
+
 for _name, _operators in {
     "fadd": (operator.add, operator.iadd),
     "fsub": (operator.sub, operator.isub),
@@ -179,6 +205,7 @@ _lanewise(_rounded, 1, _intrinsic("rint"))
 _lanewise(with_sign_of, 2, _intrinsic("copysign"))
 _lanewise(larger, 2, _emit_larger)
 _lanewise(_whole_power_of_two, 1, _emit_whole_power_of_two)
+_lanewise(_whole_log2, 1, _emit_whole_log2)
 
 
 def _is_table(kind: types.Type) -> bool:

@@ -1,5 +1,7 @@
 """What the score families share."""
 
+import threading
+import weakref
 from abc import abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
@@ -19,6 +21,10 @@ from pymc_mallows.numerics.distinct import distinct_values
 
 SCORE = Parameter("score", core_ndim=1)
 DRAW_RATE = Parameter("draw_rate", core_ndim=0, by_cluster=False)
+
+_LIKELIHOODS: weakref.WeakKeyDictionary[
+    Observations, dict[tuple["ScoreFamily", int], OrderLikelihood]
+] = weakref.WeakKeyDictionary()
 
 
 class LogProbAndGradient(NamedTuple):
@@ -72,13 +78,13 @@ class ScoreFamily(Component):
     def answer_log_prob(
         self, observations: Observations, values: Values, answers: np.ndarray
     ) -> np.ndarray:
-        return _Request(self, observations.stated_orders, values, answers).log_prob()
+        return _Request(self, observations, values, answers).log_prob()
 
     def answer_gradient(
         self, observations: Observations, values: Values, answers: np.ndarray, weights: np.ndarray
     ) -> LogProbAndGradient:
         """``weights`` broadcast to the axes (draw, answer)."""
-        request = _Request(self, observations.stated_orders, values, answers)
+        request = _Request(self, observations, values, answers)
         return request.log_prob_and_gradient(weights)
 
     def complete_answers(
@@ -96,7 +102,7 @@ class ScoreFamily(Component):
         open_answers = np.flatnonzero(stated.is_one_of[answers])
         if open_answers.size:
             own = take_patterns(values, open_answers)
-            request = _Request(self, stated, own, answers[open_answers])
+            request = _Request(self, observations, own, answers[open_answers])
             first[:, open_answers] += request.draw_alternatives(rng)
             stop[:, open_answers] = first[:, open_answers] + 1
         noise = self.noise(observations.n_items)
@@ -126,12 +132,13 @@ class _Request:
     """The orders that some answers list, and how their log probabilities make the answers'."""
 
     def __init__(
-        self, family: ScoreFamily, stated: StatedOrders, values: Values, answers: np.ndarray
+        self, family: ScoreFamily, observations: Observations, values: Values, answers: np.ndarray
     ) -> None:
+        stated = observations.stated_orders
         self.family = family
         self.values = values
         self.n_items = stated.orders.n_items
-        self.likelihood = family.likelihood(stated)
+        self.likelihood = _kept_likelihood(family, observations)
         self.parameters = family.pack(values)
         listed = take_lists(stated.answer_start, answers)
         self.start = listed.start
@@ -199,6 +206,15 @@ class _Request:
             either = np.logaddexp.reduceat(terms, first, axis=1)
             log_prob[:, self.is_one_of] = either[:, self.is_one_of[is_stated]]
         return log_prob
+
+
+def _kept_likelihood(family: ScoreFamily, observations: Observations) -> OrderLikelihood:
+    """Making one can take longer than using it. Each thread needs its own scratch space."""
+    known = _LIKELIHOODS.setdefault(observations, {})
+    key = (family, threading.get_ident())
+    if key not in known:
+        known[key] = family.likelihood(observations.stated_orders)
+    return known[key]
 
 
 def _sum_to(shape: tuple[int, ...], gradient: np.ndarray) -> np.ndarray:

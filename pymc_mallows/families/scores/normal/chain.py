@@ -26,7 +26,7 @@ from pymc_mallows.families.scores.normal.curves import (
     two_to,
 )
 from pymc_mallows.families.scores.normal.grid import (
-    Fineness,
+    CROWD_OF_LISTS,
     Grid,
     lay_panels,
     new_grid,
@@ -51,8 +51,6 @@ TOLERANCE = 1e-5  # of a panel's weighted roughness. The error is a few hundred 
 _MOST_PANELS = 8_192
 _MOST_CELLS = 2**21  # members times panels
 _MOST_ROUNDS = 60
-_WIDEST = 2.6
-_PANELS_PER_ITEM = 0.2
 _NEGLIGIBLE = 1e-13  # a panel's share of a utility's law
 _NEGLIGIBLE_BITS = 50
 _FAR_TOO_COARSE = 0.1  # an error
@@ -183,11 +181,10 @@ def _list_members(chain: Chain, orders: WeakOrders, order: int) -> int:
 @jitable
 def _first_panels(grid: Grid, n_members: int, n_placed: int) -> int:
     """Panels that would do for a probable order. The crowd in a large last tier matters little."""
-    fineness = Fineness(_WIDEST, _PANELS_PER_ITEM * min(1.0, 3 * n_placed / n_members))
     most_panels = _most_panels(n_members)
     most_precision = 1e7
     while True:
-        n_panels = lay_panels(grid, n_members, fineness, most_panels)
+        n_panels = lay_panels(grid, n_members, CROWD_OF_LISTS * n_placed, most_panels)
         if n_panels <= most_panels:
             return n_panels
         # There is no room for so many narrow peaks, so the narrowest are widened.

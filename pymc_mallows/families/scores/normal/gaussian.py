@@ -3,7 +3,6 @@
 import math
 from typing import NamedTuple
 
-import numpy as np
 from numpy.polynomial import chebyshev
 from scipy import special
 

@@ -8,17 +8,18 @@ from pymc_mallows.families.scores.normal.rule import nodes
 from pymc_mallows.numerics.jit import jit_methods, jitable, jitable_out_of_line
 from pymc_mallows.numerics.lanes import WIDTH, Lanes, filled, larger, load, new_table, total
 
+# For each item that an order places, how many of the members crowd the panels that matter to it.
+CROWD_OF_LISTS = 3.0
+CROWD_OF_SUBSETS = 1.5
+
+_WIDEST = 3.6  # in spreads: the widest panel near a score
+_PANELS_PER_ITEM = 0.2  # further panels, for each item that is expected in a stretch
 _REACH = 7.0  # of the grid beyond the outermost scores, in the largest spread
 _LEAST_SPREAD = 1e-7  # in standard units. A smaller one counts as this
 _CORE = 2.5  # in spreads: further from every score, the panels widen
 _WIDENING = 0.6  # of a panel, for each unit of distance
 _BELL_HEIGHT = 0.4
 _BELL_WIDTH = 6.0  # 0.4 / (1 + z^2 / 6)^3 is like the normal density, with longer tails
-
-
-class Fineness(NamedTuple):
-    widest: float  # in spreads: the widest panel near a score
-    per_item: float  # further panels, for each item that is expected in a stretch
 
 
 @jit_methods
@@ -86,8 +87,11 @@ def new_grid(most_members: int, most_panels: int) -> Grid:
 
 
 @jitable_out_of_line
-def lay_panels(grid: Grid, n_members: int, fineness: Fineness, most_panels: int) -> int:
-    """Set the edges, and return the number of panels. It stops at one more than the most."""
+def lay_panels(grid: Grid, n_members: int, crowd: float, most_panels: int) -> int:
+    """Set the edges to suit a probable order, among about ``crowd`` of the members.
+
+    It returns the number of panels, or one more than the most if they are too few.
+    """
     lowest = np.inf
     highest = -np.inf
     reach = 0.0
@@ -95,12 +99,13 @@ def lay_panels(grid: Grid, n_members: int, fineness: Fineness, most_panels: int)
         lowest = min(lowest, grid.score_of(member))
         highest = max(highest, grid.score_of(member))
         reach = max(reach, _REACH / grid.precision_of(member))
+    per_item = _PANELS_PER_ITEM * min(1.0, crowd / n_members)
     x = lowest - reach
     grid.edge[0] = x
     for panel in range(most_panels):
         width = 0.0
         for _ in range(2):  # the width that suits the left edge, and then the middle
-            width = 1 / _panels_per_unit(grid, n_members, fineness, x + width / 2)
+            width = 1 / _panels_per_unit(grid, n_members, per_item, x + width / 2)
         x += width
         grid.edge[panel + 1] = x
         if not x < highest + reach:
@@ -139,16 +144,16 @@ def _n_rows(n_members: int) -> int:
 
 
 @jitable
-def _panels_per_unit(grid: Grid, n_members: int, fineness: Fineness, x: float) -> float:
+def _panels_per_unit(grid: Grid, n_members: int, per_item: float, x: float) -> float:
     finest = filled(0.0)
     crowd = filled(0.0)
     for row in range(_n_rows(n_members)):
         precision = load(grid.precision, row)
         z = abs(x - load(grid.score, row)) * precision
-        finest = larger(finest, precision / (fineness.widest + _WIDENING * larger(z - _CORE, 0.0)))
+        finest = larger(finest, precision / (_WIDEST + _WIDENING * larger(z - _CORE, 0.0)))
         bell = _BELL_WIDTH / (_BELL_WIDTH + z * z)
         crowd += precision * bell * bell * bell
     most = 0.0
     for lane in range(WIDTH):
         most = max(most, finest[lane])
-    return most + fineness.per_item * _BELL_HEIGHT * total(crowd)
+    return most + per_item * _BELL_HEIGHT * total(crowd)

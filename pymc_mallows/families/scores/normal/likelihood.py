@@ -1,6 +1,5 @@
 """Thurstone's likelihoods, which send each order to the quickest method that is right for it."""
 
-import weakref
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +19,6 @@ from pymc_mallows.families.scores.normal.tree import Tree, build_tree
 from pymc_mallows.numerics.jit import jit_methods, jitable
 
 _STEPS_FOR_ONE_IN_A_CHAIN = 8  # the steps of a sweep that take as long as one item of a chain
-_TREES: dict[tuple[int, ...], Tree] = {}
 
 
 @jit_methods
@@ -89,19 +87,8 @@ class PooledOrders(NamedTuple):
 
 
 def normal_orders(orders: WeakOrders) -> NormalOrders:
-    tree = _tree_of(orders)
+    tree = build_tree(orders)
     return NormalOrders(orders, tree, new_sweeps(tree), new_chain(orders))
-
-
-def _tree_of(orders: WeakOrders) -> Tree:
-    """It is kept while the orders live, since each bag and each step of NUTS asks for it again."""
-    arrays = (orders.item, orders.tier_start, orders.order_start, orders.is_above_rest)
-    key = (orders.n_items, *map(id, arrays))
-    if key not in _TREES:
-        _TREES[key] = build_tree(orders)
-        for array in arrays:
-            weakref.finalize(array, _TREES.pop, key, None)
-    return _TREES[key]
 
 
 def pooled_orders(orders: WeakOrders, weights: np.ndarray) -> PooledOrders:

@@ -12,7 +12,8 @@ import numpy as np
 
 from pymc_mallows.families.scores.normal.gaussian import LOG2_FALL, PEAK, mills_ratio
 from pymc_mallows.families.scores.normal.grid import (
-    Fineness,
+    CROWD_OF_LISTS,
+    CROWD_OF_SUBSETS,
     Grid,
     lay_panels,
     new_grid,
@@ -22,27 +23,25 @@ from pymc_mallows.families.scores.normal.rule import UP, last_term, node_weights
 from pymc_mallows.families.scores.normal.tree import Tree
 from pymc_mallows.numerics.jit import jitable, jitable_out_of_line
 from pymc_mallows.numerics.lanes import (
-    WIDTH,
     add_to,
     exp2,
     filled,
+    is_negative,
+    larger,
     load,
+    log2,
     new_table,
     store,
     total,
+    with_sign_of,
 )
 
 LEAST_LOG_PROB = -570.0  # an order below it may have lost terms to underflow
 
-_TOLERANCE = 1e-4  # of a panel's estimate, for each order. The error is far smaller
+_TOLERANCE = 1e-3  # of a panel's estimate, for each order. The error is far smaller
 _MOST_POOLED = 100  # the orders whose tolerances add up, so that none can take them all
 _MOST_PANELS = 256
 _MOST_ROUNDS = 5
-_WIDEST = 2.6
-_PANELS_PER_ITEM = 0.2
-# For each item of the longest path, how many members crowd the panels that matter to it.
-_CROWD_OF_LISTS = 3.0
-_CROWD_OF_SUBSETS = 1.5
 _LEAST_LOG2_CDF = -2000.0
 
 
@@ -95,9 +94,8 @@ def settle_grid(sweeps: Sweeps, tree: Tree, parameters: np.ndarray, n_items: int
     grid = sweeps.grid
     n_members = len(tree.members)
     unit = grid.standardise(parameters, n_items, n_members)
-    n_in_play = tree.longest * (_CROWD_OF_LISTS if len(tree.listed) else _CROWD_OF_SUBSETS)
-    fineness = Fineness(_WIDEST, _PANELS_PER_ITEM * min(1.0, n_in_play / n_members))
-    n_panels = lay_panels(grid, n_members, fineness, _MOST_PANELS)
+    n_in_play = tree.longest * (CROWD_OF_LISTS if len(tree.listed) else CROWD_OF_SUBSETS)
+    n_panels = lay_panels(grid, n_members, n_in_play, _MOST_PANELS)
     for _ in range(_MOST_ROUNDS):
         if n_panels > _MOST_PANELS:
             break
@@ -150,16 +148,14 @@ def _start(sweeps: Sweeps, tree: Tree, n_panels: int) -> None:
             store(sweeps.presence, cell, filled(0.0))
             if not len(tree.listed):
                 continue
-            ratio = mills_ratio(abs(z))
-            for node in range(WIDTH):
-                if z[node] < 0:
-                    log2_cdf = math.log2(PEAK * ratio[node]) + LOG2_FALL * z[node] * z[node]
-                    sweeps.log2_cdf[cell, node] = max(log2_cdf, _LEAST_LOG2_CDF)
-                    sweeps.hazard[cell, node] = (log2_cdf > _LEAST_LOG2_CDF) / ratio[node]
-                else:
-                    cdf = 1 - density[node] * ratio[node]
-                    sweeps.log2_cdf[cell, node] = math.log2(cdf)
-                    sweeps.hazard[cell, node] = density[node] / cdf
+            # Below the score, the factor exp(-z^2 / 2) is kept apart, since it could underflow.
+            is_low = is_negative(z)
+            own_density = is_low * PEAK + (1.0 - is_low) * density
+            own_cdf = (1.0 - is_low) - with_sign_of(own_density * mills_ratio(abs(z)), z)
+            log2_cdf = log2(own_cdf) + is_low * LOG2_FALL * z * z
+            is_kept = is_negative(_LEAST_LOG2_CDF - log2_cdf)
+            store(sweeps.log2_cdf, cell, larger(log2_cdf, _LEAST_LOG2_CDF))
+            store(sweeps.hazard, cell, is_kept * own_density / own_cdf)
             add_to(sweeps.log2_cdf, everyone + panel, load(sweeps.log2_cdf, cell))
             store(sweeps.exposure, cell, filled(0.0))
 

@@ -26,6 +26,7 @@ from pymc_mallows.numerics.lanes import (
     Lanes,
     add_to,
     filled,
+    is_negative,
     larger,
     load,
     new_table,
@@ -181,14 +182,14 @@ def _set_factors(
         far_cell = member * tie.n_panels + far
         near_cell = member * tie.n_panels + near
         far_tail = load(tables.tail, far_cell)
-        far_step = _step(far_tail)
+        far_step = is_negative(far_tail)
         power = curves.power[far_cell]
         if crossing.is_from_end:
             near_tail = filled(0.0)
             near_step = filled(0.0 if direction == UP else 1.0)
         else:
             near_tail = load(tables.tail, near_cell)
-            near_step = _step(near_tail)
+            near_step = is_negative(near_tail)
             power = max(power, curves.power[near_cell])
         has_score_between = far_step[far_node] != near_step[near_node]
         if has_score_between:
@@ -210,12 +211,6 @@ def _set_factors(
         store(tables.near_step, member, near_step * scale)
         store(tables.near_tail, member, near_tail * scale)
     return product_power
-
-
-@jitable
-def _step(tail: Lanes) -> Lanes:
-    """1 above the score, and 0 below it."""
-    return 0.5 - with_sign_of(filled(0.5), tail)
 
 
 @jitable
