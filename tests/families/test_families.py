@@ -11,6 +11,8 @@ from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mixture import Mixture
 from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
+from pymc_mallows.families.scores.thurstone import ThurstoneFamily
+from tests.scores.answers import thurstone_law
 
 RANKINGS = np.array(list(itertools.permutations(range(1, 5))))
 LISTS = [[0], [2, 1], [3, 0, 1, 2], [2, 1], [1, 3]]
@@ -29,15 +31,23 @@ def plackett_luce_law(score):
 RHO = np.array([[2, 1, 4, 3], [4, 3, 2, 1]])
 THETA = np.array([0.2, 0.05])
 SCORE = np.array([[0.3, 1.0, -1.2, 0.0], [-0.5, 0.1, 0.4, 1.5]])
+SPREAD = np.array([[1.0, 0.8, 1.2, 0.9], [1.1, 1.0, 0.9, 1.3]])
 WEIGHTS = np.array([0.7, 0.3])
 MALLOWS = MallowsFamily(get_distance("spearman"))
 MALLOWS_LAWS = np.array(list(map(mallows_law, RHO, THETA)))
 PLACKETT_LUCE_LAWS = np.array(list(map(plackett_luce_law, SCORE)))
+THURSTONE_LAWS = thurstone_law(SCORE, SPREAD)
 
 # A family, its parameters, the law of each cluster, and the clusters' weights.
 CASES = {
     "mallows": (MALLOWS, {"rho": RHO[0], "theta": THETA[0]}, MALLOWS_LAWS[:1], [1]),
     "plackett-luce": (PlackettLuceFamily(), {"score": SCORE[0]}, PLACKETT_LUCE_LAWS[:1], [1]),
+    "thurstone": (
+        ThurstoneFamily(),
+        {"score": SCORE[0], "spread": SPREAD[0]},
+        THURSTONE_LAWS[:1],
+        [1],
+    ),
     "mallows mixture": (
         Mixture(MALLOWS),
         {"rho": RHO, "theta": THETA, "weights": WEIGHTS},
@@ -50,10 +60,21 @@ CASES = {
         PLACKETT_LUCE_LAWS,
         WEIGHTS,
     ),
+    "thurstone mixture": (
+        Mixture(ThurstoneFamily()),
+        {"score": SCORE, "spread": SPREAD, "weights": WEIGHTS},
+        THURSTONE_LAWS,
+        WEIGHTS,
+    ),
 }
 every_family = pytest.mark.parametrize(
     ("family", "values", "laws", "weights"), CASES.values(), ids=CASES
 )
+
+
+def tolerance(values):
+    """Thurstone's probabilities are integrals, with a stated error."""
+    return 1e-6 if "spread" in values else 1e-9
 
 
 def agrees(top_list):
@@ -88,7 +109,7 @@ def test_an_answer_has_the_probability_of_its_rankings(family, values, laws, wei
     observations = DATA.observations
     found = family.log_prob(observations, repeated(values, 2), observations.assessor_patterns)
     expected = [weights @ laws @ agrees(top_list) for top_list in LISTS]
-    np.testing.assert_allclose(np.exp(found), [expected] * 2, rtol=1e-9)
+    np.testing.assert_allclose(np.exp(found), [expected] * 2, rtol=tolerance(values))
 
 
 @every_family
@@ -97,7 +118,7 @@ def test_an_assessor_gives_all_their_answers_from_one_cluster(family, values, la
     found = family.log_prob(observations, repeated(values, 1), observations.assessor_patterns)
     by_cluster = np.array([laws @ agrees(top_list) for top_list in LISTS])
     expected = [by_cluster[rows].prod(axis=0) @ weights for rows in ([0, 2, 4], [1], [3])]
-    np.testing.assert_allclose(np.exp(found[0]), expected, rtol=1e-9)
+    np.testing.assert_allclose(np.exp(found[0]), expected, rtol=tolerance(values))
 
 
 @every_family

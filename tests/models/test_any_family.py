@@ -11,6 +11,7 @@ from pymc_mallows.families.mallows.distances import get_distance
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mixture import Mixture
 from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
+from pymc_mallows.families.scores.thurstone import ThurstoneFamily
 from pymc_mallows.models import leave_one_out
 from pymc_mallows.summaries import completions
 from pymc_mallows.summaries.completions import Completions
@@ -19,6 +20,7 @@ from pymc_mallows.summaries.memberships import membership_of
 from pymc_mallows.summaries.prediction import predicted_favourites, predicted_ranks
 from tests.answers import agreement
 from tests.enumeration import all_rankings
+from tests.scores.answers import thurstone_law
 
 pytestmark = pytest.mark.filterwarnings("ignore:Pareto k", "ignore:Estimated shape")
 
@@ -51,6 +53,13 @@ def plackett_luce(rng, n_clusters):
     return PlackettLuceFamily(), {"score": (("cluster", "item"), score)}, laws
 
 
+def thurstone(rng, n_clusters):
+    score = rng.normal(size=(n_clusters, 4)) + rng.normal(0, 0.3, (*SHAPE, n_clusters, 4))
+    spread = rng.lognormal(0.3, 0.15, score.shape)
+    variables = {"score": (("cluster", "item"), score), "spread": (("cluster", "item"), spread)}
+    return ThurstoneFamily(), variables, thurstone_law(score, spread)
+
+
 class Case:
     """A fit, and what enumeration says about it."""
 
@@ -67,6 +76,7 @@ class Case:
             family = Mixture(family)
         else:
             draws = draws.drop_vars("weights").isel(cluster=0, drop=True)
+        self.error = 1e-6 if make is thurstone else 1e-9  # its probabilities are integrals
         self.givers = givers
         self.people = list(dict.fromkeys(givers.tolist()))
         self.fit = Fit(draws, family=family, observations=DATA.observations.given_by(givers))
@@ -89,7 +99,7 @@ class Case:
         return zip(people.tolist(), answers, table.values, strict=True)
 
 
-every_family = pytest.mark.parametrize("make", [mallows, plackett_luce])
+every_family = pytest.mark.parametrize("make", [mallows, plackett_luce, thurstone])
 every_size = pytest.mark.parametrize("n_clusters", [1, 2])
 any_givers = pytest.mark.parametrize("givers", GIVERS.values(), ids=GIVERS)
 
@@ -106,7 +116,7 @@ def test_loo_leaves_out_whole_assessors(make, n_clusters, givers, cells, monkeyp
     expected = az.loo(both, pointwise=True)
     found = leave_one_out.loo_of(case.fit)
     assert found.elpd_i["assessor"].values.tolist() == case.people
-    np.testing.assert_allclose(found.elpd_i, expected.elpd_i, rtol=1e-8)
+    np.testing.assert_allclose(found.elpd_i, expected.elpd_i, rtol=10 * case.error)
     assert (found.se, found.p) == pytest.approx((expected.se, expected.p))
 
 
@@ -116,10 +126,10 @@ def test_membership_weighs_all_of_an_assessors_answers(make, givers):
     case = Case(make, 2, givers)
     found = membership_of(case.fit)
     assert found["assessor"].values.tolist() == case.people
-    np.testing.assert_allclose(found, case.membership.mean(axis=(0, 1)).T, atol=1e-9)
+    np.testing.assert_allclose(found, case.membership.mean(axis=(0, 1)).T, atol=case.error)
     total = case.joint.sum(axis=(0, 1))
     found = membership_of(case.fit, are_new=True)
-    np.testing.assert_allclose(found, (total / total.sum(axis=0)).T, atol=1e-9)
+    np.testing.assert_allclose(found, (total / total.sum(axis=0)).T, atol=case.error)
 
 
 @every_family

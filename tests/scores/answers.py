@@ -3,6 +3,8 @@
 import itertools
 
 import numpy as np
+from numpy.polynomial import chebyshev
+from scipy import stats
 
 from pymc_mallows import Rankings
 from tests.enumeration import all_rankings
@@ -12,6 +14,19 @@ def plackett_luce_law(score):
     """The probability of each of ``all_rankings``."""
     worth = np.exp(score)[np.argsort(all_rankings(len(score)))]
     return (worth / np.cumsum(worth[:, ::-1], axis=1)[:, ::-1]).prod(axis=1)
+
+
+def thurstone_law(score, spread, n_nodes=160):
+    """The same, after any batch axes, by one Chebyshev series over the whole range."""
+    x = chebyshev.chebpts2(n_nodes)
+    to_series = np.linalg.inv(chebyshev.chebvander(x, n_nodes - 1))
+    reach = np.max(np.abs(score) + 8 * spread)
+    running_sum = reach * chebyshev.chebval(x, chebyshev.chebint(to_series, lbnd=-1))
+    density = stats.norm.pdf(reach * x, score[..., None], spread[..., None])
+    below = 1.0
+    for items in np.argsort(-all_rankings(score.shape[-1])).T:
+        below = np.tensordot(density[..., items, :] * below, running_sum, 1)
+    return below[..., -1]
 
 
 def _distinct_rows(table):

@@ -27,6 +27,7 @@ from pymc_mallows.families.scores.normal.curves import (
 )
 from pymc_mallows.families.scores.normal.grid import (
     CROWD_OF_LISTS,
+    LEAST_SPREAD,
     Grid,
     lay_panels,
     new_grid,
@@ -50,6 +51,7 @@ TOLERANCE = 1e-5  # of a panel's weighted roughness. The error is a few hundred 
 
 _MOST_PANELS = 8_192
 _MOST_CELLS = 2**21  # members times panels
+_MOST_SPLITS_WITH_TIES = 400  # their time follows the square of the panels
 _MOST_ROUNDS = 60
 _NEGLIGIBLE = 1e-13  # a panel's share of a utility's law
 _NEGLIGIBLE_BITS = 50
@@ -129,6 +131,8 @@ def chain_log_prob(
     size = _Size(n_members, n_tiers, n_panels)
     log2_prob = 0.0
     most_panels = _most_panels(n_members)
+    if chain.tier_start[n_tiers - 1] - chain.tier_start[1] > n_tiers - 2:  # a tie in the middle
+        most_panels = min(most_panels, n_panels + _MOST_SPLITS_WITH_TIES)
     for n_rounds in range(_MOST_ROUNDS):
         size = _Size(n_members, n_tiers, n_panels)
         _go_up(chain, size)
@@ -182,7 +186,7 @@ def _list_members(chain: Chain, orders: WeakOrders, order: int) -> int:
 def _first_panels(grid: Grid, n_members: int, n_placed: int) -> int:
     """Panels that would do for a probable order. The crowd in a large last tier matters little."""
     most_panels = _most_panels(n_members)
-    most_precision = 1e7
+    most_precision = 1 / LEAST_SPREAD
     while True:
         n_panels = lay_panels(grid, n_members, CROWD_OF_LISTS * n_placed, most_panels)
         if n_panels <= most_panels:

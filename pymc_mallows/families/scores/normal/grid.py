@@ -12,10 +12,10 @@ from pymc_mallows.numerics.lanes import WIDTH, Lanes, filled, larger, load, new_
 CROWD_OF_LISTS = 3.0
 CROWD_OF_SUBSETS = 1.5
 
-_WIDEST = 3.6  # in spreads: the widest panel near a score
+_WIDEST = 3.2  # in spreads: the widest panel near a score
 _PANELS_PER_ITEM = 0.2  # further panels, for each item that is expected in a stretch
 _REACH = 7.0  # of the grid beyond the outermost scores, in the largest spread
-_LEAST_SPREAD = 1e-7  # in standard units. A smaller one counts as this
+LEAST_SPREAD = 1e-7  # in standard units. A smaller one counts as this
 _CORE = 2.5  # in spreads: further from every score, the panels widen
 _WIDENING = 0.6  # of a panel, for each unit of distance
 _BELL_HEIGHT = 0.4
@@ -53,7 +53,7 @@ class Grid(NamedTuple):
             if member < n_members:
                 item = self.item[member]
                 score = (parameters[item] - centre) / unit
-                precision = 1 / max(parameters[n_items + item] / unit, _LEAST_SPREAD)
+                precision = 1 / max(parameters[n_items + item] / unit, LEAST_SPREAD)
             self.score[member // WIDTH, member % WIDTH] = score
             self.precision[member // WIDTH, member % WIDTH] = precision
         return unit

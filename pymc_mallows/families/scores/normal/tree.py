@@ -89,7 +89,7 @@ def build_tree(orders: WeakOrders) -> Tree:
     place[held] = np.arange(len(held))
     order_start = starts_of(np.bincount(order_batch, minlength=n_batches))
     return Tree(
-        members=members,
+        members=members.astype(np.int64),
         orders=held,
         place=place,
         batch_start=_table(order_start, rest_start, branch_start),
