@@ -7,6 +7,8 @@ import numpy as np
 from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.weak_orders import WeakOrders
 from pymc_mallows.families.scores.kernels import evaluate_groups
+from pymc_mallows.families.scores.normal.chain import new_chain
+from pymc_mallows.families.scores.normal.likelihood import normal_orders
 
 
 class Evaluated(NamedTuple):
@@ -24,6 +26,28 @@ def weak_orders(lists, n_items, is_above_rest=False):
         is_above_rest=np.full(len(lists), is_above_rest),
         n_items=n_items,
     )
+
+
+def random_order(rng):
+    n_items = rng.integers(3, 25)
+    is_cut = rng.random(n_items - 1) < rng.choice([0.4, 1])
+    is_cut[rng.integers(n_items - 1)] = True
+    tiers = np.split(rng.permutation(n_items), np.flatnonzero(is_cut) + 1)
+    is_above_rest = rng.random() < 0.3
+    n_tiers = rng.integers(1, len(tiers)) if is_above_rest else len(tiers)
+    return weak_orders([tiers[:n_tiers]], n_items, is_above_rest)
+
+
+def one_by_one(orders, **tolerance):
+    """Thurstone's likelihood, with a tree that claims to hold no order."""
+    likelihood = normal_orders(orders)
+    place = np.full(orders.n_orders, len(likelihood.tree.orders))
+    tree = likelihood.tree._replace(place=place)
+    return likelihood._replace(tree=tree, chain=new_chain(orders, **tolerance))
+
+
+def much_finer(orders):
+    return one_by_one(orders, tolerance=1e-11)
 
 
 def evaluate(likelihood, *parameters, weights=1.0):

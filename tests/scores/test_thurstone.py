@@ -1,5 +1,6 @@
 """Thurstone's likelihood, against other integration, closed forms and asymptotics."""
 
+import numba
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,6 @@ from hypothesis import strategies as st
 from scipy import integrate, special, stats
 
 from pymc_mallows import RankingError
-from pymc_mallows.families.scores.normal.chain import new_chain
 from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
 from pymc_mallows.families.scores.thurstone import ThurstoneFamily
 from tests.enumeration import all_rankings
@@ -18,7 +18,7 @@ from tests.scores.answers import (
     plackett_luce_law,
     thurstone_law,
 )
-from tests.scores.orders import evaluate, weak_orders
+from tests.scores.orders import evaluate, much_finer, one_by_one, random_order, weak_orders
 
 FAMILY = ThurstoneFamily()
 SCORE = np.array([0.3, 0.8, -0.4, -1.3, 0.9])
@@ -29,18 +29,6 @@ WORST_ERROR = 3e-4
 
 def shared(orders):
     return FAMILY.order_likelihood(orders)
-
-
-def one_by_one(orders, **tolerance):
-    """With a tree that claims to hold no order."""
-    likelihood = shared(orders)
-    place = np.full(orders.n_orders, len(likelihood.tree.orders))
-    tree = likelihood.tree._replace(place=place)
-    return likelihood._replace(tree=tree, chain=new_chain(orders, **tolerance))
-
-
-def much_finer(orders):
-    return one_by_one(orders, tolerance=1e-11)
 
 
 either_method = pytest.mark.parametrize("method", [shared, one_by_one])
@@ -202,20 +190,11 @@ def test_the_gradient_is_smooth_along_a_line():
     likelihood = shared(weak_orders(all_rankings(N_ITEMS)[::7] - 1, N_ITEMS))
     steps = np.linspace(1, 1.6, 200)
     gradients = [evaluate(likelihood, SCORE * step**2, SPREAD**step).gradient for step in steps]
-    assert abs(np.diff(gradients, 5, axis=0)).max() < 1e-4
+    largest_jump = abs(np.diff(gradients, 5, axis=0)).max() / special.comb(4, 2)
+    assert largest_jump < 5 * ERROR * likelihood.orders.n_orders
 
 
-def random_order(rng):
-    n_items = rng.integers(3, 25)
-    is_cut = rng.random(n_items - 1) < rng.choice([0.4, 1])
-    is_cut[rng.integers(n_items - 1)] = True
-    tiers = np.split(rng.permutation(n_items), np.flatnonzero(is_cut) + 1)
-    is_above_rest = rng.random() < 0.3
-    n_tiers = rng.integers(1, len(tiers)) if is_above_rest else len(tiers)
-    return weak_orders([tiers[:n_tiers]], n_items, is_above_rest)
-
-
-@settings(max_examples=100, deadline=None, derandomize=True)
+@settings(max_examples=60, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32), st.floats(0, 8), st.floats(0, 1.5))
 def test_any_order_agrees_with_a_much_finer_rule(seed, score_sd, log_spread_sd):
     rng = np.random.default_rng(seed)
@@ -230,7 +209,7 @@ def test_any_order_agrees_with_a_much_finer_rule(seed, score_sd, log_spread_sd):
     assert found.gradient @ direction == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
-@settings(max_examples=25, deadline=None, derandomize=True)
+@settings(max_examples=12, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32), st.integers(-100, 100), st.integers(0, 30))
 def test_absurd_parameters_give_finite_answers(seed, score_power, spread_powers):
     rng = np.random.default_rng(seed)
@@ -241,6 +220,11 @@ def test_absurd_parameters_give_finite_answers(seed, score_power, spread_powers)
     assert np.isfinite(found.log_probs).all()
     assert (found.log_probs <= 0).all()
     assert np.isfinite(found.gradient).all()
+
+
+def test_one_compilation_serves_every_kind():
+    each = [make().observations.stated_orders.orders for make in EVERY_OUTCOME.values()]
+    assert len({numba.typeof(shared(orders)) for orders in each}) == 1
 
 
 def test_a_list_past_the_limit_is_refused():

@@ -39,7 +39,7 @@ from pymc_mallows.numerics.lanes import (
 LEAST_LOG_PROB = -570.0  # an order below it may have lost terms to underflow
 
 _TOLERANCE = 2e-4  # of a panel's estimate, for each order. The error is far smaller
-_MOST_POOLED = 100  # the orders whose tolerances add up, so that none can take them all
+_MOST_POOLED = 500  # the orders whose tolerances add up, so that none can take them all
 _MOST_PANELS = 256
 _MOST_ROUNDS = 5
 _LEAST_LOG2_CDF = -2000.0
