@@ -56,7 +56,7 @@ def _add_draws(
     log_probs: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
-    """Write the log probabilities, and set ``slopes`` to their derivatives by those without draws."""
+    """Write the log probabilities. ``slopes`` get their derivatives by those without draws."""
     factor = 2 * rate / (1 - rate)
     for k in range(len(chosen)):
         log_probs[k] = self.log_probs[k]

@@ -11,7 +11,6 @@ from pymc_mallows.models.scores.score_prior import StudentT
 from pymc_mallows.models.scores.specification import ScoreSpecification
 from pymc_mallows.sampler.scores.layout import Layout, layout_of, to_values
 from pymc_mallows.sampler.scores.likelihoods import quickest_likelihood
-from pymc_mallows.sampler.scores.posterior import Posterior
 from pymc_mallows.sampler.scores.prior import DEFAULT_NU, OrderPrior, Prior
 from pymc_mallows.sampler.scores.run import Run
 
@@ -28,16 +27,15 @@ def start_run(
     """The specification must be `with_fixed_strength`, and its prior a Student-t or the default."""
     layout = _layout(specification)
     observations = specification.data.observations
-    posterior = Posterior(
-        likelihood=quickest_likelihood(specification.family, layout, observations),
-        prior=_prior(specification, layout),
-        order_prior=order_prior(specification),
-    )
+    likelihood = quickest_likelihood(specification.family, layout, observations)
+    expert = order_prior(specification)
     n_single_moves = 0
-    if posterior.order_prior.pull.size:
+    if expert.pull.size:
         affordable = costs.SINGLE_SCORE_MOVES / likelihood_cost(specification)
         n_single_moves = math.ceil(min(_SINGLE_MOVES_PER_COORDINATE * layout.scale, affordable))
-    return Run(posterior, n_chains, n_single_moves, rng, n_threads)
+    return Run(
+        likelihood, _prior(specification, layout), expert, n_chains, n_single_moves, rng, n_threads
+    )
 
 
 def likelihood_cost(specification: ScoreSpecification) -> float:

@@ -64,6 +64,7 @@ class ByAnswer(NamedTuple):
     answer_orders: np.ndarray
     is_one_of: np.ndarray
     multiplicities: np.ndarray
+    run: np.ndarray  # the first answer to count, and the one after the last
     parameters: np.ndarray  # the rest is scratch space
     by_parameter: np.ndarray
     log_probs: np.ndarray  # (cluster, listed order)
@@ -73,11 +74,9 @@ class ByAnswer(NamedTuple):
     joint: np.ndarray  # (cluster,)
 
     def total(self, point: np.ndarray, gradient: np.ndarray) -> float:
-        return self.part(point, 0, len(self.multiplicities), gradient)
-
-    def part(self, point: np.ndarray, first: int, stop: int, gradient: np.ndarray) -> float:
-        """The same for a run of the answers."""
         layout = self.layout
+        first = self.run[0]
+        stop = self.run[1]
         listed = slice(self.answer_start[first], self.answer_start[stop])
         value = 0.0
         for is_first_pass in (True, False):
@@ -153,6 +152,7 @@ def by_answer(family: ScoreFamily, layout: Layout, observations: Observations) -
         answer_orders=stated.answer_orders,
         is_one_of=stated.is_one_of,
         multiplicities=observations.multiplicities,
+        run=np.array([0, observations.n_answers]),
         parameters=np.empty(n_parameters(layout)),
         by_parameter=np.empty(n_parameters(layout)),
         log_probs=np.empty(by_order),

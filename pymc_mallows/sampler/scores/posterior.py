@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.numerics.erased import Erased, erase, store
 from pymc_mallows.numerics.jit import jitable, jitable_out_of_line, kernel
 from pymc_mallows.sampler.scores.likelihoods import Likelihood
 from pymc_mallows.sampler.scores.prior import OrderPrior, Prior
@@ -15,15 +16,18 @@ _PROBES = 64  # for the diagonal of a large Hessian
 
 
 class Posterior(NamedTuple):
-    likelihood: Likelihood
+    likelihood: Erased
     prior: Prior
     order_prior: OrderPrior
 
 
-@jitable_out_of_line
-def log_likelihood(likelihood: Likelihood, point: np.ndarray, gradient: np.ndarray) -> float:
-    """Every caller comes this way, so that the likelihood is compiled once."""
-    return likelihood.total(point, gradient)
+def erased(likelihood: Likelihood) -> Erased:
+    return erase(likelihood, _store)
+
+
+@kernel
+def _store(likelihood: Likelihood, fields: np.ndarray) -> int:
+    return store(likelihood, fields)
 
 
 @jitable_out_of_line
@@ -33,7 +37,7 @@ def smooth_log_density(posterior: Posterior, point: np.ndarray, gradient: np.nda
     log_prior = posterior.prior.log_density(point, gradient)
     if not np.isfinite(log_prior):
         return -np.inf
-    return log_prior + log_likelihood(posterior.likelihood, point, gradient)
+    return log_prior + posterior.likelihood.total(point, gradient)
 
 
 @jitable
@@ -48,12 +52,12 @@ def evaluate(posterior: Posterior, point: np.ndarray, gradient: np.ndarray) -> f
 
 
 @kernel
-def _likelihood_gradients(likelihood: Likelihood, points: np.ndarray, out: np.ndarray) -> None:
+def likelihood_gradients(likelihood: Erased, points: np.ndarray, out: np.ndarray) -> None:
     for k in range(len(points)):
-        log_likelihood(likelihood, points[k], out[k])
+        likelihood.total(points[k], out[k])
 
 
-def information(likelihood: Likelihood, point: np.ndarray) -> np.ndarray:
+def information(likelihood: Erased, point: np.ndarray) -> np.ndarray:
     """Minus the Hessian of the log likelihood. Past ``MOST_DENSE`` it is a vector: the diagonal.
 
     That is estimated from random directions (Hutchinson 1989), to about a tenth.
@@ -65,7 +69,7 @@ def information(likelihood: Likelihood, point: np.ndarray) -> np.ndarray:
         directions = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, len(point)))
     points = np.vstack([point, point + _NUDGE * directions])
     gradients = np.zeros_like(points)
-    _likelihood_gradients(likelihood, points, gradients)
+    likelihood_gradients(likelihood, points, gradients)
     products = (gradients[0] - gradients[1:]) / _NUDGE
     if is_dense:
         return (products + products.T) / 2

@@ -14,7 +14,9 @@ from pymc_mallows.sampler.scores.gibbs import WaitingTimes, waiting_times
 from pymc_mallows.sampler.scores.hamiltonian import LARGEST_STEP, new_position
 from pymc_mallows.sampler.scores.laplace import approximate_at, log_scale_sd
 from pymc_mallows.sampler.scores.layout import scores_of, to_values
-from pymc_mallows.sampler.scores.posterior import MOST_DENSE, Posterior
+from pymc_mallows.sampler.scores.likelihoods import Likelihood
+from pymc_mallows.sampler.scores.posterior import MOST_DENSE, Posterior, erased
+from pymc_mallows.sampler.scores.prior import OrderPrior, Prior
 from pymc_mallows.sampler.scores.starts import draw_start, find_mode
 from pymc_mallows.sampler.scores.whitening import Approximation, Whitening, whitening_of
 
@@ -27,6 +29,7 @@ _SLOW = 0.6  # an autocorrelation between draws
 _MOST_ROUNDS = 4
 _WIDE_GAP = 2.5
 _UNCERTAIN_GAP = 0.7  # its standard deviation
+_GAP_IN_THE_TAIL = 0.6  # the same, in widths of the prior
 _MOST_CUTS = 50
 _MOST_PINNING = 4.0
 _REACH = 3.0  # in standard deviations of the likelihood
@@ -54,23 +57,35 @@ class Run:
 
     def __init__(
         self,
-        posterior: Posterior,
+        likelihood: Likelihood,
+        prior: Prior,
+        order_prior: OrderPrior,
         n_chains: int,
         n_single_moves: int,
         rng: np.random.Generator,
         n_threads: int = 1,
     ) -> None:
+        posterior = Posterior(erased(likelihood), prior, order_prior)
         self.posterior = posterior
         self.n_threads = n_threads
         mode = find_mode(posterior, rng)
         self.whitening = whitening_of(mode, log_scale_sd(posterior.prior, mode))
-        self.moves = _first_moves(posterior, mode, n_single_moves)
+        self.moves = _first_moves(likelihood, prior, mode, n_single_moves)
         self.chains = []
         for chain, own_rng in enumerate(rng.spawn(n_chains)):
-            own = copy.deepcopy(posterior) if n_threads > 1 else posterior
+            own = copy.deepcopy(likelihood) if n_threads > 1 else likelihood  # it has scratch space
             point = draw_start(posterior, self.whitening, chain, own_rng)
             steps = Steps(np.array([LARGEST_STEP / 2]), np.array([len(point) ** -0.5]))
-            self.chains.append(_Chain(own, _waiting_times(own), point, own_rng, steps))
+            sets = _choice_sets(own)
+            self.chains.append(
+                _Chain(
+                    posterior=posterior._replace(likelihood=erased(own)),
+                    waiting_times=None if sets is None else waiting_times(sets, prior.nu),
+                    point=point,
+                    rng=own_rng,
+                    steps=steps,
+                )
+            )
 
     def warm_up(self, tune: int | None) -> int:
         """Return the number of draws that each chain took."""
@@ -117,12 +132,14 @@ class Run:
             return
         score = np.sort(scores_of(self.posterior.prior.layout, points))
         gaps = np.diff(score, prepend=score[..., :1]).reshape(-1, score[0, 0].size)
-        spread = gaps.std(axis=0) * (gaps.mean(axis=0) > _WIDE_GAP)
-        cuts = np.argsort(-spread)[:_MOST_CUTS]
-        cuts = cuts[spread[cuts] > _UNCERTAIN_GAP]
-        if cuts.size:
-            whole = np.full_like(self.moves.reach, np.inf)
-            self.moves = self.moves._replace(cuts=cuts, reach=whole)
+        prior = self.posterior.prior
+        width = prior.width.mean() * np.exp(points[..., -1].mean() * prior.learns_scale)
+        sd = gaps.std(axis=0)
+        is_wide = (gaps.mean(axis=0) > _WIDE_GAP) & (sd > _UNCERTAIN_GAP)
+        cuts = np.flatnonzero(is_wide | (sd > _GAP_IN_THE_TAIL * width))
+        self.moves = self.moves._replace(cuts=cuts[np.argsort(-sd[cuts])[:_MOST_CUTS]])
+        if is_wide.any():  # it must follow the scale too
+            self.moves = self.moves._replace(reach=np.full_like(self.moves.reach, np.inf))
 
     def _choose_rounds(self, points: np.ndarray) -> None:
         prior = self.posterior.prior
@@ -157,15 +174,15 @@ class Run:
             list(pool.map(fill, range(len(self.chains))))
 
 
-def _first_moves(posterior: Posterior, mode: Approximation, n_single: int) -> Moves:
+def _first_moves(likelihood: Likelihood, prior: Prior, mode: Approximation, n_single: int) -> Moves:
     """Sweeps are for scores that the data say little about, if they are many or heavy-tailed."""
     is_dense = mode.information.ndim == 2
     information = mode.information.diagonal() if is_dense else mode.information
-    sets = _choice_sets(posterior)
+    sets = _choice_sets(likelihood)
     sweeps = False
     is_hamiltonian = True
     if sets is not None and not sets.ties.weight.size and information.min() < _LITTLE_INFORMATION:
-        sweeps = math.isfinite(posterior.prior.nu) or not is_dense
+        sweeps = math.isfinite(prior.nu) or not is_dense
         # The waiting times pin down an item that nearly always wins, which the data do not.
         is_pinned = sets.wins > (information + mode.prior_precision) * _MOST_PINNING
         is_hamiltonian = is_dense or bool(is_pinned.any())
@@ -177,14 +194,9 @@ def _first_moves(posterior: Posterior, mode: Approximation, n_single: int) -> Mo
     )
 
 
-def _choice_sets(posterior: Posterior) -> ChoiceSets | None:
-    orders = getattr(posterior.likelihood, "orders", None)
+def _choice_sets(likelihood: Likelihood) -> ChoiceSets | None:
+    orders = getattr(likelihood, "orders", None)
     return orders if isinstance(orders, ChoiceSets) else None
-
-
-def _waiting_times(posterior: Posterior) -> WaitingTimes | None:
-    sets = _choice_sets(posterior)
-    return None if sets is None else waiting_times(sets, posterior.prior.nu)
 
 
 def _rounds_needed(points: np.ndarray) -> int:

@@ -19,13 +19,22 @@ from pymc_mallows.data.observations import Observations
 from pymc_mallows.families.base import Values
 from pymc_mallows.families.scores.base import ScoreFamily
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.numerics.erased import Erased
 from pymc_mallows.numerics.jit import kernel
 from pymc_mallows.sampler.scores.layout import layout_of, to_points, to_values
 from pymc_mallows.sampler.scores.likelihoods import ByAnswer, by_answer, quickest_likelihood
-from pymc_mallows.sampler.scores.posterior import information, passes
+from pymc_mallows.sampler.scores.posterior import (
+    MOST_DENSE,
+    erased,
+    information,
+    likelihood_gradients,
+    passes,
+)
 from pymc_mallows.sampler.scores.prior import OrderPrior
 
-_GRADIENT_ENTRIES = 4_000_000  # more answers than fit in this are added up with random signs
+_GRADIENT_ENTRIES = 2_000_000  # more answers than fit in this are added up with random signs
+_DRAWS_USED = 8
+_DRAWS_USED_FOR_MANY = 2
 _STEPS_UNDER_AN_EXPERT = 16
 
 
@@ -41,13 +50,17 @@ def widen(
     layout = layout_of(family, observations.n_items, n_clusters)
     points = to_points(layout, values)
     draws = points.reshape(-1, points.shape[-1])
-    centre = draws.mean(axis=0, dtype=float)
-    expected = information(quickest_likelihood(family, layout, observations), centre)
-    gradients = _gradients(by_answer(family, layout, observations), observations, centre, rng)
-    if expected.ndim == 1:
-        root = _missing_sd(draws, expected, gradients)
-    else:
-        root = _missing_root(draws, expected, gradients)
+    shape = _Shape(draws)
+    pooled = erased(quickest_likelihood(family, layout, observations))
+    each_answer = by_answer(family, layout, observations)
+    # Over several draws, since the mean can lie off a curved ridge, or far out in a flat tail.
+    n_used = _DRAWS_USED if shape.is_dense else _DRAWS_USED_FOR_MANY
+    used = draws[np.linspace(0, len(draws) - 1, n_used, dtype=int)].astype(float)
+    expected = shape.whiten(sum(information(pooled, point) for point in used) / n_used)
+    found = [
+        shape.variance(_gradients(each_answer, pooled, observations, point, rng)) for point in used
+    ]
+    root = shape.root_of_excess(_shrink(found, expected), expected)
 
     n_steps = _STEPS_UNDER_AN_EXPERT if order_prior.pull.size else 1
     for _ in range(n_steps):
@@ -67,19 +80,23 @@ class _Gradients(NamedTuple):
 
 
 def _gradients(
-    likelihood: ByAnswer, observations: Observations, point: np.ndarray, rng: np.random.Generator
+    likelihood: ByAnswer,
+    pooled: Erased,
+    observations: Observations,
+    point: np.ndarray,
+    rng: np.random.Generator,
 ) -> _Gradients:
     n_answers = observations.n_answers
     n_rows = min(n_answers, _GRADIENT_ENTRIES // len(point))
     start = np.arange(n_rows + 1) * n_answers // n_rows
     size = observations.multiplicities.sum()
-    total = np.zeros((1, len(point)))
-    _gradients_of_runs(likelihood, point, np.array([0, n_answers]), total)
+    total = np.zeros(len(point))
+    likelihood_gradients(pooled, point[None], total[None])
     signed = np.sqrt(observations.pattern_squares) * rng.choice([-1, 1], n_answers)
     rows = np.zeros((n_rows, len(point)))
-    _gradients_of_runs(likelihood._replace(multiplicities=signed), point, start, rows)
+    own = likelihood._replace(multiplicities=signed, run=np.empty(2, np.int64))
+    _gradients_of_runs(erased(own), own.run, point, start, rows)
     rows -= np.add.reduceat(signed, start[:-1])[:, None] * total / size
-    rows *= np.sqrt(size / max(size - 1, 1))  # Bessel's correction
     n_assessors = np.ones(n_rows)
     if n_rows == n_answers:
         squares = observations.pattern_squares
@@ -89,47 +106,67 @@ def _gradients(
 
 @kernel
 def _gradients_of_runs(
-    likelihood: ByAnswer, point: np.ndarray, start: np.ndarray, out: np.ndarray
+    likelihood: Erased, run: np.ndarray, point: np.ndarray, start: np.ndarray, out: np.ndarray
 ) -> None:
-    for run in range(len(out)):
-        likelihood.part(point, start[run], start[run + 1], out[run])
+    for row in range(len(out)):
+        run[0] = start[row]
+        run[1] = start[row + 1]
+        likelihood.total(point, out[row])
 
 
-def _missing_root(draws: np.ndarray, expected: np.ndarray, gradients: _Gradients) -> np.ndarray:
-    """R, where R'R is the covariance to add."""
-    variances, axes = np.linalg.eigh(np.cov(draws.T, bias=True))
-    root = axes * np.sqrt(variances.clip(min=0))
-    own = root.T @ expected @ root
-    rows = gradients.rows @ root
-    found = rows.T @ rows
-    noise = np.einsum("ai,ai->a", rows, rows) ** 2 @ (1 / gradients.n_assessors)
-    noise -= (found**2).sum() / gradients.n_assessors.sum()
-    shrunk = _shrink(found, own, noise, found.trace(), own.trace())
-    excess, directions = np.linalg.eigh(shrunk - own)
-    informed = np.einsum("ik,ij,jk->k", directions, own, directions, optimize=True)
-    return (root @ directions * _added_sd(excess, informed)).T
+class _Variance(NamedTuple):
+    """J, in whitened coordinates."""
+
+    value: np.ndarray
+    noise: float  # the sum of its entries' variances
 
 
-def _missing_sd(draws: np.ndarray, expected: np.ndarray, gradients: _Gradients) -> np.ndarray:
-    """The same for each coordinate by itself."""
-    columns = blocks(*draws.shape[::-1], IN_MEMORY)
-    variances = np.concatenate([draws[:, block].var(axis=0, dtype=float) for block in columns])
-    own = variances * expected
-    squares = gradients.rows**2 * variances
-    found = squares.sum(axis=0)
-    noise = np.einsum("ai,ai->a", squares, squares) @ (1 / gradients.n_assessors)
-    noise -= (found**2).sum() / gradients.n_assessors.sum()
-    shrunk = _shrink(found, own, noise, found.sum(), own.sum())
-    return np.sqrt(variances) * _added_sd(shrunk - own, own)
+class _Shape:
+    """Coordinates in which the draws have unit variance. A large matrix is its diagonal."""
+
+    def __init__(self, draws: np.ndarray) -> None:
+        self.is_dense = draws.shape[1] <= MOST_DENSE
+        if self.is_dense:
+            variances, axes = np.linalg.eigh(np.cov(draws.T, bias=True))
+            self.root = axes * np.sqrt(variances.clip(min=0))
+        else:
+            columns = blocks(*draws.shape[::-1], IN_MEMORY)
+            self.root = np.concatenate(
+                [draws[:, part].std(axis=0, dtype=float) for part in columns]
+            )
+
+    def whiten(self, precision: np.ndarray) -> np.ndarray:
+        return self.root.T @ precision @ self.root if self.is_dense else precision * self.root**2
+
+    def variance(self, gradients: _Gradients) -> _Variance:
+        if self.is_dense:
+            rows = gradients.rows @ self.root
+            value = rows.T @ rows
+            fourth_powers = np.einsum("ai,ai->a", rows, rows) ** 2
+        else:
+            squares = (gradients.rows * self.root) ** 2
+            value = squares.sum(axis=0)
+            fourth_powers = np.einsum("ai,ai->a", squares, squares)
+        counts = gradients.n_assessors
+        return _Variance(value, fourth_powers @ (1 / counts) - (value**2).sum() / counts.sum())
+
+    def root_of_excess(self, found: np.ndarray, expected: np.ndarray) -> np.ndarray:
+        """R, where R'R is the covariance to add."""
+        if not self.is_dense:
+            return self.root * _added_sd(found - expected, expected)
+        excess, directions = np.linalg.eigh(found - expected)
+        informed = (directions * (expected @ directions)).sum(axis=0)
+        return (self.root @ directions * _added_sd(excess, informed)).T
 
 
-def _shrink(
-    found: np.ndarray, own: np.ndarray, noise: float, found_total: float, own_total: float
-) -> np.ndarray:
+def _shrink(variances: list[_Variance], expected: np.ndarray) -> np.ndarray:
     """The noise's share of the misfit is squared, since too little width is the worse error."""
-    if not own_total > 0:  # the data say nothing
-        return own
-    target = own * found_total / own_total
+    found = np.mean([each.value for each in variances], axis=0)
+    noise = np.mean([each.noise for each in variances])
+    total = np.trace if found.ndim == 2 else np.sum
+    if not total(expected) > 0:  # the data say nothing
+        return expected
+    target = expected * total(found) / total(expected)
     misfit = ((found - target) ** 2).sum()
     share = 1.0 if noise >= misfit else (max(noise, 0) / misfit) ** 2
     return found + share * (target - found)
