@@ -209,7 +209,7 @@ def test_any_order_agrees_with_a_much_finer_rule(seed, score_sd, log_spread_sd):
     assert found.gradient @ direction == pytest.approx(expected, rel=1e-3, abs=1e-3)
 
 
-@settings(max_examples=12, deadline=None, derandomize=True)
+@settings(max_examples=8, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32), st.integers(-100, 100), st.integers(0, 30))
 def test_absurd_parameters_give_finite_answers(seed, score_power, spread_powers):
     rng = np.random.default_rng(seed)

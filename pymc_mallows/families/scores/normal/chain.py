@@ -51,7 +51,7 @@ TOLERANCE = 1e-5  # of a panel's weighted roughness. The error is a few hundred 
 
 _MOST_PANELS = 8_192
 _MOST_CELLS = 2**21  # members times panels
-_MOST_SPLITS_WITH_TIES = 400  # their time follows the square of the panels
+_MOST_SPLITS_WITH_TIES = 1_000  # their time follows the square of the panels
 _MOST_ROUNDS = 60
 _NEGLIGIBLE = 1e-13  # a panel's share of a utility's law
 _NEGLIGIBLE_BITS = 50

@@ -2,8 +2,7 @@
 
 A density is held as its *masses*: its values at the nodes, times their weights. A running integral
 is that of the polynomial through the values. A chain of such integrals is Gauss collocation, whose
-error falls as the 16th power of the panel's width (Hairer, Lubich and Wanner, Geometric Numerical
-Integration, section II.1).
+error falls as the 16th power of the panel's width.
 """
 
 import numpy as np
