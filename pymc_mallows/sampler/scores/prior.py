@@ -12,7 +12,7 @@ from pymc_mallows.sampler.scores.layout import Layout
 # The default prior: score ~ StudentT(3, 0, scale), with log(scale) ~ Normal(0, 1).
 DEFAULT_NU = 3.0
 LOG_SCALE_SD = 1.0
-LOG_SPREAD_SD = 0.5
+LOG_SPREAD_SD = 0.3  # a wider prior lets a large spread explain a top list as well as a high score
 
 
 @jit_methods
