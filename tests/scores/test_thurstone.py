@@ -222,6 +222,14 @@ def test_absurd_parameters_give_finite_answers(seed, score_power, spread_powers)
     assert np.isfinite(found.gradient).all()
 
 
+@pytest.mark.parametrize("position", [0, 3])
+def test_a_parameter_that_is_nan_gives_no_probability(position):
+    packed = np.ones(6)
+    packed[position] = np.nan
+    found = evaluate(shared(weak_orders([[0, 1], [0, 1, 2]], 3)), packed)
+    assert np.isnan(found.log_probs).all()
+
+
 def test_one_compilation_serves_every_kind():
     each = [make().observations.stated_orders.orders for make in EVERY_OUTCOME.values()]
     assert len({numba.typeof(shared(orders)) for orders in each}) == 1

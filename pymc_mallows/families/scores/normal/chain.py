@@ -127,6 +127,8 @@ def chain_log_prob(
     n_tiers = _list_members(chain, orders, order)
     n_members = chain.tier_start[n_tiers]
     unit = chain.grid.standardise(parameters, orders.n_items, n_members)
+    if math.isnan(unit):
+        return np.nan
     n_panels = _first_panels(chain.grid, n_members, n_members - chain.tier_start[1] + 1)
     size = _Size(n_members, n_tiers, n_panels)
     log2_prob = 0.0

@@ -24,7 +24,9 @@ def duel_log_prob(
     loser_spread = parameters[n_items + loser]
     spread = math.hypot(winner_spread, loser_spread)
     half_gap = 0.5 * parameters[winner] - 0.5 * parameters[loser]  # which cannot overflow
-    z = min(max(half_gap / spread * 2, -_LARGEST_Z), _LARGEST_Z)
+    z = half_gap / spread * 2
+    if abs(z) > _LARGEST_Z:
+        z = math.copysign(_LARGEST_Z, z)
     found = log_cdf(z)
     if weight:
         slope = weight * found.slope / spread

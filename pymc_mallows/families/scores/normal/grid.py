@@ -36,12 +36,17 @@ class Grid(NamedTuple):
     edge: np.ndarray  # (panel + 1,)
 
     def standardise(self, parameters: np.ndarray, n_items: int, n_members: int) -> float:
-        """Set ``score`` and ``precision`` from ``item``, and return the unit."""
+        """Set ``score`` and ``precision`` from ``item``, and return the unit.
+
+        The unit is NaN if a parameter is not finite, as when a sampler diverges.
+        """
         lowest = np.inf
         highest = -np.inf
         unit = 0.0
         for member in range(n_members):
             item = self.item[member]
+            if not (np.isfinite(parameters[item]) and np.isfinite(parameters[n_items + item])):
+                return np.nan
             lowest = min(lowest, parameters[item])
             highest = max(highest, parameters[item])
             unit = max(unit, parameters[n_items + item])

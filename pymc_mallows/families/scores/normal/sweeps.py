@@ -94,6 +94,8 @@ def settle_grid(sweeps: Sweeps, tree: Tree, parameters: np.ndarray, n_items: int
     grid = sweeps.grid
     n_members = len(tree.members)
     unit = grid.standardise(parameters, n_items, n_members)
+    if math.isnan(unit):
+        return Settled(False, 0, unit)
     n_in_play = tree.longest * (CROWD_OF_LISTS if len(tree.listed) else CROWD_OF_SUBSETS)
     n_panels = lay_panels(grid, n_members, n_in_play, _MOST_PANELS)
     for _ in range(_MOST_ROUNDS):
