@@ -18,6 +18,7 @@ nav:
       - distances.md
       - mixtures.md
       - hierarchies.md
+      - regression.md
       - winner.md
       - bayesmallows.md
   - Methods and evidence:

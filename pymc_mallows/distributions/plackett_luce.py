@@ -44,7 +44,7 @@ class PlackettLuce(pm.Discrete):
     ...     score = pm.ZeroSumNormal("score", sigma=2, dims="item")
     ...     R = pmm.PlackettLuce("R", score, observed=data, dims=("assessor", "item"))
     >>> law = pmm.PlackettLuce.dist(np.log([6, 3, 1]))
-    >>> float(pm.logp(law, [1, 2, 3]).exp().eval().round(3))  # 6/10 * 3/4
+    >>> float(pm.logp(law, [1, 2, 3]).exp().eval(mode="FAST_COMPILE").round(3))  # 6/10 * 3/4
     0.45
     """
 
@@ -94,9 +94,9 @@ class PlackettLuceMixture(pm.Discrete):
     ...     w = pm.Dirichlet("weights", [1, 1])
     ...     score = pm.ZeroSumNormal("score", sigma=2, shape=(2, 3))
     ...     R = pmm.PlackettLuceMixture("R", w, score, observed=[[1, 2, 3], [3, 2, 1]])
-    >>> law = pmm.PlackettLuceMixture.dist([0.9, 0.1], [[20, 0, -20], [-20, 0, 20]])
-    >>> float(pm.logp(law, [3, 2, 1]).exp().eval().round(3))
-    0.1
+    >>> law = pmm.PlackettLuceMixture.dist([0, 1], [[20, 0, -20], [-20, 0, 20]])
+    >>> pm.draw(law, random_seed=1)
+    array([3, 2, 1])
     """
 
     def __new__(

@@ -41,8 +41,8 @@ class Thurstone(pm.Discrete):
     ...     score = pm.ZeroSumNormal("score", sigma=2, dims="item")
     ...     spread = pm.math.exp(pm.ZeroSumNormal("log_spread", sigma=0.5, dims="item"))
     ...     R = pmm.Thurstone("R", score, spread, observed=data, dims=("assessor", "item"))
-    >>> law = pmm.Thurstone.dist([5, 0], spread=[3, 4])
-    >>> float(pm.logp(law, [1, 2]).exp().eval().round(3))  # ahead by one standard deviation
+    >>> law = pmm.Thurstone.dist([5, 0], spread=[3, 4])  # ahead by one standard deviation
+    >>> float(pm.logp(law, [1, 2]).exp().eval(mode="FAST_COMPILE").round(3))
     0.841
     """
 

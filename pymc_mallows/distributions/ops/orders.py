@@ -17,7 +17,7 @@ from pytensor.tensor import TensorVariable
 from pytensor.tensor.rewriting.basic import register_specialize
 
 from pymc_mallows.distributions.ops.array import ArrayOp, Lengths, Tensors
-from pymc_mallows.distributions.ops.prepared import Prepared, writable
+from pymc_mallows.distributions.ops.prepared import Prepared, borrow, give_back
 from pymc_mallows.families.scores.kernels import OrderLikelihood, evaluate_groups, evaluate_pooled
 
 
@@ -59,7 +59,7 @@ class OrderLogps(_LikelihoodOp):
         def order_logps(prepared: Prepared, parameters: np.ndarray) -> np.ndarray:
             no_weights = np.empty((len(parameters), 0))
             no_gradient = np.empty((len(parameters), parameters.shape[1], 0))
-            return _evaluate(writable(prepared), parameters, no_weights, no_gradient)
+            return _evaluate(prepared, parameters, no_weights, no_gradient)
 
         return order_logps
 
@@ -87,7 +87,7 @@ class Total(_LikelihoodOp):
         add_up = _pooled_total if self.is_pooled else _grouped_total
 
         def total(prepared: Prepared, parameters: np.ndarray, *weights: np.ndarray) -> np.ndarray:
-            return np.array(add_up(writable(prepared), parameters, weights, np.empty(0)))
+            return np.array(add_up(prepared, parameters, weights, np.empty(0)))
 
         return total
 
@@ -116,7 +116,7 @@ class TotalAndGradient(_LikelihoodOp):
             prepared: Prepared, parameters: np.ndarray, *weights: np.ndarray
         ) -> np.ndarray:
             both = np.zeros(1 + parameters.size)
-            both[0] = add_up(writable(prepared), parameters, weights, both[1:])
+            both[0] = add_up(prepared, parameters, weights, both[1:])
             return both
 
         return total_and_gradient
@@ -144,9 +144,12 @@ def share_one_pass(fgraph: FunctionGraph, node: Apply) -> list[TensorVariable] |
 
 @register_jitable
 def _evaluate(
-    grouped: GroupedOrders, parameters: np.ndarray, weights: np.ndarray, gradient: np.ndarray
+    prepared: Prepared, parameters: np.ndarray, weights: np.ndarray, gradient: np.ndarray
 ) -> np.ndarray:
+    loan = borrow(prepared)
+    grouped = loan.value
     if parameters.shape[1] != len(grouped.group_start) - 1:
+        give_back(prepared, loan)
         raise ValueError("The parameters do not have a row for each assessor of the data.")
     log_probs = np.full((len(parameters), len(grouped.chosen)), -np.inf)
     if np.isfinite(parameters).all():
@@ -159,25 +162,29 @@ def _evaluate(
             log_probs,
             gradient,
         )
+    give_back(prepared, loan)
     return log_probs
 
 
 @register_jitable
 def _grouped_total(
-    grouped: GroupedOrders, parameters: np.ndarray, further: tuple[np.ndarray], gradient: np.ndarray
+    prepared: Prepared, parameters: np.ndarray, further: tuple[np.ndarray], gradient: np.ndarray
 ) -> float:
     """It adds to the flat ``gradient``, unless that is empty."""
     [weights] = further
     n_laws, n_groups, n_parameters = parameters.shape
     own_weights = weights.copy() if len(gradient) else np.empty((n_laws, 0))
     shaped = gradient.reshape((n_laws, n_groups, n_parameters if len(gradient) else 0))
-    return (weights * _evaluate(grouped, parameters, own_weights, shaped)).sum()
+    return (weights * _evaluate(prepared, parameters, own_weights, shaped)).sum()
 
 
 @register_jitable
 def _pooled_total(
-    likelihood: Any, parameters: np.ndarray, further: tuple[()], gradient: np.ndarray
+    prepared: Prepared, parameters: np.ndarray, further: tuple[()], gradient: np.ndarray
 ) -> float:
     if not np.isfinite(parameters).all():
         return -np.inf
-    return evaluate_pooled(likelihood, parameters[0, 0].copy(), gradient)
+    loan = borrow(prepared)
+    total = evaluate_pooled(loan.value, parameters[0, 0].copy(), gradient)
+    give_back(prepared, loan)
+    return total
