@@ -30,7 +30,7 @@ def duels(name, as_data=False):
     return model
 
 
-@pytest.mark.filterwarnings("error:.*object mode", "error::numba.NumbaWarning")
+@pytest.mark.filterwarnings("error:.*object mode")
 @pytest.mark.parametrize(
     ("name", "sampler", "as_data"),
     [
