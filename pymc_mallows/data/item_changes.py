@@ -27,19 +27,19 @@ class ItemChange(NamedTuple):
 
 
 def keeping(items: tuple[Label, ...], wanted: object) -> ItemChange:
-    indices = _indices(items, wanted)
+    indices = indices_of(items, wanted)
     return ItemChange([items[index] for index in indices], [[index] for index in indices])
 
 
 def dropping(items: tuple[Label, ...], unwanted: object) -> ItemChange:
-    dropped = set(_indices(items, unwanted))
+    dropped = set(indices_of(items, unwanted))
     return keeping(items, [item for index, item in enumerate(items) if index not in dropped])
 
 
 def merging(items: tuple[Label, ...], groups: Mapping[Label, Iterable[Label]]) -> ItemChange:
     """A merged item stands where the first of its members stood."""
     _check_mapping(groups, "merge_items", "{'Write-in': ['Ann', 'Bob']}")
-    members = {as_label(name): _indices(items, group) for name, group in groups.items()}
+    members = {as_label(name): indices_of(items, group) for name, group in groups.items()}
     merged = [index for group in members.values() for index in group]
     _refuse_repeats([items[index] for index in merged])
     unmerged = sorted(set(range(len(items))) - set(merged))
@@ -93,7 +93,7 @@ def change_items(parts: Parts, change: ItemChange) -> Parts:
     )
 
 
-def _indices(items: tuple[Label, ...], names: object) -> list[int]:
+def indices_of(items: tuple[Label, ...], names: object) -> list[int]:
     """Of one name or several."""
     if isinstance(names, set | frozenset):
         return sorted(item_indices(items, names).tolist())

@@ -48,6 +48,7 @@ class Observations:
     row_patterns: np.ndarray  # (row,), in the smallest integer type that holds them
     row_weights: np.ndarray | None = None  # (row,): each assessor's ``effective_weights``, if any
     repeats: np.ndarray | None = None  # (row,)
+    placeholders: frozenset[Label] = frozenset()  # the items that stand for unlisted ones
 
     @classmethod
     def from_parts(cls, parts: Parts, assessors: pd.Index) -> Self:
@@ -70,6 +71,7 @@ class Observations:
             row_patterns=parts.answer_index,
             row_weights=weights,
             repeats=parts.repeats,
+            placeholders=parts.placeholders,
         )
 
     @functools.cached_property
@@ -89,6 +91,11 @@ class Observations:
     @property
     def n_items(self) -> int:
         return len(self.items)
+
+    @property
+    def is_placeholder(self) -> np.ndarray:
+        """(item,) bool."""
+        return np.array([item in self.placeholders for item in self.items])
 
     @property
     def n_answers(self) -> int:

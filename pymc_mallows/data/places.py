@@ -95,15 +95,19 @@ def describe(
     return table.join(totals[["n_ranked", "first", "last"]].astype(weights.dtype))
 
 
-def place_shares(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """(item, place): the share of the times that the item was covered in which it had the place.
+def place_shares(
+    answers: Answers, kinds: np.ndarray, weights: np.ndarray, items: np.ndarray
+) -> np.ndarray:
+    """(item, place): the share of the times that an item was covered in which it had the place.
 
-    A tie is spread evenly over its places, and a blank counts nowhere. The table ends at the last
-    place that any answer states.
+    It has a row for each of some indices. A tie is spread evenly over its places, and a blank
+    counts nowhere. The table ends at the last place that any answer states.
     """
     n_items = answers.n_items
     width = n_items + 1
-    steps = np.zeros(n_items * width)  # from one place to the next
+    row = np.full(n_items, len(items))  # the other items share one more row
+    row[items] = np.arange(len(items))
+    steps = np.zeros((len(items) + 1) * width)  # from one place to the next
     covered = np.zeros(n_items)
     n_places = 1
     for places in _all_places(answers, kinds):
@@ -111,12 +115,12 @@ def place_shares(answers: Answers, kinds: np.ndarray, weights: np.ndarray) -> np
         if isinstance(places, PlacesOfTheRest):
             continue
         share = weights[places.answer] * places.is_stated / (places.high - places.low + 1)
-        row_start = places.item.astype(np.int64) * width
+        row_start = row[places.item] * width
         np.add.at(steps, (row_start + places.low - 1).ravel(), share.ravel())
         np.subtract.at(steps, (row_start + places.high).ravel(), share.ravel())
         n_places = max(n_places, (places.high * places.is_stated).max(initial=1))
-    totals = steps.reshape(n_items, width).cumsum(axis=1)[:, :n_places].clip(min=0)
-    return totals / np.where(covered > 0, covered, 1)[:, None]
+    totals = steps.reshape(-1, width)[:-1, :n_places].cumsum(axis=1).clip(min=0)
+    return totals / np.where(covered > 0, covered, 1)[items, None]
 
 
 def covered_sizes(answers: Answers, kinds: np.ndarray) -> list[int]:

@@ -7,14 +7,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.item_blocks import Blocks
-from pymc_mallows.data.kinds import Kind
+from pymc_mallows.data.kinds import TOP_K_KINDS, Kind
+from pymc_mallows.data.orderings import Placings
 from pymc_mallows.data.pairs import code_comparisons
 from pymc_mallows.data.parts import CodedAnswers, merge_equal_answers
 from pymc_mallows.data.ragged import owners, starts_of
 from pymc_mallows.data.rank_answers import read_rows, tie_sizes
+from pymc_mallows.data.rank_lists import read_list_rows
 from pymc_mallows.data.rank_table import blank_cells
 from pymc_mallows.data.ranks import ranks_of_keys
 from pymc_mallows.numerics.distinct import distinct_values
@@ -45,11 +48,28 @@ class _Comparisons(NamedTuple):
     n_lost: np.ndarray  # (answer,)
 
 
+class _NewItems(NamedTuple):
+    """What becomes of each present item."""
+
+    is_kept: np.ndarray
+    item: np.ndarray  # its new index, if it is kept
+
+    @classmethod
+    def of(cls, members: Members, n_items: int) -> "_NewItems":
+        new = cls(np.zeros(n_items, bool), np.zeros(n_items, np.int16))
+        for item, group in enumerate(members):
+            new.is_kept[group] = True
+            new.item[group] = item
+        return new
+
+
 def project(answers: Answers, kinds: np.ndarray, members: Members) -> Projected:
     n_answers = answers.n_answers
     n_items = answers.n_items
     is_subset = kinds == Kind.RANKED_SUBSET
-    bounded = np.flatnonzero(answers.is_bounds_only & ~is_subset)
+    is_listed_top = np.isin(kinds, TOP_K_KINDS) & answers.is_listed
+    tops = np.flatnonzero(is_listed_top)
+    bounded = np.flatnonzero(answers.is_bounds_only & ~is_subset & ~is_listed_top)
     compared = np.flatnonzero(~answers.is_bounds_only & ~is_subset)
     subsets = np.flatnonzero(is_subset)
 
@@ -58,12 +78,12 @@ def project(answers: Answers, kinds: np.ndarray, members: Members) -> Projected:
     is_blank = blank_cells(low, bounds.high, kinds[bounded])
     is_loose = _loses_its_ranks(low, bounds.high, is_blank, members)
     loose_places = (low * ~is_blank)[is_loose]
-    subset_places = answers.blocks.select(subsets).place_table(n_items)
     comparisons = _comparisons(answers.select(compared), members)
     pieces = [
         _from_ranks(bounded[~is_loose], _close_up(low, is_blank, members)[~is_loose], "missing"),
         _from_ranks(bounded[is_loose], _subset_ranks(loose_places, members), "unseen"),
-        _from_ranks(subsets, _subset_ranks(subset_places, members), "unseen"),
+        _from_blocks(subsets, answers.blocks.select(subsets), members, n_items, "unseen"),
+        _from_blocks(tops, _as_blocks(answers, tops), members, n_items, "below"),
         _from_comparisons(compared, comparisons.answers),
     ]
 
@@ -126,6 +146,43 @@ def _from_ranks(rows: np.ndarray, ranks: np.ndarray, unranked: str) -> _Piece:
     return _Piece(rows[is_kept], read.answers, read.kinds)
 
 
+def _as_blocks(answers: Answers, tops: np.ndarray) -> Blocks:
+    """A block for each of some top lists."""
+    lists = answers.select(tops).listed
+    return Blocks(lists.item, lists.low, lists.start, block_start=np.arange(len(tops) + 1))
+
+
+def _from_blocks(
+    rows: np.ndarray, old: Blocks, members: Members, n_items: int, unranked: str
+) -> _Piece:
+    """For answers that each list some items in one block, and leave the others ``unranked``."""
+    blocks = _project_blocks(old, _NewItems.of(members, n_items))
+    kept = np.flatnonzero(blocks.counts)
+    blocks = blocks.select(kept)
+    placings = Placings(row=blocks.entry_answers(), item=blocks.item, rank=blocks.place)
+    ranks = placings.to_ranks(pd.RangeIndex(len(kept)), range(len(members)))
+    if isinstance(ranks, np.ndarray):
+        return _from_ranks(rows[kept], ranks, unranked)
+    read = read_list_rows(ranks, unranked, name_answer=str)
+    return _Piece(rows[kept], read.answers, read.kinds)
+
+
+def _project_blocks(old: Blocks, new: _NewItems) -> Blocks:
+    """Without the blocks that keep no item."""
+    block = owners(old.entry_start)
+    entries = np.flatnonzero(new.is_kept[old.item])
+    # Entries are sorted by place, so the first of a merged item's is its best.
+    cells = block[entries] * len(new.item) + new.item[old.item[entries]]
+    entries = entries[distinct_values(cells).first]
+    return Blocks.from_entries(
+        answer=old.entry_answers()[entries],
+        block=block[entries],
+        item=new.item[old.item[entries]],
+        key=old.place[entries],
+        n_answers=len(old.counts),
+    )
+
+
 def _from_comparisons(rows: np.ndarray, answers: Answers) -> _Piece:
     kept = np.flatnonzero(~answers.is_bounds_only)
     coded = code_comparisons(answers.select(kept))
@@ -135,30 +192,13 @@ def _from_comparisons(rows: np.ndarray, answers: Answers) -> _Piece:
 
 def _comparisons(answers: Answers, members: Members) -> _Comparisons:
     """A pair or draw needs two different items. A best-worst block needs a choice."""
-    n_answers = answers.n_answers
-    n_items = answers.n_items
-    is_kept = np.zeros(n_items, bool)
-    new_item = np.zeros(n_items, np.int16)
-    for item, group in enumerate(members):
-        is_kept[group] = True
-        new_item[group] = item
-
-    pairs = new_item[answers.stated_pairs]
-    is_pair = is_kept[answers.stated_pairs].all(axis=1) & (pairs[:, 0] != pairs[:, 1])
+    new = _NewItems.of(members, answers.n_items)
+    pairs = new.item[answers.stated_pairs]
+    is_pair = new.is_kept[answers.stated_pairs].all(axis=1) & (pairs[:, 0] != pairs[:, 1])
 
     old = answers.blocks
-    block = owners(old.entry_start)
-    entries = np.flatnonzero(is_kept[old.item])
-    # Entries are sorted by place, so the first of a merged item's is its best.
-    entries = entries[distinct_values(block[entries] * n_items + new_item[old.item[entries]]).first]
-    blocks = Blocks.from_entries(
-        answer=old.entry_answers()[entries],
-        block=block[entries],
-        item=new_item[old.item[entries]],
-        key=old.place[entries],
-        n_answers=n_answers,
-    )
-    was_draw = ~old.is_ordered[np.unique(block[entries])]
+    blocks = _project_blocks(old, new)
+    was_draw = ~old.is_ordered[np.unique(owners(old.entry_start)[new.is_kept[old.item]])]
     blocks = blocks.keep(blocks.is_ordered | (was_draw & (blocks.sizes > 1)))
 
     pair_start = starts_of(is_pair)[answers.stated_start]

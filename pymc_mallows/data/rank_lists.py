@@ -79,7 +79,19 @@ def read_lists(
     unranked: str | None,
     name_answer: Callable[[int], str],
 ) -> RankRows:
-    """``rank_answers.read_table`` for lists.
+    """``rank_answers.read_table`` for lists."""
+    read = read_list_rows(lists, unranked, name_answer)
+    if unranked is None and read.is_short.any():
+        times_ranked = np.bincount(lists.item, np.repeat(counts, lists.sizes), lists.n_items)
+        stating = Stating(lists.sizes, times_ranked.astype(np.int64), counts, n_skipped_last)
+        check_unambiguous(read.is_short, stating, items, name_answer)
+    return read
+
+
+def read_list_rows(
+    lists: RankLists, unranked: str | None, name_answer: Callable[[int], str]
+) -> RankRows:
+    """``rank_answers.read_rows`` for lists.
 
     What a row says does not depend on how many blanks follow its last rank. So it is read in a
     table that is only a little wider than that, and the interval of its blanks is then stretched.
@@ -91,18 +103,13 @@ def read_lists(
         all_rows.append(narrow.rows)
         pieces.append(read._replace(answers=_widened(read.answers, narrow.item, lists.n_items)))
     order = np.argsort(np.concatenate(all_rows))
-    joined = RankRows(
+    return RankRows(
         answers=Answers.concat([each.answers for each in pieces]).select(order),
         kinds=np.concatenate([each.kinds for each in pieces])[order],
         is_short=np.concatenate([each.is_short for each in pieces])[order],
         is_filled_in=np.concatenate([each.is_filled_in for each in pieces])[order],
         has_gap=np.concatenate([each.has_gap for each in pieces])[order],
     )
-    if unranked is None and joined.is_short.any():
-        times_ranked = np.bincount(lists.item, np.repeat(counts, lists.sizes), lists.n_items)
-        stating = Stating(lists.sizes, times_ranked.astype(np.int64), counts, n_skipped_last)
-        check_unambiguous(joined.is_short, stating, items, name_answer)
-    return joined
 
 
 def _naming(rows: np.ndarray, name_answer: Callable[[int], str]) -> Callable[[int], str]:

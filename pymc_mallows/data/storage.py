@@ -8,6 +8,7 @@ import pandas as pd
 
 from pymc_mallows.data.answers import Answers, ListedAnswers
 from pymc_mallows.data.item_blocks import Blocks
+from pymc_mallows.data.items import Label
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.limits import is_listable
 from pymc_mallows.data.listed_bounds import ListedBounds
@@ -128,13 +129,9 @@ def _read_parts(dataset: "xr.Dataset | xr.DataTree") -> Parts:
     assessors = None
     if "assessor_label" in dataset:
         assessors = pd.Index(decode_column(dataset, "assessor_label"))
-    items = np.asarray(dataset["item"])
-    is_placeholder = np.zeros(len(items), bool)
-    if "is_placeholder" in dataset:
-        is_placeholder = np.array(dataset["is_placeholder"], bool)
     return Parts(
-        items=tuple(items.tolist()),
-        placeholders=frozenset(items[is_placeholder].tolist()),
+        items=tuple(np.asarray(dataset["item"]).tolist()),
+        placeholders=frozenset(stored_placeholders(dataset)),
         assumes_items=bool(dataset.attrs.get("assumes_items", 0)),
         answers=answers.select(given),
         kinds=np.array(dataset["kind"], np.int8)[given],
@@ -146,6 +143,13 @@ def _read_parts(dataset: "xr.Dataset | xr.DataTree") -> Parts:
         repeats=np.array(dataset["count"], np.int64) if "count" in dataset else None,
         description=json.loads(dataset.attrs.get("description", "null")),
     )
+
+
+def stored_placeholders(dataset: "xr.Dataset | xr.DataTree") -> tuple[Label, ...]:
+    """They can be read even if some of the items were selected."""
+    if "is_placeholder" not in dataset:
+        return ()
+    return tuple(np.asarray(dataset["item"])[np.array(dataset["is_placeholder"], bool)].tolist())
 
 
 def _read_answers(dataset: "xr.Dataset | xr.DataTree") -> Answers:

@@ -13,6 +13,7 @@ from rich.progress import track
 from pymc_mallows.data.limits import check_listable
 from pymc_mallows.data.storage import storable_labels
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.scores.base import ScoreFamily
 from pymc_mallows.models.model_draws import in_model_order
 from pymc_mallows.models.model_fit import ModelFit
 from pymc_mallows.models.psis import LooTerm, Smoother, summarise
@@ -20,10 +21,12 @@ from pymc_mallows.models.stacking import StackableLOO
 from pymc_mallows.models.weighted_loo import WeightedLOO
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
 from pymc_mallows.numerics.distinct import distinct_values
-from pymc_mallows.summaries.fit import DistinctAssessors, Fit
+from pymc_mallows.summaries.draws import evenly_spread
+from pymc_mallows.summaries.fit import DistinctAssessors, Fit, component_of
 from pymc_mallows.summaries.reading import read_fit
 
 _FEWEST_BLOCKS_FOR_A_PROGRESS_BAR = 5
+_MOST_ITEMS_MEASURED = 1000
 _LOG_POWER_STEP = 0.02
 _LEAST_POWER = 1e-6  # to remove an assessor of less weight changes nothing
 
@@ -94,7 +97,7 @@ def loo_of(fit: Fit, *, progressbar: bool = False) -> StackableLOO:
         rounded = _rounded(weights)
         assessors = _split_by(assessors, rounded)
         powers = rounded[assessors.positions]
-    smoother = Smoother(fit.draws)
+    smoother = Smoother(_with_few_items(fit.draws))
     log_likelihoods = _LogLikelihoods(fit, assessors)
     # This order brings equal rows into the same block, where they are smoothed once.
     order = np.argsort(log_likelihoods.at_first_draw(), kind="stable")
@@ -115,6 +118,14 @@ def loo_of(fit: Fit, *, progressbar: bool = False) -> StackableLOO:
     if weights is None:
         return StackableLOO.from_arviz(result)
     return WeightedLOO.from_terms(result, p_i, weights)
+
+
+def _with_few_items(draws: xr.Dataset) -> xr.Dataset:
+    """An even spread of very many items shows the chains' mean efficiency as well as all do."""
+    n_items = draws.sizes.get("item", 0)
+    if n_items <= _MOST_ITEMS_MEASURED:
+        return draws
+    return draws.isel(item=evenly_spread(n_items, _MOST_ITEMS_MEASURED))
 
 
 def _rounded(weights: np.ndarray) -> np.ndarray:
@@ -160,7 +171,11 @@ class _LogLikelihoods:
     def _compute(self, rows: np.ndarray) -> np.ndarray:
         fit = self._fit
         terms = np.empty((len(rows), fit.n_draws))
-        for draws in blocks(fit.n_draws, len(rows) * fit.observations.n_items, IN_MEMORY):
+        n_items = fit.observations.n_items
+        width = len(rows) * n_items
+        if fit.is_shared and isinstance(component_of(fit.family), ScoreFamily):
+            width = len(rows) + n_items  # it reads only the items that an answer lists
+        for draws in blocks(fit.n_draws, width, IN_MEMORY):
             terms[:, draws] = self._at_draws(draws, rows).T
         return terms
 

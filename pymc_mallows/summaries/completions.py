@@ -63,6 +63,10 @@ class Completions:
         return self._observations.n_items
 
     @property
+    def items(self) -> pd.Index:
+        return pd.Index(self._observations.items, name="item")
+
+    @property
     def n_rows(self) -> int:
         return len(self._given.answer)
 
@@ -90,7 +94,7 @@ class Completions:
                 "Name fewer assessors."
             )
 
-    def by_assessor(self, counts: np.ndarray, **last_coords: np.ndarray) -> xr.DataArray:
+    def by_assessor(self, counts: np.ndarray, **last_coords: np.ndarray | pd.Index) -> xr.DataArray:
         """Turn (row, item, ...) counts of draws into probabilities for each assessor.
 
         One who gave several answers has a row for each, and the coordinate ``answer`` says which
@@ -102,7 +106,6 @@ class Completions:
         rows = self._row_start[self._distinct.inverse][given.owner] + place_in_pattern
         coords = {
             "assessor": observations.assessors[self._positions[given.owner]].rename("assessor"),
-            "item": pd.Index(observations.items, name="item"),
         }
         probabilities = (counts / self._n_draws)[rows]
         table = xr.DataArray(probabilities, coords | last_coords, name="probability")

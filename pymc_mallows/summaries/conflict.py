@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from pymc_mallows.data import MeanRanks, Rankings, as_rankings
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.repeats import times_repeats
-from pymc_mallows.data.tallies import count_wins
+from pymc_mallows.data.win_totals import win_totals
 from pymc_mallows.elicit.agreement import theta_for_agreement
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
@@ -121,7 +121,7 @@ def find_conflict(law: RankingLaw, prior: ConsensusPrior | None) -> Conflict | N
     """The check, wherever the law has what it needs and the prior says anything."""
     if prior is None:
         prior = law.prior
-    if prior is None or law.rank_probabilities.ndim > 2 or law.data is None:
+    if prior is None or law.mean_ranks.ndim > 1 or law.data is None:
         return None
     theta = _theta_without_conflict(law, law.data) if prior.needs_theta else 0.0
     if theta is None:
@@ -204,9 +204,9 @@ def _scores_of_wins(data: Rankings | MeanRanks, rng: np.random.Generator) -> _It
     won = np.empty((n_batches, data.n_items))
     for batch, totals in enumerate(batches):
         given = np.flatnonzero(totals)
-        wins = count_wins(data.answers.select(given), data.answer_kinds[given], totals[given])
-        lost[batch] = wins.sum(axis=0)
-        won[batch] = wins.sum(axis=1)
+        own = win_totals(data.answers.select(given), data.answer_kinds[given], totals[given])
+        lost[batch] = own.losses
+        won[batch] = own.wins
     # One further win and one loss keep the share of an item that nobody compared at a half.
     compared = (lost + won).sum(axis=0) + 2
     share_lost = (lost.sum(axis=0) + 1) / compared

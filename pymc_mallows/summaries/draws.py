@@ -1,12 +1,13 @@
 """The draws in a DataTree, of which ``az.thin``, ``sel`` or ``var_names`` may leave only parts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import xarray as xr
 
 from pymc_mallows.data.items import listed
 from pymc_mallows.errors import RankingError
+from pymc_mallows.numerics.blocks import blocks
 
 SAMPLE_DIMS = ("chain", "draw")
 DEFAULT_CONSENSUS = "rho"  # the variable in which a fit of any family holds its consensus
@@ -37,6 +38,15 @@ def flat_draws(variable: xr.DataArray) -> np.ndarray:
     return variable.values.reshape(-1, *variable.shape[2:])
 
 
+def item_blocks(draws: np.ndarray, positions: np.ndarray) -> Iterator[tuple[slice, np.ndarray]]:
+    """A few of the positions at a time, each with those items' (..., item, draw) values.
+
+    ``draws`` has the axes (draw, ..., item).
+    """
+    for some in blocks(len(positions), draws.size // draws.shape[-1]):
+        yield some, np.ascontiguousarray(np.moveaxis(draws[..., positions[some]], 0, -1))
+
+
 def evenly_spread(n_draws: int, n_wanted: int) -> np.ndarray:
     """The positions of some draws, from the first to the last."""
     return np.linspace(0, n_draws - 1, n_wanted, dtype=int)
@@ -61,7 +71,7 @@ def holds_rankings(variable: xr.DataArray) -> bool:
     if variable.ndim < 3 or variable.dtype.kind not in "iuf" or "draw" not in variable.dims:
         return False
     axis = variable.get_axis_num(item_dim(variable))
-    ends = np.moveaxis(variable.isel(draw=[0, -1]).values, axis, -1)
+    ends = np.moveaxis(variable.variable.isel(draw=[0, -1]).values, axis, -1)
     n_items = ends.shape[-1]
     return n_items > 1 and bool((np.sort(ends) == np.arange(1, n_items + 1)).all())
 

@@ -27,6 +27,7 @@ import xarray as xr
 
 from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.data.observations import Observations
+from pymc_mallows.data.storage import stored_placeholders
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family, Parameter, Values
@@ -164,6 +165,8 @@ class Fit:
             for dim in stored.dims
             if dim != "draw" and dim in self.draws.coords
         }
+        # To select copies the draws, even if it selects them all.
+        labels = {dim: own for dim, own in labels.items() if not np.array_equal(stored[dim], own)}
         try:
             return draws_of(stored.sel(labels))
         except (KeyError, RankingError):
@@ -173,6 +176,11 @@ class Fit:
                 stacklevel=2,
             )
             return None
+
+    def with_bagged_draws(self) -> "Fit":
+        """The same model at the bagged draws, which the fit must have."""
+        assert self.bagged is not None
+        return Fit(self.bagged, family=self.family, variables=self._variables)
 
     # What was stored with the draws.
 
@@ -219,6 +227,12 @@ class Fit:
         if "mean_ranks" in stored:
             return MeanRanks(stored["mean_ranks"].to_series(), stored["n_assessors"].item())
         return Rankings.from_dataset(stored)
+
+    @property
+    def placeholders(self) -> tuple[Hashable, ...]:
+        """The items that stand for those which nobody listed."""
+        stored = self._group("rankings")
+        return () if stored is None else stored_placeholders(stored)
 
     def observed_rankings(self, items: pd.Index) -> Rankings | None:
         """The data of a model that is not at hand, if they are one table of complete rankings."""
@@ -293,6 +307,11 @@ class Fit:
             name: value[draws] if value.shape[1] == 1 else value[draws][:, assessors]
             for name, value in self._all_values.items()
         }
+
+    def values_at(self, draw: int, assessors: np.ndarray) -> Values:
+        """Those of one draw, with the assessors as the only batch axis."""
+        values = self.values(slice(draw, draw + 1), assessors)
+        return {name: value[0] for name, value in values.items()}
 
     def posterior_mean(self, parameter: Parameter) -> float | None:
         """That of a parameter that is one number, or None if the fit has no such parameter."""
@@ -441,10 +460,14 @@ def stored_arguments(source: Draws) -> FitArguments | None:
     return Fit(source).arguments if _has_arguments(source.attrs) else None
 
 
+def component_of(family: Family) -> Family:
+    """The family of one cluster, or the family itself."""
+    return family.component if isinstance(family, Mixture) else family
+
+
 def parameter_by_item(family: Family) -> Parameter:
     """The first parameter that has a number for each item. The consensus follows from it."""
-    component = family.component if isinstance(family, Mixture) else family
-    return next(parameter for parameter in component.parameters if parameter.core_ndim == 1)
+    return next(each for each in component_of(family).parameters if each.core_ndim == 1)
 
 
 def _has_arguments(attrs: Mapping[Hashable, object]) -> bool:

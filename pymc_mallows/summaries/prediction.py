@@ -8,8 +8,10 @@ from numpy.typing import ArrayLike
 
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.data.answers import Answers
+from pymc_mallows.data.limits import check_square
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Seed
+from pymc_mallows.summaries.choosing_items import Items, named_positions
 from pymc_mallows.summaries.completions import AssessorLabels, Completions
 from pymc_mallows.summaries.fit import Fit
 from pymc_mallows.summaries.reading import read_fit
@@ -23,6 +25,7 @@ def predict_ranks(
     idata: xr.DataTree,
     assessors: AssessorLabels = None,
     *,
+    items: Items = None,
     data: Rankings | ArrayLike | None = None,
     model: "pm.Model | None" = None,
     var_name: str | None = None,
@@ -36,6 +39,8 @@ def predict_ranks(
     idata : xarray.DataTree
     assessors : label or list of labels, optional
         By default all. A single label leaves out the ``assessor`` dimension.
+    items : list of labels, optional
+        The items whose ranks are wanted. By default all, of which there may then be 5,000.
     data : Rankings, optional
         The answers of new assessors, in place of those that were fitted.
     model : pymc.Model, optional
@@ -62,7 +67,7 @@ def predict_ranks(
     array([1., 0., 0.])
     """
     fit = _read_answers(idata, data, model, var_name)
-    return predicted_ranks(Completions(fit, assessors, draws, random_seed))
+    return predicted_ranks(Completions(fit, assessors, draws, random_seed), items)
 
 
 def next_favourites(
@@ -105,14 +110,18 @@ def next_favourites(
     return predicted_favourites(Completions(fit, assessors, draws, random_seed), k)
 
 
-def predicted_ranks(completions: Completions) -> xr.DataArray:
+def predicted_ranks(completions: Completions, items: Items = None) -> xr.DataArray:
     """`predict_ranks` under any family."""
     n_items = completions.n_items
-    completions.check_size(n_items * n_items)
-    counts = np.zeros((completions.n_rows, n_items, n_items))
+    if items is None:
+        check_square(n_items, "predict_ranks", "Name some with items=, or use next_favourites.")
+    positions = np.arange(n_items) if items is None else named_positions(completions.items, items)
+    completions.check_size(len(positions) * n_items)
+    counts = np.zeros((completions.n_rows, len(positions), n_items))
     for block in completions:
-        counts[block.rows] += count_drawn_ranks(block.ranks)
-    return completions.by_assessor(counts, rank=np.arange(1, n_items + 1))
+        counts[block.rows] += count_drawn_ranks(block.ranks, positions)
+    ranks = np.arange(1, n_items + 1)
+    return completions.by_assessor(counts, item=completions.items[positions], rank=ranks)
 
 
 def predicted_favourites(completions: Completions, k: int) -> xr.DataArray:
@@ -127,7 +136,7 @@ def predicted_favourites(completions: Completions, k: int) -> xr.DataArray:
         ranks = np.where(is_candidate[block.rows], block.ranks, n_items + 1)  # others go last
         kth_best = np.partition(ranks, k - 1)[..., k - 1, None]
         counts[block.rows] += (is_candidate[block.rows] & (ranks <= kth_best)).sum(axis=0)
-    return completions.by_assessor(counts)
+    return completions.by_assessor(counts, item=completions.items)
 
 
 def _read_answers(

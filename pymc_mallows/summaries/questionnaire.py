@@ -56,6 +56,8 @@ class Questionnaire:
     ----------
     observed, is_ranked
         The real answers, as in `Stated`. `answer` gives others in the same form.
+    entry_answers, entry_items
+        An *entry* is an item in one of an answer's stated pairs or blocks, other than a subset.
     """
 
     def __init__(self, answers: Answers, kinds: np.ndarray) -> None:
@@ -64,15 +66,23 @@ class Questionnaire:
         self._compared = _without_subsets(answers, kinds)
         self._pair_owners = self.observed.pair_owners()
         self._subsets = np.flatnonzero(kinds == Kind.RANKED_SUBSET)
+        compared = self._compared
+        pair_answers = np.repeat(owners(compared.stated_start), 2)
+        self.entry_answers = np.append(pair_answers, compared.blocks.entry_answers())
+        self.entry_items = np.append(compared.stated_pairs, compared.blocks.item)
         self._hides_nothing = bool((self._low == self._high).all())
 
     def answer(
-        self, ranks: np.ndarray, mistake: np.ndarray | float, rng: np.random.Generator
+        self,
+        ranks: np.ndarray,
+        mistake: np.ndarray | float,
+        rng: np.random.Generator,
+        entry_ranks: np.ndarray | None = None,
     ) -> Answers:
         """The answers that assessors with these rankings would give.
 
         Each pair is stated the wrong way round with the chance ``mistake``, which is one number
-        or one for each assessor.
+        or one for each assessor. ``entry_ranks`` orders the entries, if the rankings do not.
         """
         if self._hides_nothing:
             return Answers.complete(ranks)
@@ -81,10 +91,11 @@ class Questionnaire:
         shown_first = np.where(self.is_ranked[self._subsets], ranks[self._subsets], n_items + 1)
         places[self._subsets] = ordinal_ranks(shown_first)
 
-        asked = self._asked_pairs(ranks)
-        first_rank, second_rank = ranks[self._pair_owners[:, None], asked].T
+        if entry_ranks is None:
+            entry_ranks = ranks[self.entry_answers, self.entry_items]
+        asked = self._ordered_pairs(entry_ranks)
         chance = np.broadcast_to(mistake, n_answers)[self._pair_owners]
-        is_reversed = (first_rank > second_rank) ^ (rng.random(len(asked)) < chance)
+        is_reversed = rng.random(len(asked)) < chance
         return Answers(
             low=np.take_along_axis(self._low, places - 1, axis=1),
             high=np.take_along_axis(self._high, places - 1, axis=1),
@@ -92,13 +103,16 @@ class Questionnaire:
             pair_start=self.observed.pair_start,
         )
 
-    def _asked_pairs(self, ranks: np.ndarray) -> np.ndarray:
+    def _ordered_pairs(self, entry_ranks: np.ndarray) -> np.ndarray:
         """The pairs that a block gives depend on which of its items come first and last."""
-        blocks = self._compared.blocks
-        if not blocks.item.size:
-            return self.observed.pairs
-        order = np.lexsort((ranks[blocks.entry_answers(), blocks.item], owners(blocks.entry_start)))
-        return self._compared.with_blocks(blocks._replace(item=blocks.item[order])).pairs
+        compared = self._compared
+        stated = compared.stated_pairs
+        first_rank, second_rank = entry_ranks[: stated.size].reshape(-1, 2).T
+        stated = np.where((first_rank > second_rank)[:, None], stated[:, ::-1], stated)
+        blocks = compared.blocks
+        order = np.lexsort((entry_ranks[stated.size :], owners(blocks.entry_start)))
+        blocks = blocks._replace(item=blocks.item[order])
+        return Answers.unbounded(compared.n_items, stated, compared.stated_start, blocks).pairs
 
 
 def _bounds_by_place(answers: Answers, is_ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -8,18 +8,26 @@ import pandas as pd
 import xarray as xr
 from arviz_base import rcParams
 
-from pymc_mallows.data.items import item_index
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw, rank_of
 from pymc_mallows.numerics.checks import check_probability
+from pymc_mallows.summaries.choosing_items import Items, Wanted, named_positions
+from pymc_mallows.summaries.marginals import (
+    chance_of_rank_or_better,
+    interval_table,
+    item_labels,
+    pair_table,
+    rank_table,
+    shown_items,
+)
 from pymc_mallows.summaries.sampled_law import Source, as_law
-
-_ROUNDING = 1e-12  # of a sum of probabilities
 
 
 def rank_probabilities(
     source: Source,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -30,6 +38,10 @@ def rank_probabilities(
     ----------
     source : ConsensusPrior, exact posterior or DataTree
         A fit may come from any model. If it has no posterior, its prior draws are used.
+    top : int, optional
+        Only so many leaders, best mean rank first. With clusters, the leaders of any of them.
+    items : list of labels, optional
+        Only these items, in this order. Their ranks are still those among all the items.
     var_name : str, optional
         A fit's consensus variable. By default ``rho``, or else the one that holds rankings.
     group : {"bagged", "posterior"}, optional
@@ -50,13 +62,18 @@ def rank_probabilities(
     >>> pmm.rank_probabilities(prior).sel(item="tuna").values.round(2)
     array([0.74, 0.23, 0.04])
     """
-    return as_law(source, var_name, theta, group).rank_probabilities.copy()
+    law = as_law(source, var_name, theta, group)
+    positions = _positions(law, Wanted(top, items))
+    table = rank_table(law, positions)
+    return _labelled(law, positions, table, rank=np.arange(1, table.shape[-1] + 1))
 
 
 def top_k_probability(
     source: Source,
     k: int,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -65,7 +82,7 @@ def top_k_probability(
 
     Parameters
     ----------
-    source, var_name, group, theta
+    source, top, items, var_name, group, theta
         As in `rank_probabilities`.
     k : int
 
@@ -76,10 +93,12 @@ def top_k_probability(
     >>> pmm.top_k_probability(prior, 2).values.round(2)
     array([0.96, 0.77, 0.26])
     """
-    table = as_law(source, var_name, theta, group).rank_probabilities
-    if not isinstance(k, numbers.Integral) or not 1 <= k <= table.sizes["rank"]:
-        raise RankingError(f"k is a whole number from 1 to {table.sizes['rank']}, not {k!r}.")
-    return table.isel(rank=slice(k)).sum("rank").clip(max=1)
+    law = as_law(source, var_name, theta, group)
+    n_items = law.mean_ranks.sizes["item"]
+    if not isinstance(k, numbers.Integral) or not 1 <= k <= n_items:
+        raise RankingError(f"k is a whole number from 1 to {n_items}, not {k!r}.")
+    positions = _positions(law, Wanted(top, items))
+    return _labelled(law, positions, chance_of_rank_or_better(law, positions, k))
 
 
 def pairwise_probability(
@@ -87,6 +106,8 @@ def pairwise_probability(
     item: Hashable | None = None,
     other: Hashable | None = None,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -95,10 +116,10 @@ def pairwise_probability(
 
     Parameters
     ----------
-    source, var_name, group, theta
+    source, top, items, var_name, group, theta
         As in `rank_probabilities`.
     item, other : label, optional
-        By default, every item.
+        By default every item, or those of ``top`` or ``items``.
 
     Returns
     -------
@@ -112,19 +133,24 @@ def pairwise_probability(
     >>> round(pmm.pairwise_probability(prior, "tuna", "eel"), 2)
     0.76
     """
-    table = as_law(source, var_name, theta, group).pairwise_probabilities
-    items = tuple(table.indexes["item"].tolist())
+    law = as_law(source, var_name, theta, group)
+    labels = item_labels(law)
+    positions = _positions(law, Wanted(top, items))
+    rows = positions if item is None else named_positions(labels, [item])
+    columns = positions if other is None else named_positions(labels, [other])
+    others = labels[columns].rename("other")
+    table = _labelled(law, rows, pair_table(law, rows, columns), other=others)
     chosen = {"item": item, "other": other}
-    for dim, name in chosen.items():
-        if name is not None:
-            table = table.isel({dim: item_index(items, name)})
-    return table.copy() if table.ndim else float(table)
+    table = table.isel({dim: 0 for dim, name in chosen.items() if name is not None})
+    return table if table.ndim else float(table)
 
 
 def consensus(
     source: Source,
     method: str = "mean",
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -133,7 +159,7 @@ def consensus(
 
     Parameters
     ----------
-    source, var_name, group, theta
+    source, top, items, var_name, group, theta
         As in `rank_probabilities`.
     method : {"mean", "map", "cumulative"}
         ``"mean"`` orders the mean ranks, which minimises the expected Spearman distance.
@@ -152,7 +178,9 @@ def consensus(
     >>> pmm.consensus(prior).to_dict()
     {'tuna': 2, 'eel': 1, 'egg': 3}
     """
-    ranks = point_estimate(as_law(source, var_name, theta, group), method)
+    law = as_law(source, var_name, theta, group)
+    ranks = point_estimate(law, method)
+    ranks = ranks.isel(item=_positions(law, Wanted(top, items), key=ranks.values))
     if ranks.ndim > 2:
         ranks = ranks.stack(batch=ranks.dims[:-1]).T
     return ranks.to_pandas()  # type: ignore[return-value]
@@ -162,6 +190,8 @@ def rank_intervals(
     source: Source,
     ci_prob: float | None = None,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -170,7 +200,7 @@ def rank_intervals(
 
     Parameters
     ----------
-    source, var_name, group, theta
+    source, top, items, var_name, group, theta
         As in `rank_probabilities`.
     ci_prob : float, optional
         By default ArviZ's ``rcParams["stats.ci_prob"]``.
@@ -187,12 +217,27 @@ def rank_intervals(
     >>> pmm.rank_intervals(prior, 0.9).sel(item="tuna").values
     array([1, 2])
     """
-    tail = (1 - interval_probability(ci_prob)) / 2 + _ROUNDING
-    cumulative = as_law(source, var_name, theta, group).rank_probabilities.cumsum("rank")
-    lower = 1 + (cumulative <= tail).sum("rank")
-    upper = 1 + (cumulative < 1 - tail).sum("rank")
-    bounds = xr.concat([lower, upper], pd.Index(["lower", "upper"], name="ci_bound"))
-    return bounds.clip(max=cumulative.sizes["rank"]).transpose(..., "ci_bound").rename("rank")
+    law = as_law(source, var_name, theta, group)
+    positions = _positions(law, Wanted(top, items))
+    table = interval_table(law, positions, interval_probability(ci_prob))
+    bounds = pd.Index(["lower", "upper"], name="ci_bound")
+    return _labelled(law, positions, table, ci_bound=bounds).rename("rank")
+
+
+def _positions(law: RankingLaw, wanted: Wanted, key: np.ndarray | None = None) -> np.ndarray:
+    """By default a question is answered for all the items, in their own order."""
+    if not wanted.is_stated:
+        return np.arange(law.mean_ranks.sizes["item"])
+    return shown_items(law, wanted, key=key).positions
+
+
+def _labelled(
+    law: RankingLaw, positions: np.ndarray, table: np.ndarray, **last: np.ndarray | pd.Index
+) -> xr.DataArray:
+    """For a table with the axes (..., item), and then any of ``last``."""
+    like = law.mean_ranks.isel(item=positions)
+    labelled = xr.DataArray(table, dims=(*like.dims, *last), coords=like.coords, name="probability")
+    return labelled.assign_coords(last)
 
 
 def interval_probability(ci_prob: float | None) -> float:

@@ -11,30 +11,46 @@ from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Estimate, RankingLaw
 from pymc_mallows.summaries.checking.check import misfit_line
+from pymc_mallows.summaries.choosing_items import Items, Wanted
 from pymc_mallows.summaries.conflict import find_conflict
-from pymc_mallows.summaries.diagnostics import MOST_SCALARS, describe_problems, diagnose
+from pymc_mallows.summaries.diagnostics import Check, describe_problems, diagnose
 from pymc_mallows.summaries.draws import (
+    SAMPLE_DIMS,
     find_consensus,
     holds_rankings,
     is_sampled_number,
+    item_dim,
     scalar_names,
 )
 from pymc_mallows.summaries.fit import Draws, Fit
+from pymc_mallows.summaries.item_notes import notes_on_items, notes_on_scores
+from pymc_mallows.summaries.marginals import chance_of_rank_or_better, interval_table, shown_items
 from pymc_mallows.summaries.observed_data import OBSERVED
-from pymc_mallows.summaries.questions import interval_probability, point_estimate, rank_intervals
+from pymc_mallows.summaries.questions import interval_probability, point_estimate
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
+from pymc_mallows.summaries.scores import (
+    SPREAD,
+    has_scores,
+    item_intervals,
+    item_means,
+    score_variables,
+)
 from pymc_mallows.summaries.silence import find_silence
 from pymc_mallows.summaries.summary_tables import SILENT_MARK, UNMOVED, Summary
-from pymc_mallows.summaries.two_intervals import compare
+from pymc_mallows.summaries.two_intervals import Rows, compare
 
 if TYPE_CHECKING:
     import pymc as pm
+
+_MOST_SCALARS = 50  # a larger variable is not listed
 
 
 def summary(
     source: Source,
     *,
+    top: int | None = None,
+    items: Items = None,
     model: "pm.Model | None" = None,
     var_name: str | None = None,
     group: str | None = None,
@@ -49,6 +65,11 @@ def summary(
     ----------
     source, group, theta
         As in `rank_probabilities`.
+    top : int, optional
+        Only so many leaders, of each cluster or group. By default the table holds all the items but
+        placeholders, and of more than 60 it prints the first 30.
+    items : list of labels, optional
+        Only these items. Their ranks are still those among all the items.
     model : pymc.Model, optional
         The hand-written model of a fit. By default that of the context. It gives the answers,
         complete or not, that are resampled and that ``prior`` is checked against.
@@ -82,8 +103,13 @@ def summary(
         raise RankingError("model= applies only to the draws of a PyMC model. Leave it out here.")
     law = as_law(source, var_name, theta, group)
     ci_prob = interval_probability(ci_prob)
-    ranks = _rank_columns(law, method, ci_prob)
-    comparison = compare(law, ranks["rank"].values, ci_prob, prior, has_model=model is not None)
+    wanted = Wanted(top, items)
+    estimated = point_estimate(law, method)
+    shown = shown_items(law, wanted, key=estimated.values)
+    positions = np.sort(shown.positions)
+    rows = Rows(positions, estimated.values[..., positions], ci_prob)
+    ranks = _rank_columns(law, rows)
+    comparison = compare(law, rows, prior, has_model=model is not None)
     for name, column in comparison.columns.items():
         ranks[name] = (ranks["rank"].dims, column)
     parameters = {name: estimate._asdict() for name, estimate in law.estimates(ci_prob).items()}
@@ -91,30 +117,34 @@ def summary(
     notes = [
         *comparison.heading,
         f"low to high: {100 * ci_prob:.4g}% equal-tailed interval.",
+        *notes_on_scores(law),
         *comparison.notes,
     ]
     if isinstance(law, SampledLaw):
         checks = diagnose(law.fit.draws)
         problems = describe_problems(law.fit, checks)
         parameters = _parameter_rows(law, checks, ci_prob)
-        notes += _add_diagnostics(ranks, law, checks.get(law.var_name), comparison.is_steady)
+        notes += _add_diagnostics(ranks, law, rows, checks.get(law.var_name), comparison.is_steady)
     notes += _add_silence(ranks, law)
+    notes += notes_on_items(law, shown if wanted.is_stated else None)
     conflict = find_conflict(law, prior)
     if conflict is not None and conflict.conflict:
-        problems.append(
-            f"{conflict} That can also lower theta. See how much it matters with prior_sensitivity."
-        )
+        advice = "That can also lower theta. See how much it matters with prior_sensitivity."
+        if has_scores(law):
+            advice = "To see how much it matters, fit without the prior."
+        problems.append(f"{conflict} {advice}")
     elif conflict is not None:
         notes.append(str(conflict))
     elif prior is not None and law.data is None:
         notes.append("The fit's data were not found. Check with prior_conflict(prior, data).")
     return Summary(
-        consensus=_best_first(ranks),
+        consensus=_best_first(ranks, np.searchsorted(positions, shown.rows)),
         parameters=pd.DataFrame.from_dict(parameters, orient="index"),
         problems=problems,
         notes=notes,
         conflict=conflict,
         misfit=misfit_line(law),
+        prints_all=wanted.is_stated,
     )
 
 
@@ -141,45 +171,67 @@ def _read_law(
     return SampledLaw(fit if observed.has_other_data else observed, name, group)
 
 
-def _rank_columns(law: RankingLaw, method: str, ci_prob: float) -> xr.Dataset:
-    ranks = point_estimate(law, method)
-    intervals = rank_intervals(law, ci_prob)
-    probabilities = law.rank_probabilities.values
-
-    def at_own_rank(table: np.ndarray) -> np.ndarray:
-        return np.take_along_axis(table, ranks.values[..., None] - 1, axis=-1).squeeze(-1)
-
+def _rank_columns(law: RankingLaw, rows: Rows) -> xr.Dataset:
+    positions = rows.positions
+    like = law.mean_ranks.isel(item=positions)
+    intervals = interval_table(law, positions, rows.ci_prob)
+    or_better = chance_of_rank_or_better(law, positions, rows.ranks)
     columns = {
-        "rank": ranks.values,
-        "mean_rank": law.mean_ranks.values,
-        "low": intervals.sel(ci_bound="lower").values,
-        "high": intervals.sel(ci_bound="upper").values,
-        "p_rank": at_own_rank(probabilities),
-        "p_or_better": at_own_rank(probabilities.cumsum(axis=-1)).clip(max=1),
+        "rank": rows.ranks,
+        "mean_rank": like.values,
+        "low": intervals[..., 0],
+        "high": intervals[..., 1],
+        "p_rank": or_better - chance_of_rank_or_better(law, positions, rows.ranks - 1),
+        "p_or_better": or_better,
+        **_score_columns(law, rows),
     }
-    variables = {name: (ranks.dims, column) for name, column in columns.items()}
-    return xr.Dataset(variables, coords=ranks.coords)
+    variables = {name: (like.dims, column) for name, column in columns.items()}
+    return xr.Dataset(variables, coords=like.coords)
+
+
+def _score_columns(law: RankingLaw, rows: Rows) -> dict[str, np.ndarray]:
+    variables = score_variables(law)
+    if not variables:
+        return {}
+    intervals = item_intervals(variables["score"], rows.positions, rows.ci_prob)
+    columns = {
+        "score": item_means(variables["score"])[..., rows.positions],
+        "score_low": intervals[..., 0],
+        "score_high": intervals[..., 1],
+    }
+    if SPREAD in variables:
+        columns[SPREAD] = item_means(variables[SPREAD])[..., rows.positions]
+    return columns
 
 
 def _add_diagnostics(
-    ranks: xr.Dataset, law: SampledLaw, check: xr.Dataset | None, is_steady: np.ndarray | None
+    ranks: xr.Dataset,
+    law: SampledLaw,
+    rows: Rows,
+    check: Check | None,
+    is_steady: np.ndarray | None,
 ) -> list[str]:
     """Add the columns of a fit, and return the notes that explain them."""
-    if check is None or check["ess"].size != ranks["rank"].size:
+    if check is None or check.ess.size != law.mean_ranks.size:
         return []
     dims = ranks["rank"].dims
-    check = check.transpose(*dims[:-1], ...)
-    ranks["ess"] = (dims, check["ess"].values)
-    ranks["r_hat"] = (dims, check["r_hat"].values)
+    item_axis = check.variable.get_axis_num(item_dim(check.variable)) - len(SAMPLE_DIMS)
+
+    def of_rows(values: np.ndarray) -> np.ndarray:
+        return np.moveaxis(values, item_axis, -1)[..., rows.positions]
+
+    ranks["ess"] = (dims, of_rows(check.ess))
+    ranks["r_hat"] = (dims, of_rows(check.r_hat))
     several_chains = law.fit.draws.sizes["chain"] > 1
-    is_constant = check["constant"].values & (True if is_steady is None else is_steady)
+    is_constant = of_rows(check.constant) & (True if is_steady is None else is_steady)
     ranks["certain"] = (dims, is_constant & several_chains)
     if not is_constant.any():
         return []
     if several_chains and is_steady is None:
         return [f"{UNMOVED}: the item has this rank in every draw, but a resample might move it."]
     if several_chains:
-        return ["certain: the item has this rank in every draw and every resample."]
+        where = "every draw, widened or not" if has_scores(law) else "every draw and every resample"
+        return [f"certain: the item has this rank in {where}."]
     return [
         "Some ranks never moved. It takes a second chain to tell certain ranks from stuck ones."
     ]
@@ -200,29 +252,31 @@ def _add_silence(ranks: xr.Dataset, law: RankingLaw) -> list[str]:
     return [f"{SILENT_MARK} {sentence}" for sentence in silence.sentences]
 
 
-def _best_first(ranks: xr.Dataset) -> pd.DataFrame:
+def _best_first(ranks: xr.Dataset, rows: np.ndarray) -> pd.DataFrame:
+    """``rows`` holds the (..., row) positions in ``ranks`` of each cluster's or group's items."""
     table = ranks.to_dataframe(dim_order=ranks["rank"].dims)
-    batch = np.arange(len(table)) // ranks.sizes["item"]
-    return table.iloc[np.lexsort((table["rank"], batch))]
+    rows = rows.reshape(-1, rows.shape[-1])
+    return table.iloc[(rows + ranks.sizes["item"] * np.arange(len(rows))[:, None]).ravel()]
 
 
 def _parameter_rows(
-    law: SampledLaw, checks: dict[str, xr.Dataset], ci_prob: float
+    law: SampledLaw, checks: dict[str, Check], ci_prob: float
 ) -> dict[str, dict[str, float]]:
-    """A row for each entry of the small variables that are not rankings."""
+    """A row for each entry of the small variables that are not rankings or scores."""
     rows = {}
+    in_the_table = score_variables(law)
     for name, own in law.fit.draws.data_vars.items():
         variable = law.variables.get(name, own)  # one that the user added has no bags
-        if not is_sampled_number(variable):
+        if not is_sampled_number(variable) or name in in_the_table:
             continue
-        if variable[0, 0].size > MOST_SCALARS or holds_rankings(variable):
+        if variable[0, 0].size > _MOST_SCALARS or holds_rankings(variable):
             continue
         check = checks.get(str(name))
         for entry, label in scalar_names(variable).items():
             row = estimate(variable[:, :, *entry].values.astype(float), ci_prob)._asdict()
             if check is not None:
-                row["ess"] = check["ess"].values[entry]
-                row["r_hat"] = check["r_hat"].values[entry]
+                row["ess"] = check.ess[entry]
+                row["r_hat"] = check.r_hat[entry]
             rows[label] = row
     return rows
 

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.data import MeanRanks, Rankings
+from pymc_mallows.data.limits import check_square
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw, Seed
@@ -44,6 +45,8 @@ class SampledLaw(RankingLaw):
         The group's draws of all the variables.
     rho : DataArray
         The draws of the consensus, with dims (chain, draw, ..., item).
+    ranks : ndarray
+        The same with the chains joined.
     var_name : str
         Its name in the fit.
     """
@@ -55,11 +58,12 @@ class SampledLaw(RankingLaw):
         self.rho = self.fit.consensus(var_name)
         self.var_name = str(self.rho.name)
         self.variables = self.fit.draws
-        self.is_bagged = _chooses_bags(group, self.fit.has_bags_of(self.var_name))
+        self.is_bagged = chooses_bags(group, self.fit.has_bags_of(self.var_name))
         if self.is_bagged and self.fit.bagged is not None:
             self.variables = self.fit.bagged
             self.rho = with_items_last(self.variables[self.var_name])
-        self._reference_draws = flat_draws(self.rho)
+        self.ranks = flat_draws(self.rho)
+        self._reference_draws = self.ranks
 
     @property
     def n_bags(self) -> int:
@@ -82,10 +86,18 @@ class SampledLaw(RankingLaw):
         return self.fit.posterior_mean(THETA)
 
     @functools.cached_property
-    def rank_probabilities(self) -> xr.DataArray:
+    def mean_ranks(self) -> xr.DataArray:
         like = self.rho.isel(chain=0, draw=0, drop=True)
+        means = self.ranks.mean(axis=0, dtype=float)
+        return xr.DataArray(means, dims=like.dims, coords=like.coords)
+
+    @functools.cached_property
+    def rank_probabilities(self) -> xr.DataArray:
+        like = self.mean_ranks
+        way_out = 'Use method="mean", or ask about some items with top= or items=.'
+        check_square(like.sizes["item"], "This", way_out)
         return xr.DataArray(
-            count_drawn_ranks(self._reference_draws) / len(self._reference_draws),
+            count_drawn_ranks(self.ranks, np.arange(like.sizes["item"])) / len(self.ranks),
             dims=(*like.dims, "rank"),
             coords={**like.coords, "rank": np.arange(1, like.sizes["item"] + 1)},
             name="probability",
@@ -99,7 +111,7 @@ class SampledLaw(RankingLaw):
         """
         mode = super().mode
         for batch in np.ndindex(mode.shape[:-1]):
-            draws = self._reference_draws[:, *batch]
+            draws = self.ranks[:, *batch]
             distinct = distinct_rows(draws)
             n_commonest = distinct.counts.max()
             n_in_mean_order = (draws == mode[batch]).all(axis=-1).sum()
@@ -110,10 +122,10 @@ class SampledLaw(RankingLaw):
         return mode
 
     def draw(self, size: int, random_seed: Seed = None) -> np.ndarray:
-        return np.random.default_rng(random_seed).choice(self._reference_draws, size)
+        return np.random.default_rng(random_seed).choice(self.ranks, size)
 
 
-def _chooses_bags(group: str | None, has_bags: bool) -> bool:
+def chooses_bags(group: str | None, has_bags: bool) -> bool:
     if group not in (None, POSTERIOR, BAGGED):
         raise RankingError(f'group is "{BAGGED}" or "{POSTERIOR}", not {group!r}.')
     if group == BAGGED and not has_bags:
@@ -134,13 +146,13 @@ def cluster_ranks(law: SampledLaw) -> xr.DataArray:
     return law.rho
 
 
-def count_drawn_ranks(draws: np.ndarray) -> np.ndarray:
-    """How often each item has each rank in (draw, ..., item) rankings, as (..., item, rank)."""
-    one = draws[0]
-    n_items = one.shape[-1]
+def count_drawn_ranks(draws: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """How often some items have each rank in (draw, ..., item) rankings, as (..., item, rank)."""
+    one = draws[0][..., positions]
+    n_items = draws.shape[-1]
     row_start = np.arange(one.size).reshape(one.shape) * n_items
     counts = np.zeros(one.size * n_items)
     for block in blocks(len(draws), one.size, IN_MEMORY):
-        cells = draws[block].astype(np.int64) + (row_start - 1)
+        cells = draws[block].take(positions, axis=-1).astype(np.int64) + (row_start - 1)
         counts += np.bincount(cells.ravel(), minlength=len(counts))
     return counts.reshape(*one.shape, n_items)

@@ -1,16 +1,17 @@
 """Where the answers say nothing about the order of some items."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.data.answers import Answers
 from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.kinds import Kind
 from pymc_mallows.data.observations import Observations
+from pymc_mallows.data.ragged import owners, starts_of
 from pymc_mallows.numerics.blocks import blocks
-from pymc_mallows.numerics.distinct import distinct_rows, distinct_values
-from pymc_mallows.summaries.questionnaire import as_stated
+from pymc_mallows.numerics.distinct import distinct_lists, distinct_rows, distinct_values
 
 # A group with this share of the compared items keeps about the same ranks wherever the others go.
 _MAIN_GROUP_SHARE = 0.8
@@ -29,7 +30,8 @@ class Silence(NamedTuple):
 def find_silence(observations: Observations) -> Silence:
     """The items that no answer places, connects with the rest, or tells apart.
 
-    An assessor whose weight is 0 says nothing.
+    An assessor whose weight is 0 says nothing. Placeholders are known to be such items, and are
+    left out.
     """
     items = observations.items
     is_silent = np.zeros(len(items), bool)
@@ -39,7 +41,8 @@ def find_silence(observations: Observations) -> Silence:
     is_heard = observations.multiplicities > 0
     linked = _sets(_link_labels(observations, is_heard))
 
-    lone = [members[0] for members in linked if len(members) == 1]
+    is_named = ~observations.is_placeholder
+    lone = [members[0] for members in linked if len(members) == 1 and is_named[members[0]]]
     if lone:
         is_silent[lone] = True
         ranks = "Its rank rests" if len(lone) == 1 else "Their ranks rest"
@@ -57,7 +60,7 @@ def find_silence(observations: Observations) -> Silence:
             f"{_names_of_sets(items, groups)}. The order between the groups rests {_PRIOR_ALONE}."
         )
 
-    candidates = ~_is_in_a_comparison(observations, is_heard)
+    candidates = is_named & ~_is_in_a_comparison(observations, is_heard)
     candidates[lone] = False
     twins = _twins(observations, is_heard, np.flatnonzero(candidates))
     if twins:
@@ -72,16 +75,20 @@ def _link_labels(observations: Observations, is_heard: np.ndarray) -> np.ndarray
     n_items = observations.n_items
     # A bound on a rank is a place among all the items, so it connects them all.
     without_pairs = np.flatnonzero(is_heard & (answers.pair_counts == 0))
-    for block in blocks(len(without_pairs), n_items):
-        if (answers.high[without_pairs[block]] < n_items).any():
+    for rows in _row_blocks(answers, without_pairs):
+        if (answers.select(rows).listed.high < n_items).any():
             return np.zeros(n_items, int)
 
-    from scipy.sparse import csgraph  # slow to import, and only pairs and subsets need it
+    from scipy.sparse import coo_array, csgraph  # slow to import, and only comparisons need them
 
-    is_linked = np.zeros((n_items, n_items), bool)
     winner, loser = answers.pairs[np.repeat(is_heard, answers.pair_counts)].T
-    is_linked[winner, loser] = True
-    return csgraph.connected_components(is_linked, directed=False)[1]
+    links = coo_array((np.ones(len(winner), bool), (winner, loser)), shape=(n_items, n_items))
+    return csgraph.connected_components(links, directed=False)[1]
+
+
+def _row_blocks(answers: Answers, rows: np.ndarray) -> Iterator[np.ndarray]:
+    """Tables of bounds are listed a block at a time. Lists are short as they are."""
+    return (rows[block] for block in blocks(len(rows), 1 if answers.is_listed else answers.n_items))
 
 
 def _is_in_a_comparison(observations: Observations, is_heard: np.ndarray) -> np.ndarray:
@@ -97,19 +104,28 @@ def _twins(
     observations: Observations, is_heard: np.ndarray, candidates: np.ndarray
 ) -> list[np.ndarray]:
     """The sets of candidates that have the same bounds in every answer."""
-    rows = np.flatnonzero(is_heard)
     labels = np.zeros(len(candidates), int)
-    for block in blocks(len(rows), observations.n_items):
+    for rows in _row_blocks(observations.answers, np.flatnonzero(is_heard)):
         if not candidates.size:  # as is usual after the first block
             break
-        some = rows[block]
-        stated = as_stated(observations.answers.select(some), observations.kinds[some]).answers
-        bounds = np.vstack([labels, stated.low[:, candidates], stated.high[:, candidates]])
-        alike = distinct_rows(bounds.T)
+        own = _label_by_places(observations.answers.select(rows), observations.kinds[rows])
+        alike = distinct_rows(np.column_stack([labels, own[candidates]]))
         has_a_twin = alike.counts[alike.inverse] > 1
         candidates = candidates[has_a_twin]
         labels = alike.inverse[has_a_twin]
     return [candidates[members] for members in _sets(labels)]
+
+
+def _label_by_places(answers: Answers, kinds: np.ndarray) -> np.ndarray:
+    """A label for each item, which is the same for those that every answer places alike."""
+    bounds = answers.listed
+    subsets = answers.blocks.keep(kinds[owners(answers.blocks.block_start)] == Kind.RANKED_SUBSET)
+    item = np.append(bounds.item, subsets.item)
+    answer = np.append(bounds.entry_answers(), subsets.entry_answers())
+    place = np.append(bounds.low, subsets.place)  # no two intervals of an answer start together
+    by_item = np.argsort(item, kind="stable")
+    start = starts_of(np.bincount(item, minlength=answers.n_items))
+    return distinct_lists((answer * (answers.n_items + 1) + place)[by_item], start).inverse
 
 
 def _describe_twins(
@@ -118,8 +134,9 @@ def _describe_twins(
     items = observations.items
     sentences = []
     tied = []
+    is_ever_above = _is_ever_above(observations, is_heard)
     for members in twins:
-        if _is_always_last(observations, is_heard, members[0]):
+        if not is_ever_above[members[0]]:
             sentences.append(
                 f"Nobody put any of {_names(items, members)} above another item. The answers say "
                 f"that they come low, but the order among them rests {_PRIOR_ALONE}."
@@ -134,17 +151,22 @@ def _describe_twins(
     return sentences
 
 
-def _is_always_last(observations: Observations, is_heard: np.ndarray, item: int) -> bool:
+def _is_ever_above(observations: Observations, is_heard: np.ndarray) -> np.ndarray:
+    """Whether some answer keeps each item from the last rank."""
     answers = observations.answers
-    wins_a_pair = is_heard[answers.pair_owners()[answers.pairs[:, 0] == item]].any()
-    return not wins_a_pair and bool((answers.high[is_heard, item] == observations.n_items).all())
+    is_above = np.zeros(observations.n_items, bool)
+    is_above[answers.pairs[np.repeat(is_heard, answers.pair_counts), 0]] = True
+    for rows in _row_blocks(answers, np.flatnonzero(is_heard)):
+        bounds = answers.select(rows).listed
+        is_above[bounds.item[bounds.high < observations.n_items]] = True
+    return is_above
 
 
 def _sets(labels: np.ndarray) -> list[np.ndarray]:
     """The positions that share each label, with the largest set first."""
     distinct = distinct_values(labels)
-    largest_first = np.argsort(-distinct.counts, kind="stable")
-    return [np.flatnonzero(distinct.inverse == label) for label in largest_first]
+    members = np.split(np.argsort(distinct.inverse, kind="stable"), np.cumsum(distinct.counts))
+    return [members[label] for label in np.argsort(-distinct.counts, kind="stable")]
 
 
 def _names(items: Sequence[Label], members: Sequence[int] | np.ndarray) -> str:

@@ -4,16 +4,18 @@ import html
 import textwrap
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from pymc_mallows.summaries.choosing_items import MOST_SHOWN, N_LEADERS
 from pymc_mallows.summaries.conflict import Conflict
 
 SILENT_MARK = "*"
 UNMOVED = "unmoved"  # printed for "certain" where the assessors were not resampled
 
-_MOST_ROWS = 60
+_MOST_ROWS = 120  # of all the clusters or groups together
 _LINE_WIDTH = 100
-_OTHER_INTERVALS = ("model", "resampled")
+_OTHER_INTERVALS = {"score": "score interval", "model": "model", "resampled": "resampled"}
 _NOT_PRINTED = ["certain", "mcse", "silent"]
 
 
@@ -30,6 +32,8 @@ class Summary:
         the model's own interval, ``model_low`` to ``model_high``, and ``mcse``, the Monte Carlo
         error of ``p_rank``. Beside the model's own stand ``resampled_low`` and ``resampled_high``.
         Where the answers say nothing about some items' ranks, ``silent`` marks those.
+        A score family adds the mean ``score``, from ``score_low`` to ``score_high``, and under
+        Thurstone's model the mean ``spread``.
     parameters : DataFrame
         The ``mean``, ``sd``, ``low`` and ``high`` of theta and other small variables, and for a
         fit their ``ess`` and ``r_hat``.
@@ -41,6 +45,8 @@ class Summary:
         The result of `prior_conflict`, where there is a prior to check.
     misfit : str or None
         A line on how the model misses the data and what to try, if it does so by much.
+    prints_all : bool
+        Whether every row of a long table is printed, and not only the leaders.
     """
 
     consensus: pd.DataFrame
@@ -49,10 +55,11 @@ class Summary:
     notes: list[str]
     conflict: Conflict | None
     misfit: str | None
+    prints_all: bool = False
 
     def __repr__(self) -> str:
         parts = [
-            f"{title}\n{table.to_string(max_rows=_MOST_ROWS, index_names=False)}"
+            f"{title}\n{table.to_string(max_rows=self._most_rows, index_names=False)}"
             for title, table in self._tables()
         ]
         remarks = [*self._remarks(), *(f"Warning: {problem}" for problem in self.problems)]
@@ -65,27 +72,47 @@ class Summary:
         for title, table in self._tables():
             parts += [
                 f"<p><b>{title}</b></p>",
-                table.to_html(max_rows=_MOST_ROWS, index_names=False),
+                table.to_html(max_rows=self._most_rows, index_names=False),
             ]
         parts += [f"<p>{html.escape(note)}</p>" for note in self._remarks()]
         # The classes keep MathJax from reading the text between two dollar signs as a formula.
         return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
 
+    @property
+    def _most_rows(self) -> int | None:
+        return None if self.prints_all else _MOST_ROWS
+
     def _remarks(self) -> list[str]:
-        return self.notes if self.misfit is None else [*self.notes, self.misfit]
+        remarks = self.notes if self.misfit is None else [*self.notes, self.misfit]
+        if len(self._printed_rows()) == len(self.consensus):
+            return remarks
+        leaders = (
+            f"Only the {N_LEADERS} leaders are printed. Choose others with top= or items=, or see "
+            f"all {len(self.consensus):,} rows in .consensus."
+        )
+        return [leaders, *remarks]
+
+    def _printed_rows(self) -> pd.DataFrame:
+        """Of each cluster or group, all the rows or the leaders."""
+        table = self.consensus
+        n_items = table.index.get_level_values("item").nunique()
+        if self.prints_all or n_items <= MOST_SHOWN:
+            return table
+        return table[np.arange(len(table)) % n_items < N_LEADERS]
 
     def _tables(self) -> list[tuple[str, pd.DataFrame]]:
-        ranks = _as_text(self.consensus.drop(columns=_NOT_PRINTED, errors="ignore"), "{:.2f}")
-        for name in _OTHER_INTERVALS:
+        printed = self._printed_rows()
+        ranks = _as_text(printed.drop(columns=_NOT_PRINTED, errors="ignore"), "{:.2f}")
+        for name, heading in _OTHER_INTERVALS.items():
             if f"{name}_low" in ranks:
                 ranks[f"{name}_low"] += " to " + ranks.pop(f"{name}_high")
-                ranks = ranks.rename(columns={f"{name}_low": name})
+                ranks = ranks.rename(columns={f"{name}_low": heading})
         if "certain" in self.consensus:
             is_resampled = not {"mcse", "resampled_low"}.isdisjoint(self.consensus.columns)
             word = "certain" if is_resampled else UNMOVED
-            ranks.loc[self.consensus["certain"].to_numpy(), ["ess", "r_hat"]] = [word, ""]
+            ranks.loc[printed["certain"].to_numpy(), ["ess", "r_hat"]] = [word, ""]
         if "silent" in self.consensus:
-            ranks["rank"] += self.consensus["silent"].map({True: SILENT_MARK, False: " "})
+            ranks["rank"] += printed["silent"].map({True: SILENT_MARK, False: " "})
         tables = [("Consensus", ranks), ("Parameters", _as_text(self.parameters, "{:.4g}"))]
         return [(title, table) for title, table in tables if len(table)]
 

@@ -7,12 +7,14 @@ import numpy as np
 from pymc_mallows.data import MeanRanks
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.families.law import RankingLaw
-from pymc_mallows.summaries.draws import BAG, POSTERIOR
-from pymc_mallows.summaries.questions import rank_intervals
+from pymc_mallows.summaries.draws import BAG, POSTERIOR, item_blocks
+from pymc_mallows.summaries.marginals import interval_table
 from pymc_mallows.summaries.resampled import Resampled, resample
 from pymc_mallows.summaries.sampled_law import SampledLaw
+from pymc_mallows.summaries.scores import has_scores
 
 _OWN_POSTERIOR = "These figures are the model's own posterior, which can be too sure on real data."
+_WIDENED = "widened by as much of the spread between resamples of the assessors as it lacks"
 _MEAN_RANKS = (
     "Mean ranks do not show how far people disagree, so their resamples follow the model. If an "
     "item divides opinion, that is too sure. Fit the answers themselves if you have them."
@@ -28,26 +30,35 @@ class Comparison(NamedTuple):
     is_steady: np.ndarray | None = None  # whether the item keeps its rank, if it was resampled
 
 
+class Rows(NamedTuple):
+    """What the summary's table is about."""
+
+    positions: np.ndarray  # of its items
+    ranks: np.ndarray  # (..., item): their point estimates
+    ci_prob: float
+
+
 def compare(
     law: RankingLaw,
-    ranks: np.ndarray,
-    ci_prob: float,
+    rows: Rows,
     prior: ConsensusPrior | None,
     has_model: bool,
 ) -> Comparison:
-    """For a law whose point estimate is ``ranks``."""
     if isinstance(law, ConsensusPrior):
         return Comparison([] if law.seen is None else [_OWN_POSTERIOR], notes=[], columns={})
     if isinstance(law, SampledLaw):
         if not law.fit.has_posterior:
             return Comparison(heading=[], notes=[], columns={})
         if BAG in law.variables.coords:
-            return _beside_bagged(law, ranks, ci_prob)
+            return _beside_bagged(law, rows)
         if law.fit.has_bags_of(law.var_name):
-            return _beside_own(law, Resampled(SampledLaw(law.fit, law.var_name)), ranks, ci_prob)
+            return _beside_own(law, Resampled(SampledLaw(law.fit, law.var_name)), rows)
+        if has_scores(law):  # resampling without the sampler knows only Mallows models
+            note = "fit widens it for who happened to answer, unless it is given bagged=False."
+            return Comparison([_OWN_POSTERIOR], [note], columns={})
     found = resample(law, prior, has_model)
     if found is not None:
-        return _beside_own(law, found, ranks, ci_prob)
+        return _beside_own(law, found, rows)
     note = (
         "The assessors were not resampled. That needs the whole result of fit, or model= with one "
         "observed variable that has this consensus. Choose among several with var_name=."
@@ -55,36 +66,43 @@ def compare(
     return Comparison([_OWN_POSTERIOR], [note], columns={})
 
 
-def _beside_bagged(law: SampledLaw, ranks: np.ndarray, ci_prob: float) -> Comparison:
-    heading = (
-        "These figures allow for who happened to answer: they average the model's posterior over "
-        f"{law.n_bags:,} resamples of the assessors."
-    )
-    errors = _monte_carlo_errors(law, ranks)
-    # An event that no bag shows may still have a probability of about one in their number.
-    largest = max(errors.max(), 1 / law.n_bags)
+def _beside_bagged(law: SampledLaw, rows: Rows) -> Comparison:
+    errors = _monte_carlo_errors(law, rows)
+    if has_scores(law):
+        how = f"the model's posterior is {_WIDENED}"
+        n_independent = len(law.ranks)
+        units = "draws"
+    else:
+        how = f"they average the model's posterior over {law.n_bags:,} resamples of the assessors"
+        n_independent = law.n_bags
+        units = "resamples"
+    heading = f"These figures allow for who happened to answer: {how}."
+    # An event that none of them shows may still have a probability of about one in their number.
+    largest = max(errors.max(), 1 / n_independent)
     notes = [
-        f"The number of resamples leaves a Monte Carlo error of up to {largest:.2g} in p_rank.",
+        f"The number of {units} leaves a Monte Carlo error of up to {largest:.2g} in p_rank.",
         *_mean_ranks_notes(law),
     ]
     if not law.is_bagged:  # the group was passed alone
-        return Comparison([heading], notes, {"mcse": errors}, _keeps(law, ranks))
+        return Comparison([heading], notes, {"mcse": errors}, _keeps(law, rows))
     own = SampledLaw(law.fit, law.var_name, POSTERIOR)
     beside = (
         "model: the interval of the model's own posterior, which can be too sure on real data. "
         "ess and r_hat check its chains."
     )
-    columns = _interval_columns("model", own, ci_prob) | {"mcse": errors}
-    return Comparison([heading], [beside, *notes], columns, _keeps(law, ranks) & _keeps(own, ranks))
+    columns = _interval_columns("model", own, rows) | {"mcse": errors}
+    return Comparison([heading], [beside, *notes], columns, _keeps(law, rows) & _keeps(own, rows))
 
 
-def _beside_own(law: RankingLaw, other: Resampled, ranks: np.ndarray, ci_prob: float) -> Comparison:
-    columns = _interval_columns("resampled", other.law, ci_prob)
+def _beside_own(law: RankingLaw, other: Resampled, rows: Rows) -> Comparison:
+    columns = _interval_columns("resampled", other.law, rows)
     note = f"resampled: the interval over {other.law.n_bags:,} resamples of the assessors"
+    if has_scores(law):
+        note = f"resampled: the interval of the posterior {_WIDENED}"
     if other.left_out is None:
         notes = [f"{note}, which allows for who happened to answer.", *_mean_ranks_notes(law)]
-        return Comparison([_OWN_POSTERIOR], notes, columns, _keeps(other.law, ranks))
-    own = rank_intervals(law, ci_prob).values
+        return Comparison([_OWN_POSTERIOR], notes, columns, _keeps(other.law, rows))
+    own = interval_table(law, rows.positions, rows.ci_prob)
     are_apart = (own[..., 1] < columns["resampled_low"]) | (own[..., 0] > columns["resampled_high"])
     if are_apart.any():  # then what it leaves out matters, and its interval would mislead
         note = (
@@ -93,7 +111,7 @@ def _beside_own(law: RankingLaw, other: Resampled, ranks: np.ndarray, ci_prob: f
         )
         return Comparison([_OWN_POSTERIOR], [note], columns={})
     notes = [f"{note}. It leaves out {other.left_out}.", *_mean_ranks_notes(law)]
-    return Comparison([_OWN_POSTERIOR], notes, columns, _keeps(other.law, ranks))
+    return Comparison([_OWN_POSTERIOR], notes, columns, _keeps(other.law, rows))
 
 
 def _mean_ranks_notes(law: RankingLaw) -> list[str]:
@@ -101,19 +119,25 @@ def _mean_ranks_notes(law: RankingLaw) -> list[str]:
     return [_MEAN_RANKS] if has_seen_some or isinstance(law.data, MeanRanks) else []
 
 
-def _interval_columns(name: str, law: RankingLaw, ci_prob: float) -> dict[str, np.ndarray]:
-    intervals = rank_intervals(law, ci_prob).values
+def _interval_columns(name: str, law: RankingLaw, rows: Rows) -> dict[str, np.ndarray]:
+    intervals = interval_table(law, rows.positions, rows.ci_prob)
     return {f"{name}_low": intervals[..., 0], f"{name}_high": intervals[..., 1]}
 
 
-def _keeps(law: SampledLaw, ranks: np.ndarray) -> np.ndarray:
-    return (law.rho.values == ranks).all(axis=(0, 1))
+def _keeps(law: SampledLaw, rows: Rows) -> np.ndarray:
+    least = law.ranks.min(axis=0)[..., rows.positions]
+    most = law.ranks.max(axis=0)[..., rows.positions]
+    return (least == rows.ranks) & (most == rows.ranks)
 
 
-def _monte_carlo_errors(law: SampledLaw, ranks: np.ndarray) -> np.ndarray:
+def _monte_carlo_errors(law: SampledLaw, rows: Rows) -> np.ndarray:
     """Of the probability of each item's rank. Bags are independent, and their draws are not."""
-    has_rank = law.rho.values == ranks
-    residuals = has_rank - has_rank.mean(axis=(0, 1))
-    starts = np.flatnonzero(np.diff(law.variables[BAG].values, prepend=-1))
-    by_bag = np.add.reduceat(residuals, starts, axis=1)
-    return np.sqrt(np.square(by_bag).sum(axis=(0, 1))) / (has_rank.size / ranks.size)
+    is_start = np.diff(law.variables[BAG].values, prepend=-1) != 0
+    starts = np.flatnonzero(np.tile(is_start, law.rho.sizes["chain"]))
+    n_draws = len(law.ranks)
+    errors = np.empty(rows.ranks.shape)
+    for some, drawn in item_blocks(law.ranks, rows.positions):
+        counts = np.add.reduceat(drawn == rows.ranks[..., some, None], starts, axis=-1, dtype=int)
+        expected = counts.sum(axis=-1, keepdims=True) * np.diff(starts, append=n_draws) / n_draws
+        errors[..., some] = np.linalg.norm(counts - expected, axis=-1) / n_draws
+    return errors

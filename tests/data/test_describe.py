@@ -41,7 +41,9 @@ def test_subsets_are_described_by_their_own_places(weights):
     np.testing.assert_allclose(described["out_of"], (own * sizes) @ is_counted / n_ranked)
     np.testing.assert_allclose(described["first"], own @ (places == 1))
     np.testing.assert_allclose(described["last"], own @ (is_counted & (places == sizes[:, None])))
-    shares = place_shares(data.answers, data.answer_kinds, data.answer_weights)
+    shares = place_shares(
+        data.answers, data.answer_kinds, data.answer_weights, np.arange(data.n_items)
+    )
     np.testing.assert_allclose(shares @ (np.arange(shares.shape[1]) + 1), described["mean_rank"])
 
 

@@ -90,8 +90,8 @@ def test_short_chains(n_draws):
 def test_bulk_figures_agree_with_arviz(n_draws):
     fit = made_up_fit(sticky_ranks(np.random.default_rng(5), (4, n_draws), 30, 6, 0.8))
     check = diagnose(fit.posterior.to_dataset())["rho"]
-    np.testing.assert_allclose(check["r_hat"], az.rhat(fit, method="split")["rho"], atol=1e-3)
-    ratio = check["ess"] / az.ess(fit, method="mean")["rho"]
+    np.testing.assert_allclose(check.r_hat, az.rhat(fit, method="split")["rho"], atol=1e-3)
+    ratio = check.ess / az.ess(fit, method="mean")["rho"]
     assert float(ratio.mean()) == pytest.approx(1, abs=0.1)
 
 

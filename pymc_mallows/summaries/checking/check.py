@@ -111,7 +111,8 @@ def misfit_line(source: RankingLaw | Fit) -> str | None:
         return None
     suspects = {name: gap for name, gap in findings.gaps.items() if gap.is_large}
     large = {name: gap for name, gap in suspects.items() if gap.is_beyond_doubt}
-    if not large and not findings.is_sample and any(gap.is_extreme for gap in suspects.values()):
+    is_small = not findings.is_sample and not findings.has_many_items
+    if not large and is_small and any(gap.is_extreme for gap in suspects.values()):
         # In a small survey chance is large too. More repeats settle it, and are cheap there.
         findings = compare(fit, _QUICK._replace(draws=_FULL.draws), rng)
         gaps = findings.gaps

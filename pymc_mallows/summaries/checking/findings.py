@@ -5,21 +5,23 @@ from typing import NamedTuple
 import numpy as np
 
 from pymc_mallows.families.mallows.family import MallowsFamily
-from pymc_mallows.families.mixture import Mixture
-from pymc_mallows.summaries.arguments import allows_cycles
+from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
+from pymc_mallows.summaries.arguments import MALLOWS, allows_cycles
 from pymc_mallows.summaries.checking.common_answers import compare_common_answers
 from pymc_mallows.summaries.checking.first_places import compare_first_places
 from pymc_mallows.summaries.checking.gaps import Comparison, Gap
 from pymc_mallows.summaries.checking.pairwise_wins import compare_pairwise_wins
-from pymc_mallows.summaries.checking.replicates import Effort, replicate
+from pymc_mallows.summaries.checking.replicates import MOST_ITEMS_IN_FULL, Effort, replicate
 from pymc_mallows.summaries.checking.spread import compare_spread
-from pymc_mallows.summaries.fit import Fit
+from pymc_mallows.summaries.fit import Fit, component_of
 
 FIRST_PLACES = "first places"
 PAIRWISE_WINS = "pairwise wins"
 SPREAD = "spread of distances"
 COMMON_ANSWERS = "common answers"
 
+_THURSTONE = "thurstone"
+_MOST_ITEMS_FOR_SPREADS = 200  # beyond that its sampler is slow
 _FEWEST_ANSWERS_FOR_CLUSTERS = 20
 _FEWEST_ANSWERS_IN_CAMPS = 8  # where the spread itself shows them
 
@@ -29,6 +31,7 @@ class Findings(NamedTuple):
     n_answers: int
     is_sample: bool
     has_pairs: bool  # whether some answers are sets of comparisons
+    has_many_items: bool  # so that a sample holds few answers
 
     @property
     def gaps(self) -> dict[str, Gap]:
@@ -52,6 +55,7 @@ def compare(fit: Fit, effort: Effort, rng: np.random.Generator) -> Findings:
         n_answers=len(replicates.weights),
         is_sample=replicates.is_sample,
         has_pairs=len(replicates.surveys[0].pairs) > 0,
+        has_many_items=len(replicates.items) > MOST_ITEMS_IN_FULL,
     )
 
 
@@ -74,10 +78,12 @@ def describe_worst(findings: Findings, failed: dict[str, Gap]) -> str:
 def advise(fit: Fit, findings: Findings, failed: dict[str, Gap]) -> str:
     """A sentence on what to try for these gaps. It names only what applies to this fit."""
     family = fit.family
-    component = family.component if isinstance(family, Mixture) else family
+    component = component_of(family)
     is_narrow = SPREAD in failed and failed[SPREAD].observed < failed[SPREAD].predicted
     has_camps = _has_camps(findings, failed)
     models = []
+    if not has_camps and _may_try_spreads(fit, findings):
+        models.append(f'family="{_THURSTONE}"')
     if has_camps or (findings.n_answers >= _FEWEST_ANSWERS_FOR_CLUSTERS and not is_narrow):
         models.append(_more_clusters(fit))
     if findings.has_pairs and not allows_cycles(family) and not has_camps:
@@ -108,7 +114,18 @@ def _causes(findings: Findings, failed: dict[str, Gap]) -> dict[str, Gap]:
     return {name: gap for name, gap in failed.items() if name != COMMON_ANSWERS}
 
 
+def _may_try_spreads(fit: Fit, findings: Findings) -> bool:
+    """A spread for each item lets some divide opinion, which is the usual misfit of one camp."""
+    if fit.arguments is None or fit.is_mixture or fit.arguments.family_name == _THURSTONE:
+        return False
+    is_enough = findings.n_answers >= _FEWEST_ANSWERS_FOR_CLUSTERS
+    return is_enough and len(fit.items) <= _MOST_ITEMS_FOR_SPREADS
+
+
 def _more_clusters(fit: Fit) -> str:
     if fit.arguments is None:  # the model is hand-written
         return "more clusters" if fit.is_mixture else "a mixture"
-    return f"fit(data, clusters={fit.arguments.clusters + 1})"
+    clusters = f"clusters={fit.arguments.clusters + 1}"
+    if fit.arguments.family_name == MALLOWS:
+        return f"fit(data, {clusters})"
+    return f'fit(data, family="{PlackettLuceFamily.name}", {clusters})'  # Thurstone has no mixture

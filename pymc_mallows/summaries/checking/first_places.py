@@ -32,4 +32,4 @@ def compare_first_places(replicates: Replicates) -> Comparison | None:
         observed=table["observed"].iloc[worst],
         predicted=table["predicted"].iloc[worst],
     )
-    return Comparison(gap, table)
+    return Comparison(gap, table[~replicates.is_placeholder])

@@ -9,13 +9,15 @@ from pymc_mallows.data.items import Label, listed
 from pymc_mallows.data.observations import Observations
 from pymc_mallows.data.ragged import starts_of
 from pymc_mallows.data.repeats import rows_of, times_repeats
-from pymc_mallows.families.base import Values
+from pymc_mallows.families.base import Family, Values
 from pymc_mallows.families.mallows.family import MISTAKE
+from pymc_mallows.families.scores.base import ScoreFamily
 from pymc_mallows.numerics.distinct import distinct_rows, distinct_values
 from pymc_mallows.summaries.arguments import allows_cycles
-from pymc_mallows.summaries.fit import Fit
+from pymc_mallows.summaries.fit import Fit, component_of
 from pymc_mallows.summaries.questionnaire import Questionnaire
 
+MOST_ITEMS_IN_FULL = 1000  # with more, only some are compared in pairs
 _FEWEST_ANSWERS = 10  # in a sample, however long they are
 
 
@@ -32,6 +34,7 @@ class Replicates(NamedTuple):
     """Some real answers, and those that the model gives to the same questions."""
 
     items: tuple[Label, ...]
+    is_placeholder: np.ndarray  # (item,)
     surveys: list[Answers]  # the real one, and then the repeats, all in the form of ``Stated``
     last_rankings: np.ndarray  # (answer, item): those behind the last repeat
     is_ranked: np.ndarray  # (answer, item), as in ``Stated``
@@ -40,6 +43,8 @@ class Replicates(NamedTuple):
 
     def name(self, item: int) -> str:
         """An item as a sentence names it."""
+        if self.is_placeholder[item]:
+            return "an unlisted item"
         label = self.items[item]
         return listed([label]) if isinstance(label, str) else f"item {label}"
 
@@ -78,9 +83,10 @@ def replicate(fit: Fit, effort: Effort, rng: np.random.Generator) -> Replicates:
     surveys = [_with_pairs(questionnaire.observed, kept_pairs)]
     for repeat_number in range(effort.draws):
         draw = repeat_number * fit.n_draws // effort.draws
-        values = _values_at(fit, draw, sample.assessors)
+        values = fit.values_at(draw, sample.assessors)
         ranks = fit.family.draw(rng, values, (len(sample.answers),))
-        repeat = questionnaire.answer(ranks, values.get(MISTAKE.name, 0.0), rng)
+        entry_ranks = _draw_entry_ranks(fit.family, values, questionnaire, rng)
+        repeat = questionnaire.answer(ranks, values.get(MISTAKE.name, 0.0), rng, entry_ranks)
         surveys.append(_with_pairs(repeat, kept_pairs))
 
     weights = np.ones(len(sample.answers))
@@ -88,6 +94,7 @@ def replicate(fit: Fit, effort: Effort, rng: np.random.Generator) -> Replicates:
         weights = observations.row_weights[observations.rows_of(sample.assessors)]
     return Replicates(
         items=observations.items,
+        is_placeholder=observations.is_placeholder,
         surveys=surveys,
         last_rankings=ranks,
         is_ranked=questionnaire.is_ranked,
@@ -105,7 +112,9 @@ def random_positions(total: int, most: int, rng: np.random.Generator) -> np.ndar
 
 def _sample_answers(fit: Fit, effort: Effort, rng: np.random.Generator) -> _Sample:
     observations = fit.observations
-    length = observations.n_items + len(observations.answers.pairs) // observations.n_answers
+    length = (
+        observations.n_items + int(observations.answers.pair_start[-1]) // observations.n_answers
+    )
     size = max(effort.cells // length, _FEWEST_ANSWERS)
     heard = _heard_assessors(observations, size, rng)
     assessors = heard.positions
@@ -137,14 +146,34 @@ def _heard_assessors(observations: Observations, most: int, rng: np.random.Gener
 
 def _n_own_parameters(fit: Fit, assessors: np.ndarray) -> int:
     """The most distinct values that one parameter has among some assessors."""
-    values = _values_at(fit, 0, assessors).values()
+    values = fit.values_at(0, assessors).values()
     return max(len(distinct_rows(value.reshape(len(value), -1)).first) for value in values)
 
 
-def _values_at(fit: Fit, draw: int, assessors: np.ndarray) -> Values:
-    """With the assessors as the only batch axis."""
-    values = fit.values(slice(draw, draw + 1), assessors)
-    return {name: value[0] for name, value in values.items()}
+def _draw_entry_ranks(
+    family: Family, values: Values, questionnaire: Questionnaire, rng: np.random.Generator
+) -> np.ndarray | None:
+    """Under a score family the noise is new for each pair and block. None under other families.
+
+    So each entry is taken for an item of its own. One ranking of an answer's entries then orders
+    all its pairs and blocks independently, and under one cluster.
+    """
+    component = component_of(family)
+    if not isinstance(component, ScoreFamily) or not questionnaire.entry_items.size:
+        return None
+    answer = questionnaire.entry_answers
+    sizes = np.bincount(answer, minlength=len(questionnaire.is_ranked))
+    by_answer = np.argsort(answer, kind="stable")
+    column = np.empty_like(answer)
+    column[by_answer] = np.arange(len(answer)) - starts_of(sizes)[answer[by_answer]]
+    item = np.zeros((len(sizes), sizes.max()), int)
+    item[answer, column] = questionnaire.entry_items
+    of_entries = dict(values)
+    for parameter in component.item_parameters:
+        value = values[parameter.name]
+        own_items = np.expand_dims(item, tuple(range(1, value.ndim - 1)))  # for any clusters
+        of_entries[parameter.name] = np.take_along_axis(value, own_items, axis=-1)
+    return family.draw(rng, of_entries, (len(sizes),))[answer, column]
 
 
 def _with_pairs(answers: Answers, kept: np.ndarray) -> Answers:

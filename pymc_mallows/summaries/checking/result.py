@@ -111,6 +111,11 @@ class FitCheck:
         ]
         if findings.is_sample:
             notes.append(f"All of this is for a random sample of {findings.n_answers:,} answers.")
+        if findings.is_sample and findings.has_many_items:
+            notes.append(
+                "Among so many items that shows only a gross misfit. To look closer, fit and check "
+                "data.keep_items(...) for the leaders."
+            )
         if findings.has_pairs:
             notes.append("The pairs are taken to have been chosen before they were compared.")
         return notes

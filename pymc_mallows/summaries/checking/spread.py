@@ -87,7 +87,7 @@ def _histograms(distances: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
 def _unit_scores(answers: Answers, is_ranked: np.ndarray) -> np.ndarray:
     """(answer, item): wins less losses, scaled to length 1 unless they are all 0."""
     n_answers, n_items = is_ranked.shape
-    twice_place = (answers.low + answers.high) * is_ranked
+    twice_place = np.add(answers.low, answers.high, dtype=np.int32) * is_ranked
     mean = twice_place.sum(axis=1) / np.maximum(is_ranked.sum(axis=1), 1)
     scores = (mean[:, None] - twice_place) * is_ranked
     if len(answers.pairs):

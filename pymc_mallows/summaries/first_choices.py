@@ -1,0 +1,133 @@
+"""How many would pick each item first, if they had to choose among some of the items."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from pymc_mallows.errors import RankingError
+from pymc_mallows.families.base import Family, Values
+from pymc_mallows.families.law import Seed
+from pymc_mallows.families.mixture import WEIGHTS, Mixture
+from pymc_mallows.families.scores.base import ScoreFamily
+from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
+from pymc_mallows.summaries.choosing_items import Items, Wanted, choose_items, named_positions
+from pymc_mallows.summaries.draws import evenly_spread
+from pymc_mallows.summaries.fit import Draws, Fit, component_of, parameter_by_item
+from pymc_mallows.summaries.questions import interval_probability
+from pymc_mallows.summaries.reading import read_fit
+from pymc_mallows.summaries.sampled_law import chooses_bags
+
+if TYPE_CHECKING:
+    import pymc as pm
+
+_FEWEST_DRAWS = 200  # of the posterior, however many items there are
+_SIMULATED_RANKS = 100_000  # for each posterior draw, if the family has no formula
+_FEWEST_SIMULATED_RANKINGS = 500
+_ONE_ASSESSOR = np.zeros(1, int)
+
+
+def first_choice_shares(
+    idata: Draws,
+    items: Items = None,
+    *,
+    top: int | None = None,
+    ci_prob: float | None = None,
+    group: str | None = None,
+    model: "pm.Model | None" = None,
+    var_name: str | None = None,
+    random_seed: Seed = 0,
+) -> pd.DataFrame:
+    """The share of the population who would choose each item, if offered only ``items``.
+
+    Under a mixture it is the share of all the clusters together. A score family gives it exactly.
+    Under Mallows it is estimated by simulation, whose error widens the intervals a little.
+
+    Parameters
+    ----------
+    idata : xarray.DataTree
+    items : list of labels, optional
+        The items on offer. By default all.
+    top : int, optional
+        Show only so many of the largest shares. The other items are still on offer.
+    ci_prob : float, optional
+        The probability of the equal-tailed intervals. By default ArviZ's.
+    group : {"bagged", "posterior"}, optional
+        As in `rank_probabilities`.
+    model, var_name
+        As in `predict_ranks`.
+    random_seed : int or numpy.random.Generator, default 0
+
+    Returns
+    -------
+    DataFrame
+        The ``share`` of each item and its interval from ``low`` to ``high``, largest first.
+        Placeholders have no rows, unless ``items`` names them.
+
+    Examples
+    --------
+    >>> import pymc_mallows as pmm
+    >>> lists = [["tea", "milk", "juice"], ["milk", "juice", "tea"], ["juice", "tea", "milk"]]
+    >>> data = pmm.Rankings.from_orderings(lists, counts=[600, 300, 100])
+    >>> idata = pmm.fit(data, family="plackett-luce", random_seed=1, quiet=True)
+    >>> pmm.first_choice_shares(idata, ["tea", "juice"])["share"].round(1).to_dict()
+    {'tea': 0.7, 'juice': 0.3}
+    """
+    ci_prob = interval_probability(ci_prob)
+    fit = _of_group(read_fit(idata, model, var_name, [lambda fit: fit.has_family]), group)
+    labels = fit.items
+    if not fit.is_shared:
+        raise RankingError(
+            "The parameters differ between the assessors, so the shares depend on who is asked. "
+            "Use predict_ranks for those assessors."
+        )
+    offered = np.arange(len(labels)) if items is None else named_positions(labels, items)
+    component = component_of(fit.family)
+    if isinstance(component, ScoreFamily):
+        shares = _exact_shares(fit, component, offered)
+    else:
+        shares = _simulated_shares(fit, offered, np.random.default_rng(random_seed))
+
+    means = shares.mean(axis=0)
+    hidden = fit.placeholders if items is None else ()
+    rows = choose_items(labels[offered], [-means], Wanted(top=top), hidden).rows
+    low, high = np.quantile(shares[:, rows], [(1 - ci_prob) / 2, (1 + ci_prob) / 2], axis=0)
+    return pd.DataFrame({"share": means[rows], "low": low, "high": high}, labels[offered[rows]])
+
+
+def _of_group(fit: Fit, group: str | None) -> Fit:
+    has_bags = fit.has_bags_of(parameter_by_item(fit.family).name)
+    return fit.with_bagged_draws() if chooses_bags(group, has_bags) else fit
+
+
+def _exact_shares(fit: Fit, component: ScoreFamily, offered: np.ndarray) -> np.ndarray:
+    """With the axes (draw, offered item)."""
+    n_draws = min(fit.n_draws, max(_FEWEST_DRAWS, IN_MEMORY // len(offered)))
+    draws = evenly_spread(fit.n_draws, n_draws)
+    shares = np.empty((n_draws, len(offered)))
+    for block in blocks(n_draws, len(fit.items)):
+        values = fit.values(draws[block], _ONE_ASSESSOR)
+        own = component.first_choice_shares(values, offered)
+        if isinstance(fit.family, Mixture):
+            own = (values[WEIGHTS.name][..., None] * own).sum(axis=-2)
+        shares[block] = own[:, 0]
+    return shares
+
+
+def _simulated_shares(fit: Fit, offered: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """With the axes (draw, offered item)."""
+    size = max(_SIMULATED_RANKS // len(fit.items), _FEWEST_SIMULATED_RANKINGS)
+    draws = evenly_spread(fit.n_draws, _FEWEST_DRAWS)
+    return np.array(
+        [
+            _count_firsts(fit.family, fit.values_at(draw, _ONE_ASSESSOR), offered, size, rng)
+            for draw in draws
+        ]
+    )
+
+
+def _count_firsts(
+    family: Family, values: Values, offered: np.ndarray, size: int, rng: np.random.Generator
+) -> np.ndarray:
+    firsts = family.draw(rng, values, (size,))[:, offered].argmin(axis=1)
+    return np.bincount(firsts, minlength=len(offered)) / size

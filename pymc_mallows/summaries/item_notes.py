@@ -1,0 +1,47 @@
+"""A summary's sentences on which items it covers, and on what their scores mean."""
+
+import numpy as np
+
+from pymc_mallows.data import Rankings
+from pymc_mallows.data.kinds import TOP_K_KINDS
+from pymc_mallows.families.law import RankingLaw
+from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
+from pymc_mallows.summaries.choosing_items import Shown
+from pymc_mallows.summaries.fit import component_of
+from pymc_mallows.summaries.marginals import item_labels, placeholders_of
+from pymc_mallows.summaries.sampled_law import SampledLaw
+from pymc_mallows.summaries.scores import SPREAD, score_variables
+
+
+def notes_on_items(law: RankingLaw, chosen: Shown | None) -> list[str]:
+    """``chosen`` is None unless the user chose the items."""
+    notes = []
+    labels = item_labels(law)
+    if chosen is not None and chosen.remark is not None:
+        notes.append(f"Shown: {chosen.remark.lower()}. The ranks are among them all.")
+    n_placeholders = labels.isin(placeholders_of(law)).sum()
+    if n_placeholders:
+        notes.append(
+            f"Nobody listed {n_placeholders:,} of the {len(labels):,} items. They count in the "
+            "ranks, and have no rows of their own."
+        )
+    data = law.data
+    is_assumed = isinstance(data, Rankings) and data.assumes_items
+    if is_assumed and np.isin(data.answer_kinds, TOP_K_KINDS).any():
+        notes.append(
+            f"This assumes that the {data.n_items:,} items in the lists are all there are. If the "
+            "lists were chosen from more, say how many with n_items= when you read them."
+        )
+    return notes
+
+
+def notes_on_scores(law: RankingLaw) -> list[str]:
+    variables = score_variables(law)
+    if not variables or not isinstance(law, SampledLaw):
+        return []
+    meaning = "higher is better, and only the differences count"
+    if SPREAD in variables:
+        meaning = "the mean of an item's utility. spread: its standard deviation between answers"
+    elif law.fit.has_family and isinstance(component_of(law.fit.family), PlackettLuceFamily):
+        meaning = "a lead of d gives the odds exp(d) of being put above another item"
+    return [f"score: {meaning}."]
