@@ -13,6 +13,7 @@ from pymc_mallows.plots.probabilities import (
     plot_rank_probabilities,
     plot_top_k,
 )
+from pymc_mallows.plots.scores import plot_scores
 from pymc_mallows.plots.sensitivity import plot_prior_sensitivity
 
 __all__ = [
@@ -29,5 +30,6 @@ __all__ = [
     "plot_rank_intervals",
     "plot_rank_probabilities",
     "plot_rankings",
+    "plot_scores",
     "plot_top_k",
 ]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,7 +11,7 @@ import pandas as pd
 
 from pymc_mallows.errors import RankingError
 from pymc_mallows.plots.labels import literal, name_items
-from pymc_mallows.plots.layout import PanelSize, panels
+from pymc_mallows.plots.layout import PanelSize, item_panel_size, panels
 from pymc_mallows.summaries.checking.check import check_fit
 from pymc_mallows.summaries.checking.common_answers import brief_answer
 from pymc_mallows.summaries.checking.findings import (
@@ -21,6 +22,7 @@ from pymc_mallows.summaries.checking.findings import (
 )
 from pymc_mallows.summaries.checking.gaps import RANGE
 from pymc_mallows.summaries.checking.result import FitCheck
+from pymc_mallows.summaries.choosing_items import Items, Wanted, choose_items
 from pymc_mallows.summaries.sampled_law import Source
 
 if TYPE_CHECKING:
@@ -48,6 +50,8 @@ class _Panel(NamedTuple):
 def plot_check(
     source: FitCheck | Source,
     *,
+    top: int | None = None,
+    items: Items = None,
     model: pm.Model | None = None,
     var_name: str | None = None,
     **pc_kwargs: Any,
@@ -59,6 +63,8 @@ def plot_check(
     Parameters
     ----------
     source : the result of `check_fit`, or anything that it takes
+    top, items
+        The rows of the panel of first places. By default the 15 largest shares.
     model, var_name
         As in `check_fit`.
     **pc_kwargs
@@ -76,9 +82,17 @@ def plot_check(
     """
     if not isinstance(source, FitCheck):
         source = check_fit(source, model=model, var_name=var_name)
+    wanted = Wanted(top, items)
+    if not wanted.is_stated:
+        wanted = Wanted(top=_MOST_ITEMS)
+    size = _SIZE
+    if source.first_places is not None:
+        names = _first_places_shown(source.first_places, wanted).index
+        if len(names) > _MOST_ITEMS:
+            size = size._replace(height=item_panel_size(names).height)
     shown = []
     for name, table, draw in (
-        (FIRST_PLACES, source.first_places, _draw_first_places),
+        (FIRST_PLACES, source.first_places, functools.partial(_draw_first_places, wanted=wanted)),
         (PAIRWISE_WINS, source.pairwise_wins, _draw_pairwise_wins),
         (SPREAD, source.distances, _draw_distances),
         (COMMON_ANSWERS, source.common_answers, _draw_common_answers),
@@ -88,7 +102,7 @@ def plot_check(
     if not shown:
         raise RankingError("No answer puts one item above another, so there is nothing to plot.")
     titles = [_title(panel.name, source.table.loc[panel.name, "misfit"]) for panel in shown]
-    collection, axes = panels(titles, _SIZE, **pc_kwargs)
+    collection, axes = panels(titles, size, **pc_kwargs)
     for axis, panel in zip(axes, shown, strict=True):
         panel.draw(axis, panel.table)
         axis.legend(fontsize="small", frameon=False, ncols=2, **_UNDER_THE_PANEL)
@@ -100,9 +114,13 @@ def _title(name: str, misfit: str) -> str:
     return f"{name.capitalize()}: {verdict}"
 
 
-def _draw_first_places(axis: Axes, table: pd.DataFrame) -> None:
-    largest = table[["observed", "predicted"]].max(axis=1)
-    shown = table.iloc[np.argsort(-largest.to_numpy(), kind="stable")[:_MOST_ITEMS]]
+def _first_places_shown(table: pd.DataFrame, wanted: Wanted) -> pd.DataFrame:
+    largest = table[["observed", "predicted"]].max(axis=1).to_numpy()
+    return table.iloc[choose_items(table.index, [-largest], wanted).rows]
+
+
+def _draw_first_places(axis: Axes, table: pd.DataFrame, wanted: Wanted) -> None:
+    shown = _first_places_shown(table, wanted)
     rows = np.arange(len(shown))
     width = shown["high"] - shown["low"]
     axis.barh(rows, width, 0.6, shown["low"], color=_PREDICTED, alpha=0.35, label=_RANGE_LABEL)
@@ -110,7 +128,8 @@ def _draw_first_places(axis: Axes, table: pd.DataFrame) -> None:
     axis.plot(shown["observed"], rows, "o", color=_OBSERVED, label="Observed", clip_on=False)
     name_items(axis, list(shown.index))
     axis.set_xlim(0, min(1.08 * shown[["observed", "high"]].to_numpy().max(), 1))
-    part = f", top {len(shown)} of {len(table):,} items" if len(shown) < len(table) else ""
+    which = "top " if wanted.items is None else ""
+    part = f", {which}{len(shown)} of {len(table):,} items" if len(shown) < len(table) else ""
     axis.set_xlabel(f"Share of first places{part}", fontsize="medium")
 
 

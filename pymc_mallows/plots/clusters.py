@@ -8,10 +8,12 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.plots.labels import MOST_NAMES, literal, name_items, rank_axis
+from pymc_mallows.plots.labels import literal, name_items, rank_axis, remark_on_items
 from pymc_mallows.plots.layout import MOST_ROWS_WITH_FULL_MARKS, PanelSize, item_panel_size, panels
+from pymc_mallows.summaries.choosing_items import MOST_SHOWN, Items, Wanted, choose_items
 from pymc_mallows.summaries.cluster_comparison import ClusterComparison
-from pymc_mallows.summaries.questions import interval_probability, rank_intervals
+from pymc_mallows.summaries.marginals import interval_table, item_labels
+from pymc_mallows.summaries.questions import interval_probability
 from pymc_mallows.summaries.sampled_law import SampledLaw, cluster_ranks
 
 if TYPE_CHECKING:
@@ -27,6 +29,8 @@ def plot_clusters(
     idata: xr.DataTree,
     ci_prob: float | None = None,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     **pc_kwargs: Any,
@@ -39,8 +43,8 @@ def plot_clusters(
         The result of ``fit``, or of ``align_clusters``.
     ci_prob : float, optional
         By default ArviZ's.
-    var_name, group, **pc_kwargs
-        As in `plot_rank_probabilities`.
+    top, items, var_name, group, **pc_kwargs
+        As in `plot_rank_probabilities`. The leaders are the items that some cluster puts highest.
 
     Returns
     -------
@@ -56,17 +60,20 @@ def plot_clusters(
     rho = cluster_ranks(law)
     _, _, cluster_dim, _ = rho.dims
     means = law.mean_ranks.values  # (cluster, item)
-    order = np.argsort(means[0], kind="stable")
-    items = rho.indexes["item"][order]
-    intervals = rank_intervals(law, interval_probability(ci_prob)).values[:, order]
+    shown = choose_items(
+        item_labels(law), [means.min(axis=0)], Wanted(top, items), law.fit.placeholders, MOST_SHOWN
+    )
+    order = shown.rows[np.lexsort((shown.rows, means[0, shown.rows]))]
+    labels = item_labels(law)[order]
+    intervals = interval_table(law, order, interval_probability(ci_prob))
     names = _with_weights(_cluster_names(rho[cluster_dim].values), law)
 
-    size = item_panel_size(items, data_width=6.5)
+    size = item_panel_size(labels, data_width=6.5)
     collection, (axis,) = panels(["Consensus of each cluster"], size, **pc_kwargs)
-    markersize = 6 if len(items) <= MOST_ROWS_WITH_FULL_MARKS else 2.5
+    markersize = 6 if len(labels) <= MOST_ROWS_WITH_FULL_MARKS else 2.5
     for cluster, name in enumerate(names):
         offset = _ROW_SPREAD * ((cluster + 0.5) / len(names) - 0.5)
-        rows = np.arange(len(items)) + offset
+        rows = np.arange(len(labels)) + offset
         colour = f"C{cluster}"
         marker = _MARKERS[cluster % len(_MARKERS)]
         low, high = intervals[cluster].T
@@ -74,11 +81,11 @@ def plot_clusters(
         axis.plot(
             means[cluster, order], rows, marker, label=name, color=colour, markersize=markersize
         )
-    if len(items) <= MOST_NAMES:
-        for row in range(0, len(items), 2):
-            axis.axhspan(row - 0.5, row + 0.5, color="0.5", alpha=0.08, linewidth=0)
-    name_items(axis, items)
-    rank_axis(axis, len(items))
+    for row in range(0, len(labels), 2):
+        axis.axhspan(row - 0.5, row + 0.5, color="0.5", alpha=0.08, linewidth=0)
+    name_items(axis, labels)
+    remark_on_items(axis, shown.remark)
+    rank_axis(axis, shown.last_rank(max(intervals.max(), means[:, order].max())))
     _legend_beside(axis)
     return collection
 

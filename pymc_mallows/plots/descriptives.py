@@ -11,16 +11,20 @@ from numpy.typing import ArrayLike
 from pymc_mallows.data import Rankings, as_rankings
 from pymc_mallows.data.kinds import KINDS_WITH_BLANKS
 from pymc_mallows.data.places import covered_sizes, place_shares
-from pymc_mallows.plots.heat_maps import heat_map, pair_map
-from pymc_mallows.plots.labels import MOST_NAMES_IN_LARGE_TYPE, name_items, rank_axis
+from pymc_mallows.data.projection import project
+from pymc_mallows.data.tallies import count_wins
+from pymc_mallows.plots.heat_maps import pair_map, rank_map
+from pymc_mallows.plots.labels import name_items, rank_axis, remark_on_items
 from pymc_mallows.plots.layout import (
     DATA_WIDTH,
     PanelSize,
     item_panel_size,
     mark_scale,
+    named_columns_width,
     names_length,
     panels,
 )
+from pymc_mallows.summaries.choosing_items import MOST_SHOWN, Items, Wanted, choose_items
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection
@@ -30,6 +34,7 @@ _NARROW_WIDTH = 2.5  # inches
 _NARROWEST_WIDTH = 1.5
 _WIDE_WIDTH = 8.0
 _COLOUR_BARS_WIDTH = 1
+_MOST_ITEMS_COUNTED_TOGETHER = 500
 
 _MEANS = "Mean ranks"
 _WON = "Comparisons won"
@@ -38,7 +43,13 @@ _FREQUENCIES = "Rank frequencies"
 _WINS = "Pairwise wins"
 
 
-def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -> PlotCollection:
+def plot_rankings(
+    data: Rankings | pd.DataFrame | ArrayLike,
+    *,
+    top: int | None = None,
+    items: Items = None,
+    **pc_kwargs: Any,
+) -> PlotCollection:
     """The data's mean ranks, rank frequencies and pairwise wins, with the best item on top.
 
     The ranks are those of ``Rankings.describe``. An item that a top-k list leaves out has the mean
@@ -50,7 +61,7 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
     Parameters
     ----------
     data : Rankings, data frame or array
-    **pc_kwargs
+    top, items, **pc_kwargs
         As in `plot_rank_probabilities`.
 
     Returns
@@ -66,9 +77,13 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
     described = rankings.describe()
     n_places = _common_size(rankings)
     key = -described["win_share"] if n_places is None else described["mean_rank"]
-    order = np.argsort(key.to_numpy(), kind="stable")
+    wanted = Wanted(top, items)
+    shown = choose_items(
+        described.index, [key.to_numpy()], wanted, rankings.placeholders, MOST_SHOWN
+    )
+    order = shown.rows
     described = described.iloc[order]
-    items = list(described.index)
+    names = list(described.index)
     share = "Weighted share" if rankings.is_weighted else "Share"
 
     widths = {_WON if n_places is None else _MEANS: _NARROW_WIDTH}
@@ -76,10 +91,10 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
         widths[_TIMES] = _NARROWEST_WIDTH
     if n_places is not None:
         widths[_FREQUENCIES] = DATA_WIDTH
-    widths[_WINS] = DATA_WIDTH if len(items) <= MOST_NAMES_IN_LARGE_TYPE else _WIDE_WIDTH
+    widths[_WINS] = named_columns_width(len(names), narrow=DATA_WIDTH, wide=_WIDE_WIDTH)
     size = PanelSize(
-        width=(sum(widths.values()) + names_length(items) + _COLOUR_BARS_WIDTH) / len(widths),
-        height=item_panel_size(items).height + names_length(items),
+        width=(sum(widths.values()) + names_length(names) + _COLOUR_BARS_WIDTH) / len(widths),
+        height=item_panel_size(names).height + names_length(names),
     )
     if "col_wrap" not in pc_kwargs:  # the ratios hold only for panels in one row
         pc_kwargs["col_wrap"] = len(widths)
@@ -91,25 +106,38 @@ def plot_rankings(data: Rankings | pd.DataFrame | ArrayLike, **pc_kwargs: Any) -
     if n_places is None:
         _draw_win_shares(axis_of[_WON], described, share)
     else:
-        rank_title = "Rank" if n_places == len(items) else f"Place among the {n_places} shown"
+        rank_title = "Rank" if n_places == rankings.n_items else f"Place among the {n_places} shown"
         has_blanks = np.isin(rankings.answer_kinds, KINDS_WITH_BLANKS).any()
         remark = "\nUnlisted items share the rest" if has_blanks else ""
         _draw_mean_ranks(axis_of[_MEANS], described, n_places, f"{rank_title}, ± 1 sd{remark}")
-        shares = place_shares(rankings.answers, rankings.answer_kinds, rankings.answer_weights)
-        among = "assessors" if n_places == len(items) else "the times shown"
-        heat_map(axis_of[_FREQUENCIES], shares[order], f"{share} of {among}")
-        rank_axis(axis_of[_FREQUENCIES], shares.shape[1], rank_title)
+        shares = place_shares(
+            rankings.answers, rankings.answer_kinds, rankings.answer_weights, order
+        )
+        among = "assessors" if n_places == rankings.n_items else "the times shown"
+        rank_map(axis_of[_FREQUENCIES], shares, f"{share} of {among}", rank_title)
     if _TIMES in axis_of:
-        axis_of[_TIMES].barh(np.arange(len(items)), described["n_ranked"], color="0.6")
+        axis_of[_TIMES].barh(np.arange(len(names)), described["n_ranked"], color="0.6")
         axis_of[_TIMES].locator_params(axis="x", nbins=3, integer=True)
-    wins = rankings.pairwise_wins().to_numpy(float)[np.ix_(order, order)]
+    wins = _wins_among(rankings, order)
     with np.errstate(invalid="ignore"):  # for pairs that were never compared
-        pair_map(axis_of[_WINS], wins / (wins + wins.T), items, f"{share} that put the row first")
+        pair_map(axis_of[_WINS], wins / (wins + wins.T), names, f"{share} that put the row first")
     for axis in axes:
-        name_items(axis, items)
+        name_items(axis, names)
         place = axis.get_subplotspec()
         axis.tick_params(labelleft=place is None or place.is_first_col())
+    remark_on_items(axes[0], shown.remark)
     return collection
+
+
+def _wins_among(rankings: Rankings, positions: np.ndarray) -> np.ndarray:
+    """Of very many items the others are dropped first, with any wins that follow through them."""
+    if rankings.n_items <= _MOST_ITEMS_COUNTED_TOGETHER:
+        return rankings.pairwise_wins().to_numpy(float)[np.ix_(positions, positions)]
+    projected = project(rankings.answers, rankings.answer_kinds, positions[:, None].tolist())
+    kept = projected.is_kept
+    coded = projected.coded
+    weights = np.bincount(coded.answer_index[kept], rankings.answer_weights[kept], len(coded.kinds))
+    return count_wins(coded.answers, coded.kinds, weights.astype(float))
 
 
 def _common_size(rankings: Rankings) -> int | None:

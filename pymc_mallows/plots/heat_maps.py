@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Hashable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from pymc_mallows.plots.labels import name_items
+from pymc_mallows.plots.labels import name_items, rank_axis
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 SMALLEST_SHOWN_SHARE = 0.005  # a smaller one would be written as 0.00
 _MOST_NUMBERED_COLUMNS = 12
+_MOST_COLUMNS = 300  # more would be narrower than a pixel
 
 
 def heat_map(
@@ -24,6 +26,7 @@ def heat_map(
     title: str,
     *,
     first_column: int = 1,
+    column_width: int = 1,
     cmap: str | Colormap = "Blues",
     vmax: float | None = None,
 ) -> None:
@@ -32,7 +35,7 @@ def heat_map(
     The rows are at y = 0, 1, ..., and the columns at x = ``first_column`` and on.
     """
     n_rows, n_columns = table.shape
-    extent = (first_column - 0.5, first_column + n_columns - 0.5, n_rows - 0.5, -0.5)
+    extent = (first_column - 0.5, first_column + n_columns * column_width - 0.5, n_rows - 0.5, -0.5)
     image = axis.imshow(
         table, extent=extent, cmap=cmap, vmin=0, vmax=vmax, aspect="auto", interpolation="nearest"
     )
@@ -43,6 +46,20 @@ def heat_map(
             share = table[row, column]
             text = f"{share:.2f}".removeprefix("0")
             write_in_cell(axis, column + first_column, row, text, _legible_colour(image, share))
+
+
+def rank_map(
+    axis: Axes, table: np.ndarray, title: str, x_title: str = "Rank", vmax: float | None = None
+) -> None:
+    """A heat map of (item, rank) shares from rank 1. Very many ranks are added up in bins."""
+    n_ranks = table.shape[1]
+    ranks_per_cell = math.ceil(n_ranks / _MOST_COLUMNS)
+    if ranks_per_cell > 1:
+        table = np.add.reduceat(table, np.arange(0, n_ranks, ranks_per_cell), axis=1)
+        title = f"{title}, in bins of {ranks_per_cell} ranks"
+        vmax = None if vmax is None else max(vmax, table.max())
+    heat_map(axis, table, title, column_width=ranks_per_cell, vmax=vmax)
+    rank_axis(axis, n_ranks, x_title)
 
 
 def pair_map(axis: Axes, table: np.ndarray, items: Sequence[Hashable], title: str) -> None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import math
 import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from typing import TYPE_CHECKING, Literal
@@ -12,8 +11,9 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 LONGEST_NAME = 32
-MOST_NAMES = 60  # along one axis; beyond that, evenly spaced items are named
 MOST_NAMES_IN_LARGE_TYPE = 25
+_MOST_SHORT_RANKS = 200  # higher ones take more room, so there are fewer ticks
+_MOST_LONG_TICKS = 6
 _LONGEST_UPRIGHT_NAME = 2  # on the x axis; longer names are turned on their side
 
 # A number or a word, with its sign and the marks after it. Only a very long one is split.
@@ -67,8 +67,8 @@ def _first_difference(words: Words, other: Words) -> int:
 
 def name_items(axis: Axes, items: Sequence[Hashable], along: Literal["x", "y"] = "y") -> None:
     """Name the positions 0, 1, ... of an axis. On the y axis the first item is at the top."""
-    shown = range(0, len(items), math.ceil(len(items) / MOST_NAMES))
-    names = short_names(items[position] for position in shown)
+    shown = range(len(items))
+    names = short_names(items)
     fontsize = 10 if len(items) <= MOST_NAMES_IN_LARGE_TYPE else 8
     if along == "y":
         axis.set_yticks(shown, names, fontsize=fontsize)
@@ -80,10 +80,18 @@ def name_items(axis: Axes, items: Sequence[Hashable], along: Literal["x", "y"] =
     axis.tick_params(axis=along, length=0)
 
 
+def remark_on_items(axis: Axes, remark: str | None) -> None:
+    """Say beside the names that they are only some of the items, if they are."""
+    if remark is not None:
+        axis.set_ylabel(remark, fontsize="medium")
+
+
 def rank_ticks(n_items: int, most_ticks: int = 12) -> list[int]:
     """Round whole ranks, from 1."""
     from matplotlib.ticker import MaxNLocator
 
+    if n_items > _MOST_SHORT_RANKS:
+        most_ticks = min(most_ticks, _MOST_LONG_TICKS)
     ticks = MaxNLocator(most_ticks, integer=True, steps=[1, 2, 5, 10]).tick_values(1, n_items)
     return [1, *(int(tick) for tick in ticks if 1 < tick <= n_items)]
 

@@ -14,18 +14,20 @@ import numpy as np
 import xarray as xr
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.plots.labels import LONGEST_NAME, MOST_NAMES, MOST_NAMES_IN_LARGE_TYPE, literal
+from pymc_mallows.plots.labels import LONGEST_NAME, MOST_NAMES_IN_LARGE_TYPE, literal
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection
     from matplotlib.axes import Axes
 
 MOST_PANELS = 36
+MOST_ROWS = 300
 MOST_ROWS_WITH_FULL_MARKS = 30
 DATA_WIDTH = 4.5  # of a panel, without the names beside it
 _TITLE_AND_TICKS_HEIGHT = 1.3
 _LEAST_DATA_HEIGHT = 1.5
 _CHARACTER_WIDTH = 0.075
+_NAME_HEIGHT = 0.135  # in small type
 
 
 class PanelSize(NamedTuple):
@@ -122,8 +124,13 @@ def names_length(items: Sequence[Hashable]) -> float:
 
 def item_panel_size(items: Sequence[Hashable], data_width: float = DATA_WIDTH) -> PanelSize:
     """The size of a panel with a named row for each item."""
+    if len(items) > MOST_ROWS:
+        raise RankingError(
+            f"The plot would have {len(items):,} rows, and {MOST_ROWS} is the most. Ask for fewer "
+            "with top= or items=."
+        )
     roomy_rows = 0.3 * len(items)
-    tight_rows = 3 + 0.11 * min(len(items), MOST_NAMES)
+    tight_rows = max(3 + 0.11 * len(items), _NAME_HEIGHT * len(items))
     data_height = max(_LEAST_DATA_HEIGHT, min(roomy_rows, tight_rows))
     return PanelSize(
         width=data_width + names_length(items), height=_TITLE_AND_TICKS_HEIGHT + data_height
@@ -135,12 +142,17 @@ def twin_panel_size(items: Sequence[Hashable]) -> PanelSize:
     return item_panel_size(items, DATA_WIDTH - names_length(items) / 2)
 
 
+def named_columns_width(n_items: int, narrow: float, wide: float) -> float:
+    """``narrow`` for few columns. For many it is ``wide``, or what their names need."""
+    return narrow if n_items <= MOST_NAMES_IN_LARGE_TYPE else max(wide, _NAME_HEIGHT * n_items + 1)
+
+
 def pair_panel_size(items: Sequence[Hashable]) -> PanelSize:
     """The size of a panel with a named row and a named column for each item."""
-    size = item_panel_size(items, 5.5 if len(items) <= MOST_NAMES_IN_LARGE_TYPE else 8.5)
+    size = item_panel_size(items, named_columns_width(len(items), narrow=5.5, wide=8.5))
     return PanelSize(width=size.width, height=size.height + names_length(items))
 
 
 def mark_scale(n_rows: int) -> float:
     """The factor by which markers and lines shrink, so that many rows stay apart."""
-    return min(1.0, (MOST_ROWS_WITH_FULL_MARKS / n_rows) ** 0.7)
+    return max(0.6, min(1.0, (MOST_ROWS_WITH_FULL_MARKS / n_rows) ** 0.7))

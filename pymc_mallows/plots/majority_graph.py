@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from pymc_mallows.data import Rankings
 from pymc_mallows.frequentist.arguments import RankingsOrWins
 from pymc_mallows.frequentist.tally import majority_graph, weighted_tally
 from pymc_mallows.frequentist.unlisted import Unlisted
 from pymc_mallows.plots.heat_maps import add_colour_bar, write_in_cell
 from pymc_mallows.plots.labels import name_items, short_names
 from pymc_mallows.plots.layout import PanelSize, names_length, pair_panel_size, panels
+from pymc_mallows.summaries.choosing_items import MOST_SHOWN, Items, Wanted, choose_items
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection
@@ -28,6 +30,8 @@ _DARK_SHARE = 0.6  # of the largest margin; a cell beyond it needs white text
 def plot_majority_graph(
     data: RankingsOrWins,
     *,
+    top: int | None = None,
+    items: Items = None,
     unlisted: Unlisted = "against",
     plot_collection: PlotCollection | None = None,
     backend: str | None = None,
@@ -41,6 +45,8 @@ def plot_majority_graph(
     Parameters
     ----------
     data : Rankings, table of ranks, or labelled table of pairwise wins
+    top, items
+        As in `plot_rank_probabilities`.
     unlisted : {"against", "abstain"}
         As in :func:`pymc_mallows.frequentist.majority_graph`. By default, a pair that top-k lists
         do not settle has the margin 0 and no arrow.
@@ -57,19 +63,23 @@ def plot_majority_graph(
     >>> plot = pmm.plot_majority_graph([[1, 2, 3], [1, 3, 2], [2, 1, 3]])
     """
     margins = majority_graph(data, unlisted=unlisted)
-    order = np.argsort(-margins.to_numpy().sum(axis=1), kind="stable")
-    margins = margins.iloc[order, order]
-    items = margins.index.tolist()
+    hidden = data.placeholders if isinstance(data, Rankings) else ()
+    keys = [-margins.to_numpy().sum(axis=1)]
+    shown = choose_items(margins.index, keys, Wanted(top, items), hidden, MOST_SHOWN)
+    margins = margins.iloc[shown.rows, shown.rows]
+    names = margins.index.tolist()
     is_weighted = margins.to_numpy().dtype.kind == "f"
     title = "Survey-weighted majority margins" if is_weighted else "Majority margins"
     if weighted_tally(data).unlisted.any():
         title += ",\nat the least" if unlisted == "against" else ",\nwhere short lists abstain"
-    if len(items) <= _MOST_NODES:
+    if shown.remark is not None:
+        title += f"\n{shown.remark}"
+    if len(names) <= _MOST_NODES:
         draw = _draw_graph
-        size = PanelSize(width=4 + 2 * names_length(items), height=4.5)
+        size = PanelSize(width=4 + 2 * names_length(names), height=4.5)
     else:
         draw = _draw_matrix
-        size = pair_panel_size(items)
+        size = pair_panel_size(names)
     collection, (axis,) = panels(
         [title], size, plot_collection=plot_collection, backend=backend, **pc_kwargs
     )

@@ -2,53 +2,45 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, NamedTuple
+import functools
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 
 from pymc_mallows.data.items import match_items
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw
-from pymc_mallows.plots.heat_maps import heat_map, pair_map
-from pymc_mallows.plots.labels import name_items, rank_axis
+from pymc_mallows.plots.heat_maps import pair_map, rank_map
+from pymc_mallows.plots.item_panels import draw_intervals, item_panels, plotted_items, two_intervals
+from pymc_mallows.plots.labels import name_items, rank_axis, remark_on_items
 from pymc_mallows.plots.layout import (
-    PanelSize,
     batches,
     item_panel_size,
-    mark_scale,
     pair_panel_size,
     panels,
     twin_panel_size,
 )
+from pymc_mallows.summaries.choosing_items import Items, Shown, Wanted
 from pymc_mallows.summaries.fit import Fit
-from pymc_mallows.summaries.questions import interval_probability, rank_intervals, top_k_probability
+from pymc_mallows.summaries.marginals import interval_table, item_labels, pair_table, rank_table
+from pymc_mallows.summaries.questions import top_k_probability
 from pymc_mallows.summaries.sampled_law import Source, as_law
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection
     from matplotlib.axes import Axes
 
-_SORTING_DECIMALS = 9  # so that rounding errors do not order items that are level
+_SHOWN_PROB = 0.9  # of each item's rank, where a heat map of some items leaves out the last ranks
+_MOST_ITEMS_OF_A_PRIOR = 1000
 _INTERVAL_OVERHANG = 0.2  # in ranks, so that an interval of one rank shows
-
-
-class _ItemPanel(NamedTuple):
-    """The panel of one cluster or group, with a named row for each item."""
-
-    axis: Axes
-    at: tuple[int, ...]  # the index of the cluster or group
-    order: np.ndarray  # the items from top to bottom
-
-    def rows(self, table: np.ndarray) -> np.ndarray:
-        """This panel's part of a (..., item) or (..., item, column) table, from top to bottom."""
-        return table[self.at][self.order]
 
 
 def plot_rank_probabilities(
     source: Source,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -60,6 +52,10 @@ def plot_rank_probabilities(
     ----------
     source, var_name, group, theta
         As in `rank_probabilities`. Each cluster or group gets a panel.
+    top : int, optional
+        Only so many leaders, up to 300. By default all the items, or of more than 60 the first 30.
+    items : list of labels, optional
+        Only these items. Their ranks are still those among all the items.
     **pc_kwargs
         ``plot_collection`` to draw on, or for a new one such as ``col_wrap`` and ``figure_kwargs``.
 
@@ -73,17 +69,20 @@ def plot_rank_probabilities(
     >>> pc = pmm.plot_rank_probabilities(pmm.ConsensusPrior([1, 2, 3], eta=0.5))
     """
     law = as_law(source, var_name, theta, group)
-    table = law.rank_probabilities.values
-    size = item_panel_size(_items(law), data_width=5.5)
-    collection, item_panels = _item_panels(law, size, pc_kwargs)
-    for panel in item_panels:
-        _rank_map(panel.axis, panel.rows(table), largest=table.max())
+    shown = plotted_items(law, Wanted(top, items))
+    size = functools.partial(item_panel_size, data_width=5.5)
+    collection, found = item_panels(law, shown, size, pc_kwargs)
+    table = rank_table(law, shown.positions)[..., : _last_likely_rank(law, shown)]
+    for panel in found:
+        _rank_map(panel.axis, panel.rows(table), table.max(), shown.n_items)
     return collection
 
 
 def plot_pairwise_probabilities(
     source: Source,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -99,12 +98,11 @@ def plot_pairwise_probabilities(
     >>> pc = pmm.plot_pairwise_probabilities(pmm.ConsensusPrior([1, 2, 3], eta=0.5))
     """
     law = as_law(source, var_name, theta, group)
-    table = law.pairwise_probabilities.values
-    items = _items(law)
-    collection, item_panels = _item_panels(law, pair_panel_size(items), pc_kwargs)
-    for panel in item_panels:
-        ordered = panel.rows(table)[:, panel.order]
-        pair_map(panel.axis, ordered, items[panel.order], "P(row above column)")
+    shown = plotted_items(law, Wanted(top, items))
+    collection, found = item_panels(law, shown, pair_panel_size, pc_kwargs)
+    table = pair_table(law, shown.positions, shown.positions)
+    for panel in found:
+        pair_map(panel.axis, panel.rows(table)[:, panel.order], panel.names, "P(row above column)")
     return collection
 
 
@@ -112,6 +110,8 @@ def plot_rank_intervals(
     source: Source,
     ci_prob: float | None = None,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -127,26 +127,16 @@ def plot_rank_intervals(
     >>> pc = pmm.plot_rank_intervals(pmm.ConsensusPrior([1, 2, 3], eta=0.5), 0.9)
     """
     law = as_law(source, var_name, theta, group)
-    inner_prob, outer_prob = sorted([0.5, interval_probability(ci_prob)])
-    means = law.mean_ranks.values
-    inner = rank_intervals(law, inner_prob).values
-    outer = rank_intervals(law, outer_prob).values
-    items = _items(law)
-    scale = mark_scale(len(items))
-    title = f"Rank: mean, {100 * inner_prob:.4g}% and {100 * outer_prob:.4g}% intervals"
-    collection, item_panels = _item_panels(law, item_panel_size(items), pc_kwargs)
-    for panel in item_panels:
-        _draw_intervals(panel.axis, panel.rows(inner), linewidth=5 * scale)
-        _draw_intervals(panel.axis, panel.rows(outer), linewidth=1.5 * scale)
-        panel.axis.plot(
-            panel.rows(means),
-            np.arange(len(items)),
-            "o",
-            color="C0",
-            markerfacecolor="white",
-            markersize=6 * scale,
-        )
-        rank_axis(panel.axis, len(items), title)
+    shown = plotted_items(law, Wanted(top, items))
+    means = law.mean_ranks.values[..., shown.positions]
+    intervals = two_intervals(
+        means, functools.partial(interval_table, law, shown.positions), ci_prob
+    )
+    collection, found = item_panels(law, shown, item_panel_size, pc_kwargs)
+    ends = [max(panel.rows(intervals.outer).max(), panel.rows(means).max()) for panel in found]
+    for panel in found:
+        draw_intervals(panel, intervals, _INTERVAL_OVERHANG)
+        rank_axis(panel.axis, shown.last_rank(max(ends)), f"Rank: {intervals.title}")
     return collection
 
 
@@ -154,6 +144,8 @@ def plot_top_k(
     source: Source,
     k: int,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -170,10 +162,11 @@ def plot_top_k(
     """
     law = as_law(source, var_name, theta, group)
     chances = top_k_probability(law, k).values
-    items = _items(law)
-    collection, item_panels = _item_panels(law, item_panel_size(items), pc_kwargs, sort_by=-chances)
-    for panel in item_panels:
-        panel.axis.barh(np.arange(len(items)), panel.rows(chances), color="C0")
+    shown = plotted_items(law, Wanted(top, items), key=-chances)
+    collection, found = item_panels(law, shown, item_panel_size, pc_kwargs)
+    for panel in found:
+        own = panel.rows(chances[..., shown.positions])
+        panel.axis.barh(np.arange(len(own)), own, color="C0")
         panel.axis.set_xlim(0, 1)
         panel.axis.set_xlabel(f"P(in the top {k})", fontsize="medium")
     return collection
@@ -183,6 +176,8 @@ def plot_prior_posterior(
     source: Source,
     prior: Source | None = None,
     *,
+    top: int | None = None,
+    items: Items = None,
     var_name: str | None = None,
     group: str | None = None,
     theta: float | None = None,
@@ -197,7 +192,7 @@ def plot_prior_posterior(
         By default the one that was fitted, or the ``prior`` group of a hand-written model's fit.
     theta : float, optional
         The precision at which an ``n0`` prior is shown. By default its posterior mean.
-    var_name, group, **pc_kwargs
+    top, items, var_name, group, **pc_kwargs
         As in `plot_rank_probabilities`.
 
     Examples
@@ -213,32 +208,34 @@ def plot_prior_posterior(
         theta = after.theta_mean
     if isinstance(after, ConsensusPrior) and theta is not None:
         after = after.at(theta)
-    items = _items(after)
+    labels = item_labels(after)
+    shown = plotted_items(after, Wanted(top, items))
     prior_title = "Prior"
     if isinstance(before, ConsensusPrior):
-        before = before.reorder(items)
+        before = before.reorder(labels)
         if before.needs_theta and theta is not None:
             before = before.at(theta)
             prior_title = f"Prior, at theta = {theta:.3g}"
-    aligned_prior = before.rank_probabilities.isel(item=match_items(_items(before), items))
+    in_prior = match_items(item_labels(before), labels)[shown.positions]
     prior_table, posterior_table = np.broadcast_arrays(
-        aligned_prior.values, after.rank_probabilities.values
+        rank_table(before, in_prior), rank_table(after, shown.positions)
     )
     largest = max(prior_table.max(), posterior_table.max())
 
-    by_batch = batches(after.rank_probabilities, core_dims=2)
+    by_batch = batches(after.mean_ranks, core_dims=1)
     titles = [
         side if batch.title is None else f"{side}, {batch.title}"
         for batch in by_batch
         for side in (prior_title, "Posterior")
     ]
     pc_kwargs.setdefault("col_wrap", 2)
-    collection, axes = panels(titles, twin_panel_size(items), **pc_kwargs)
+    size = max(twin_panel_size(labels[shown.rows[batch.at]]) for batch in by_batch)
+    collection, axes = panels(titles, size, **pc_kwargs)
     for batch, left, right in zip(by_batch, axes[::2], axes[1::2], strict=True):
-        order = after.mean_ranks.values[batch.at].argsort(kind="stable")
         for axis, table in [(left, prior_table), (right, posterior_table)]:
-            _rank_map(axis, table[batch.at][order], largest)
-            name_items(axis, items[order])
+            _rank_map(axis, table[batch.at][shown.order(batch.at)], largest, shown.n_items)
+            name_items(axis, labels[shown.rows[batch.at]])
+        remark_on_items(left, shown.remark)
         right.tick_params(labelleft=False)
     return collection
 
@@ -254,7 +251,9 @@ def _prior_law(source: Source, posterior: RankingLaw, var_name: str | None) -> R
         return as_law(groups["prior"], var_name)
     is_exact_posterior = source is posterior
     if is_exact_posterior or Fit.holds_inputs(source):  # these hold any prior but the uniform one
-        items = list(_items(posterior))
+        items = list(item_labels(posterior))
+        if len(items) > _MOST_ITEMS_OF_A_PRIOR:
+            raise RankingError("This fit has no prior on the order. Use plot_rank_probabilities.")
         middle_rank = (len(items) + 1) / 2
         return ConsensusPrior(np.full(len(items), middle_rank), eta=0, items=items)
     raise RankingError(
@@ -263,44 +262,19 @@ def _prior_law(source: Source, posterior: RankingLaw, var_name: str | None) -> R
     )
 
 
-def _items(law: RankingLaw) -> pd.Index:
-    return law.rank_probabilities.indexes["item"]
-
-
-def _rank_map(axis: Axes, table: np.ndarray, largest: float) -> None:
-    """A heat map of rank probabilities. Panels with the same ``largest`` share their colours."""
-    n_items = len(table)
-    # A nearly flat table should look flat, and not be stretched over all the colours.
-    darkest = min(1, max(largest, 3 / n_items))
-    heat_map(axis, table, "Probability", vmax=darkest)
-    rank_axis(axis, n_items)
-
-
-def _draw_intervals(axis: Axes, intervals: np.ndarray, linewidth: float) -> None:
-    low, high = intervals.T
-    axis.hlines(
-        np.arange(len(intervals)),
-        low - _INTERVAL_OVERHANG,
-        high + _INTERVAL_OVERHANG,
-        color="C0",
-        linewidth=linewidth,
+def _last_likely_rank(law: RankingLaw, shown: Shown) -> int:
+    if shown.are_all:
+        return shown.n_items
+    worst = interval_table(law, shown.positions, _SHOWN_PROB)[..., 1]
+    return shown.last_rank(
+        max(worst[at][shown.order(at)].max() for at in np.ndindex(worst.shape[:-1]))
     )
 
 
-def _item_panels(
-    law: RankingLaw, size: PanelSize, pc_kwargs: dict[str, Any], sort_by: np.ndarray | None = None
-) -> tuple[PlotCollection, list[_ItemPanel]]:
-    """A panel for each cluster or group. Items go by ``sort_by``, and then by mean rank."""
-    mean_ranks = law.mean_ranks
-    groups = batches(mean_ranks, core_dims=1)
-    collection, axes = panels([batch.title for batch in groups], size, **pc_kwargs)
-    keys = [mean_ranks.values] if sort_by is None else [mean_ranks.values, sort_by]
-    orders = np.lexsort([key.round(_SORTING_DECIMALS) for key in keys])  # the last key comes first
-    item_panels = [
-        _ItemPanel(axis=axis, at=batch.at, order=orders[batch.at])
-        for axis, batch in zip(axes, groups, strict=True)
-    ]
-    items = _items(law)
-    for panel in item_panels:
-        name_items(panel.axis, items[panel.order])
-    return collection, item_panels
+def _rank_map(axis: Axes, table: np.ndarray, largest: float, n_items: int) -> None:
+    """A heat map of rank probabilities. Panels with the same ``largest`` share their colours."""
+    # A nearly flat table should look flat, and not be stretched over all the colours.
+    darkest = min(1, max(largest, 3 / n_items))
+    n_ranks = table.shape[1]
+    x_title = "Rank" if n_ranks == n_items else f"Rank, up to {n_ranks:,} of {n_items:,}"
+    rank_map(axis, table, "Probability", x_title, vmax=darkest)

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from pymc_mallows.errors import RankingError
-from pymc_mallows.plots.labels import name_items, rank_ticks
+from pymc_mallows.plots.labels import name_items, rank_ticks, remark_on_items
 from pymc_mallows.plots.layout import mark_scale, panels, twin_panel_size
+from pymc_mallows.summaries.choosing_items import MOST_SHOWN, Items, Wanted, choose_items
 
 if TYPE_CHECKING:
     from arviz_plots import PlotCollection
@@ -18,14 +19,16 @@ if TYPE_CHECKING:
 _LEFT_EDGE = -0.5  # the strengths are at x = 0, 1, ...
 
 
-def plot_prior_sensitivity(table: pd.DataFrame, **pc_kwargs: Any) -> PlotCollection:
+def plot_prior_sensitivity(
+    table: pd.DataFrame, *, top: int | None = None, items: Items = None, **pc_kwargs: Any
+) -> PlotCollection:
     """The items' posterior mean ranks, and theta with its interval, against the prior's strength.
 
     Parameters
     ----------
     table : DataFrame
         The result of `prior_sensitivity`.
-    **pc_kwargs
+    top, items, **pc_kwargs
         As in `plot_rank_probabilities`.
 
     Returns
@@ -42,10 +45,14 @@ def plot_prior_sensitivity(table: pd.DataFrame, **pc_kwargs: Any) -> PlotCollect
     if not isinstance(table, pd.DataFrame) or "theta" not in table or "mean_rank" not in table:
         raise RankingError("Pass the table that prior_sensitivity(data, prior) returns.")
     means = table["mean_rank"]
-    items = means.columns[np.argsort(means.iloc[0].to_numpy(), kind="stable")]
+    keys = [means.iloc[0].to_numpy()]
+    shown = choose_items(means.columns, keys, Wanted(top, items), most=MOST_SHOWN)
+    means = means.iloc[:, shown.rows]
     titles = ["Posterior mean rank", "theta"]
-    collection, (ranks_axis, theta_axis) = panels(titles, twin_panel_size(items), **pc_kwargs)
-    _draw_rank_paths(ranks_axis, means[items])
+    size = twin_panel_size(means.columns)
+    collection, (ranks_axis, theta_axis) = panels(titles, size, **pc_kwargs)
+    _draw_rank_paths(ranks_axis, means, max(shown.last_rank(means.to_numpy().max()), 2))
+    remark_on_items(ranks_axis, shown.remark)
     _draw_theta(theta_axis, table["theta"])
     meaning = "n0, the prior's worth in assessors" if table.index.name == "n0" else "eta"
     for axis in (ranks_axis, theta_axis):
@@ -55,11 +62,13 @@ def plot_prior_sensitivity(table: pd.DataFrame, **pc_kwargs: Any) -> PlotCollect
     return collection
 
 
-def _draw_rank_paths(axis: Axes, means: pd.DataFrame) -> None:
+def _draw_rank_paths(axis: Axes, means: pd.DataFrame, last_rank: int) -> None:
     """A line for each item (column), with the names on the left and the ranks on the right."""
     items = means.columns
     scale = mark_scale(len(items))
-    heights = means.to_numpy() - 1  # rank 1 is level with the first name, at y = 0
+    # Rank 1 is level with the first name, at y = 0, and the last rank with the last name.
+    step = max(len(items) - 1, 0.4) / (last_rank - 1)
+    heights = (means.to_numpy() - 1) * step
     lines = axis.plot(
         np.arange(len(means)), heights, "o-", markersize=3 * scale, linewidth=1.5 * scale
     )
@@ -71,9 +80,9 @@ def _draw_rank_paths(axis: Axes, means: pd.DataFrame) -> None:
         # Items that are level start together, so a dotted line leads from each name to its own.
         axis.plot([_LEFT_EDGE, 0], [position, heights[0, item]], ":", color=colour, linewidth=0.8)
     ranks = axis.secondary_yaxis(
-        "right", functions=(lambda y: np.add(y, 1), lambda y: np.add(y, -1))
+        "right", functions=(lambda y: np.divide(y, step) + 1, lambda rank: np.add(rank, -1) * step)
     )
-    ranks.set_yticks(rank_ticks(len(items)))
+    ranks.set_yticks(rank_ticks(last_rank))
 
 
 def _draw_theta(axis: Axes, theta: pd.DataFrame) -> None:
