@@ -39,11 +39,13 @@ from .plots import (
     plot_rank_intervals,
     plot_rank_probabilities,
     plot_rankings,
+    plot_scores,
     plot_top_k,
 )
 from .step import PermutationMetropolis
 from .summaries.checking.check import check_fit
 from .summaries.conflict import prior_conflict
+from .summaries.first_choices import first_choice_shares
 from .summaries.memberships import membership
 from .summaries.prediction import next_favourites, predict_ranks
 from .summaries.questions import (
@@ -80,6 +82,7 @@ __all__ = [
     "elicit",
     "exact_posterior",
     "expected_distance",
+    "first_choice_shares",
     "fit",
     "frequentist",
     "log_partition",
@@ -102,6 +105,7 @@ __all__ = [
     "plot_rank_intervals",
     "plot_rank_probabilities",
     "plot_rankings",
+    "plot_scores",
     "plot_top_k",
     "predict_ranks",
     "prepare_psense",
