@@ -18,11 +18,12 @@ from pymc_mallows.families.mallows.family import MISTAKE, MallowsFamily
 from pymc_mallows.families.mixture import Mixture
 from pymc_mallows.families.scores.base import ScoreFamily
 from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
+from pymc_mallows.families.scores.thurstone import ThurstoneFamily
 
 MOST_CLUSTERS = 50
 MALLOWS = "mallows"
 SCORE_FAMILIES: dict[str, type[ScoreFamily]] = {
-    family.name: family for family in (PlackettLuceFamily,)
+    family.name: family for family in (PlackettLuceFamily, ThurstoneFamily)
 }
 DEFAULT_SCORE_PRIOR = "default"
 

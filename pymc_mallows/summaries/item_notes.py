@@ -6,11 +6,12 @@ from pymc_mallows.data import Rankings
 from pymc_mallows.data.kinds import TOP_K_KINDS
 from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
+from pymc_mallows.families.scores.thurstone import SPREAD
 from pymc_mallows.summaries.choosing_items import Shown
 from pymc_mallows.summaries.fit import component_of
 from pymc_mallows.summaries.marginals import item_labels, placeholders_of
 from pymc_mallows.summaries.sampled_law import SampledLaw
-from pymc_mallows.summaries.scores import SPREAD, score_variables
+from pymc_mallows.summaries.scores import score_variables
 
 
 def notes_on_items(law: RankingLaw, chosen: Shown | None) -> list[str]:
@@ -40,7 +41,7 @@ def notes_on_scores(law: RankingLaw) -> list[str]:
     if not variables or not isinstance(law, SampledLaw):
         return []
     meaning = "higher is better, and only the differences count"
-    if SPREAD in variables:
+    if SPREAD.name in variables:
         meaning = "the mean of an item's utility. spread: its standard deviation between answers"
     elif law.fit.has_family and isinstance(component_of(law.fit.family), PlackettLuceFamily):
         meaning = "a lead of d gives the odds exp(d) of being put above another item"

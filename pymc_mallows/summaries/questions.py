@@ -43,7 +43,8 @@ def rank_probabilities(
     items : list of labels, optional
         Only these items, in this order. Their ranks are still those among all the items.
     var_name : str, optional
-        A fit's consensus variable. By default ``rho``, or else the one that holds rankings.
+        A fit's consensus variable. By default ``rho``, or else the one that holds rankings, or
+        else ``score``. A variable that holds scores stands for their order, highest first.
     group : {"bagged", "posterior"}, optional
         By default a result of ``fit`` answers from ``bagged``, which allows for who happened to be
         asked. ``"posterior"`` gives the model's own answer, which can be too sure on real data.

@@ -10,6 +10,7 @@ from pymc_mallows.data import Rankings
 from pymc_mallows.elicit.prior import ConsensusPrior
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import Estimate, RankingLaw
+from pymc_mallows.families.scores.thurstone import SPREAD
 from pymc_mallows.summaries.checking.check import misfit_line
 from pymc_mallows.summaries.choosing_items import Items, Wanted
 from pymc_mallows.summaries.conflict import find_conflict
@@ -30,7 +31,6 @@ from pymc_mallows.summaries.questions import interval_probability, point_estimat
 from pymc_mallows.summaries.reading import choose_observed, find_model
 from pymc_mallows.summaries.sampled_law import SampledLaw, Source, as_law
 from pymc_mallows.summaries.scores import (
-    SPREAD,
     has_scores,
     item_intervals,
     item_means,
@@ -160,6 +160,9 @@ def _read_law(
     if model is None:
         names_the_answers = fit.is_self_contained and var_name == OBSERVED
         return SampledLaw(fit, None if names_the_answers else var_name, group)
+    chosen = choose_observed(idata, model, var_name)
+    if len(chosen) == 1 and chosen[0].has_scores and not chosen[0].has_other_data:
+        return SampledLaw(chosen[0], var_name, group)
     name = var_name or find_consensus(fit.draws, None)
     chosen = choose_observed(idata, model, name, [lambda fit: fit.has_family])
     if len(chosen) != 1:
@@ -199,8 +202,8 @@ def _score_columns(law: RankingLaw, rows: Rows) -> dict[str, np.ndarray]:
         "score_low": intervals[..., 0],
         "score_high": intervals[..., 1],
     }
-    if SPREAD in variables:
-        columns[SPREAD] = item_means(variables[SPREAD])[..., rows.positions]
+    if SPREAD.name in variables:
+        columns[SPREAD.name] = item_means(variables[SPREAD.name])[..., rows.positions]
     return columns
 
 
@@ -264,7 +267,7 @@ def _parameter_rows(
 ) -> dict[str, dict[str, float]]:
     """A row for each entry of the small variables that are not rankings or scores."""
     rows = {}
-    in_the_table = score_variables(law)
+    in_the_table = [variable.name for variable in score_variables(law).values()]
     for name, own in law.fit.draws.data_vars.items():
         variable = law.variables.get(name, own)  # one that the user added has no bags
         if not is_sampled_number(variable) or name in in_the_table:

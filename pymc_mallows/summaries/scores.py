@@ -5,34 +5,40 @@ import xarray as xr
 
 from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.families.scores.base import SCORE, ScoreFamily
-from pymc_mallows.summaries.draws import flat_draws, item_blocks, with_items_last
+from pymc_mallows.families.scores.thurstone import SPREAD
+from pymc_mallows.summaries.draws import (
+    flat_draws,
+    holds_rankings,
+    is_order_of,
+    item_blocks,
+    with_items_last,
+)
 from pymc_mallows.summaries.fit import component_of
 from pymc_mallows.summaries.sampled_law import SampledLaw
-
-SPREAD = "spread"  # the variable of Thurstone's spreads
 
 
 def score_variables(law: RankingLaw) -> dict[str, xr.DataArray]:
     """``score`` and any ``spread``, shaped as the consensus is. Empty unless it is their order."""
     if not isinstance(law, SampledLaw):
         return {}
+    is_of_scores = law.var_name in law.variables and not holds_rankings(law.variables[law.var_name])
+    names = {SCORE.name: law.var_name if is_of_scores else SCORE.name, SPREAD.name: SPREAD.name}
     found = {}
-    for name in (SCORE.name, SPREAD):
+    for role, name in names.items():
         if name in law.variables and law.variables[name].ndim == law.rho.ndim:
             variable = with_items_last(law.variables[name])
             if variable.sizes == law.rho.sizes:
-                found[name] = variable.transpose(*law.rho.dims)
-    if SCORE.name not in found:
-        return {}
-    best_first = np.take_along_axis(found[SCORE.name].values[0, 0], law.ranks[0].argsort(), axis=-1)
-    return found if (np.diff(best_first) <= 0).all() else {}
+                found[role] = variable.transpose(*law.rho.dims)
+    return found if SCORE.name in found and is_order_of(law.rho, found[SCORE.name]) else {}
 
 
 def has_scores(law: RankingLaw) -> bool:
     """Whether the consensus is an order of scores, even if those were not kept."""
-    if isinstance(law, SampledLaw) and law.fit.has_family:
+    if not isinstance(law, SampledLaw):
+        return False
+    if law.fit.has_family:
         return isinstance(component_of(law.fit.family), ScoreFamily)
-    return bool(score_variables(law))
+    return any(is_order_of(law.rho, variable) for variable in law.variables.values())
 
 
 def item_means(variable: xr.DataArray) -> np.ndarray:

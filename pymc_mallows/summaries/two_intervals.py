@@ -15,6 +15,10 @@ from pymc_mallows.summaries.scores import has_scores
 
 _OWN_POSTERIOR = "These figures are the model's own posterior, which can be too sure on real data."
 _WIDENED = "widened by as much of the spread between resamples of the assessors as it lacks"
+_SCORES = (
+    "The assessors were not resampled, so the intervals take the score model to be right. By "
+    "default, fit(data, family=...) widens them where the answers vary more than it expects."
+)
 _MEAN_RANKS = (
     "Mean ranks do not show how far people disagree, so their resamples follow the model. If an "
     "item divides opinion, that is too sure. Fit the answers themselves if you have them."
@@ -53,9 +57,8 @@ def compare(
             return _beside_bagged(law, rows)
         if law.fit.has_bags_of(law.var_name):
             return _beside_own(law, Resampled(SampledLaw(law.fit, law.var_name)), rows)
-        if has_scores(law):  # resampling without the sampler knows only Mallows models
-            note = "fit widens it for who happened to answer, unless it is given bagged=False."
-            return Comparison([_OWN_POSTERIOR], [note], columns={})
+        if has_scores(law):  # `resample` refits only Mallows models
+            return Comparison([_OWN_POSTERIOR], [_SCORES], columns={})
     found = resample(law, prior, has_model)
     if found is not None:
         return _beside_own(law, found, rows)
