@@ -1,7 +1,8 @@
-"""Data about 20,000 items: python -m tests.benchmarks.many_items [CASE [TIMES]]
+"""Data and summaries of 20,000 items: python -m tests.benchmarks.many_items [CASE [TIMES]]
 
-Each case has a process of its own, at its stated size and with ten times the entries. It prints the
-CPU seconds of each stage, and the peak megabytes of the process.
+Each case has a process of its own, and prints the CPU seconds of each stage and the peak megabytes
+of the process. The data have their stated size, and ten times the entries. The case "summaries" has
+made-up draws of 2,000 items, and of ten times as many. "diagnostics" has 10 items, and 100.
 """
 
 import io
@@ -9,13 +10,16 @@ import json
 import subprocess
 import sys
 import time
+import timeit
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 import pymc_mallows as pmm
+from pymc_mallows.summaries.diagnostics import convergence_problems
 from tests.benchmarks.memory import peak_megabytes
+from tests.summaries.fits import score_fit
 
 N_ITEMS = 20_000
 
@@ -92,7 +96,45 @@ def timed(seconds, name, function):
     return result
 
 
+def made_up_fit(n_items, n_lists):
+    rng = np.random.default_rng(0)
+    lists = (n_items * rng.random((n_lists, 1)) ** 3).astype(int) + np.arange(5)
+    data = pmm.Rankings.from_orderings(lists % n_items, n_items=n_items, unranked="below")
+    score = rng.standard_normal((4, 1000, n_items), np.float32 if n_items > 1000 else np.float64)
+    score -= np.log1p(np.arange(n_items))
+    return score_fit(data, score, bagged=score, score_scale=rng.gamma(9, size=(4, 1000)))
+
+
+def run_summaries(times):
+    idata = made_up_fit(N_ITEMS // 10 * times, 10_000 * times)
+    found = {"MB of the fit": peak_megabytes()}
+    stages = {
+        "convergence_problems": lambda: convergence_problems(idata),
+        "summary": lambda: str(pmm.summary(idata)),
+        "rank_intervals": lambda: pmm.rank_intervals(idata),
+        "top_k_probability": lambda: pmm.top_k_probability(idata, 100),
+        "pairs of 30 leaders": lambda: pmm.pairwise_probability(idata, top=30),
+        "first_choice_shares": lambda: pmm.first_choice_shares(idata, top=30),
+    }
+    for name, stage in stages.items():
+        timed(found, name, stage)
+    found["MB before check_fit"] = peak_megabytes()
+    timed(found, "check_fit", lambda: pmm.check_fit(idata))
+    return found | {"MB": peak_megabytes()}
+
+
+def run_diagnostics(times):
+    idata = made_up_fit(10 * times, 100)
+    seconds = timeit.repeat(lambda: convergence_problems(idata), timer=time.process_time, number=5)
+    return {"milliseconds": round(1000 * min(seconds) / 5, 1)}
+
+
+OTHER_CASES = {"summaries": run_summaries, "diagnostics": run_diagnostics}
+
+
 def run(case, times):
+    if case in OTHER_CASES:
+        return OTHER_CASES[case](times)
     found = {}
     data = timed(found, "read", CASES[case](times))
     half = slice(len(data) // 2)
@@ -119,6 +161,6 @@ if __name__ == "__main__":
     if sys.argv[1:]:
         print(json.dumps(run(sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 1)))
     else:
-        for case in CASES:
+        for case in CASES | OTHER_CASES:
             for times in (1, 10):
                 print(f"{case}, x{times}", run_apart(case, times), flush=True)

@@ -106,3 +106,27 @@ def test_the_samplers_complaints_are_those_of_pymc(n_divergences):
     )
     expected = [warning.message for warning in warn_divergences(fit) + warn_treedepth(fit)]
     assert convergence_problems(fit) == expected
+
+
+@pytest.mark.parametrize("shape", [(4, 1000), (2, 301), (3, 9)])
+@pytest.mark.parametrize("memory", [-0.6, 0, 0.8, 0.99])
+def test_continuous_figures_are_those_of_arviz(shape, memory):
+    rng = np.random.default_rng(6)
+    values = signal.lfilter([1], [1, -memory], rng.standard_t(2, size=(*shape, 20)), axis=1)
+    values[0, :, :5] *= 3  # which only the folded R-hat shows
+    values[..., 15:] = values[..., 15:].round()
+    draws = xr.Dataset({"score": (("chain", "draw", "item"), values)})
+    check = diagnose(draws)["score"]
+    np.testing.assert_allclose(check.r_hat, az.rhat(draws)["score"], rtol=1e-8)
+    np.testing.assert_allclose(check.ess, az.ess(draws)["score"], rtol=1e-8)
+
+
+def test_no_false_alarm_over_thousands_of_scores():
+    rng = np.random.default_rng(7)
+    score = signal.lfilter([1], [1, -0.5], rng.standard_t(3, size=(4, 500, 3000)), axis=1)
+    draws = xr.Dataset({"score": (("chain", "draw", "item"), score.astype(np.float32))})
+    assert diagnose(draws)["score"].r_hat.max() > 1.01
+    assert convergence_problems(draws) == []
+    draws["score"][1, :, 77] += 2
+    (problem,) = convergence_problems(draws)
+    assert "score (77)" in problem
