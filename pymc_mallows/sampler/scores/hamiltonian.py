@@ -18,7 +18,7 @@ from pymc_mallows.sampler.scores.whitening import Whitening
 _LEAST_ANGLE = 0.5 * math.pi
 _MOST_ANGLE = 0.7 * math.pi
 _LEAST_STEP_SHARE = 0.6  # some shorter steps let a chain leave a stiff region
-_MOST_STEPS = 200
+_MOST_STEPS = 50
 LARGEST_STEP = _MOST_ANGLE / _LEAST_STEP_SHARE
 
 
@@ -65,7 +65,7 @@ def hamiltonian_move(
     step = min(step, angle / n_steps)
     cos = math.cos(step)
     sin = math.sin(step)
-    half_kick = math.tan(step / 2) if n_steps > 1 else sin / 2
+    half_kick = math.tan(step / 2)  # and not step / 2, so that a constant force is followed exactly
     for k in range(len(momentum)):
         momentum[k] = rng.standard_normal()
     _copy(here, trial)
