@@ -153,8 +153,17 @@ class Answers:
 
     def equals(self, other: "Answers") -> bool:
         """Whether both hold the same bounds and pairs, in the same order."""
-        names = ("low", "high", "pair_start", "pairs")
-        return all(np.array_equal(getattr(self, name), getattr(other, name)) for name in names)
+        if self.is_listed and other.is_listed:
+            has_same_bounds = self.listed.equals(other.listed)
+        else:
+            has_same_bounds = np.array_equal(self.low, other.low) and np.array_equal(
+                self.high, other.high
+            )
+        return (
+            has_same_bounds
+            and np.array_equal(self.pair_start, other.pair_start)
+            and np.array_equal(self.pairs, other.pairs)
+        )
 
     def select(self, rows: np.ndarray) -> "Answers":
         """The answers with these indices."""

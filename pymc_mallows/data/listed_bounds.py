@@ -106,6 +106,13 @@ class ListedBounds(NamedTuple):
         table[self.entry_answers(), self.item] = of_entries
         return table
 
+    def equals(self, other: "ListedBounds") -> bool:
+        """Whether both give the same tables. Tied items may come in any order."""
+        if self.n_items != other.n_items or not np.array_equal(self.start, other.start):
+            return False
+        both = np.column_stack(ListedBounds.concat([self, other]).keys())
+        return np.array_equal(both[: len(self.rest_low)], both[len(self.rest_low) :])
+
     def keys(self) -> list[np.ndarray]:
         """Numbers for each answer, which are all equal only for answers with the same bounds."""
         interval = (self.low.astype(np.int64) << 16) | self.high

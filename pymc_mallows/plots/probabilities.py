@@ -266,9 +266,11 @@ def _last_likely_rank(law: RankingLaw, shown: Shown) -> int:
     if shown.are_all:
         return shown.n_items
     worst = interval_table(law, shown.positions, _SHOWN_PROB)[..., 1]
-    return shown.last_rank(
-        max(worst[at][shown.order(at)].max() for at in np.ndindex(worst.shape[:-1]))
-    )
+    by_panel = np.array([worst[at][shown.order(at)] for at in np.ndindex(worst.shape[:-1])])
+    needed = by_panel.max()
+    if shown.are_leaders:  # their long tails would squeeze the first ranks out of sight
+        needed = min(needed, max(2 * shown.rows.shape[-1], by_panel.min()))
+    return shown.last_rank(needed)
 
 
 def _rank_map(axis: Axes, table: np.ndarray, largest: float, n_items: int) -> None:

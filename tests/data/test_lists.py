@@ -78,11 +78,15 @@ def test_lists_say_what_tables_say(as_lists, unranked, n_items, tmp_path):
     lists = as_lists(read)
     assert lists.answers.is_listed and not table.answers.is_listed
     assert repr(lists) == repr(table)
+    assert lists.answers.equals(as_lists(read).answers)
+    assert not lists.answers.equals(lists.reorder(lists.items[::-1]).answers)
     assert_same(lists, table)
     assert_same(lists.reorder(lists.items[::-1]), table.reorder(table.items[::-1]))
     assert_same(lists.select([7, 3, 3]), table.select([7, 3, 3]))
     assert_same(as_lists(lambda: Rankings.concat([lists, table])), Rankings.concat([table, table]))
-    assert_same(lists.drop_items("i3"), table.drop_items("i3"))
+    assert_same(as_lists(lambda: lists.drop_items("i3")), table.drop_items("i3"))
+    groups = {"both": ["i1", "i5"]}
+    assert_same(lists.merge_items(groups), table.merge_items(groups))
     lists.to_dataset().to_netcdf(tmp_path / "lists.nc")
     stored = xr.load_dataset(tmp_path / "lists.nc")
     assert_same(Rankings.from_dataset(stored), table)
@@ -145,6 +149,7 @@ def test_many_items_need_no_table(kind):
     assert (data.describe().loc[firsts.index, "first"] == firsts).all()
     orders = data.observations.stated_orders.orders
     assert data.items[orders.item[0]] == lists[0, 0]
+    assert data.keep_items(lists[0, :2]).pairwise_wins().iloc[0, 1] >= 2
     with pytest.raises(RankingError, match="plackett-luce"):
         _ = data.answers.low
     with pytest.raises(RankingError, match="describe"):
