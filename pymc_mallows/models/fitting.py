@@ -27,7 +27,7 @@ from pymc_mallows.models.specification import Specification
 from pymc_mallows.summaries.arguments import plain_keywords
 from pymc_mallows.summaries.diagnostics import convergence_problems
 from pymc_mallows.summaries.draws import BAGGED, DEFAULT_CONSENSUS
-from pymc_mallows.summaries.fit import store_inputs
+from pymc_mallows.summaries.fit import THETA_OF_PRIOR, store_inputs
 
 _CHAINS = 4
 _MOST_ITEMS_OF_A_CHEAP_DRAW = 100
@@ -159,6 +159,8 @@ def _fit_scores(
     check_var_names(specification, options.pop("var_names", None) or [])
     fixed = with_fixed_strength(specification)
     idata = _finish(sample_scores(fixed, options), specification, stored)
+    if fixed.theta is not None:
+        idata.attrs[THETA_OF_PRIOR] = fixed.theta
     if bagged:
         add_widened(idata, fixed, options.get("random_seed"))
     return idata
@@ -175,7 +177,7 @@ def _finish(
 
 def _keep_only(idata: xr.DataTree, var_names: Sequence[str]) -> None:
     for group in {"posterior", "warmup_posterior", BAGGED}.intersection(idata.children):
-        for name in set(idata[group].data_vars).difference(var_names):
+        for name in set(map(str, idata[group].data_vars)).difference(var_names):
             del idata[group][name]
 
 

@@ -13,8 +13,10 @@ from pymc_mallows.distributions.counted import Counted
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import build_model
 from pymc_mallows.models.model_draws import in_model_order
+from pymc_mallows.numerics.blocks import blocks
 from pymc_mallows.summaries.draws import SAMPLE_DIMS, flat_draws, scalar_names
 from pymc_mallows.summaries.fit import THINNING_ADVICE, Fit
+from pymc_mallows.summaries.observed_data import OBSERVED
 
 _SETTLED = 0.95  # the share of draws at one value that makes a rank as good as certain
 _JITTER = 1e-5  # ArviZ refuses equal values in the tail, as the density of a ranking has
@@ -54,12 +56,12 @@ def prepare_psense(idata: xr.DataTree, model: pm.Model | None = None) -> xr.Data
     ['rho[eel]', 'rho[egg]', 'theta']
     """
     fit = Fit(idata)
-    if model is None:
-        log_prior = _consensus_log_prior(fit)
-        model = _model_with_default_priors(fit)
-    else:
+    if model is not None:
         log_prior = _log_densities(fit.draws, model, model.free_RVs)
-    log_likelihood = _log_densities(fit.draws, model, model.observed_RVs)
+        log_likelihood = _log_densities(fit.draws, model, model.observed_RVs)
+    else:
+        log_prior = _consensus_log_prior(fit)
+        log_likelihood = _own_log_likelihood(fit)
 
     moving: dict[str, xr.DataArray] = {}
     settled = []
@@ -94,22 +96,41 @@ def _consensus_log_prior(fit: Fit) -> xr.Dataset:
     if fit.is_self_contained:
         fit.check_parameters()
     prior = fit.prior
+    if fit.is_self_contained and fit.has_scores and (prior is None or fit.is_mixture):
+        raise RankingError(
+            "This fit does not hold one ConsensusPrior to scale. To scale the prior on the scores, "
+            "sample build_model with pm.sample, and pass those draws with the model."
+        )
     if not fit.is_self_contained or prior is None or fit.is_mixture:
         raise RankingError(
             "This fit does not hold one ConsensusPrior to scale. Pass its model too. For a "
             "result of fit, build_model with the same arguments gives it. " + THINNING_ADVICE
         )
+    if fit.has_scores:
+        fixed = prior.reorder(fit.items).at(fit.theta_of_prior or 0.0)
+        distances = ((fit.consensus().values - fixed.rho0) ** 2).sum(axis=-1)
+        return _totals(fit.draws, ["rho"], -(fixed.eta or 0.0) * distances.reshape(-1, 1))
     with pm.Model(coords={"item": fit.items.tolist()}, model=None) as model:
         theta = pm.HalfFlat("theta")
         prior.to_pymc(theta=theta)
     return _log_densities(fit.draws, model, [rv for rv in model.basic_RVs if rv is not theta])
 
 
-def _model_with_default_priors(fit: Fit) -> pm.Model:
-    """For its likelihood, which needs only sufficient statistics and takes mean ranks too."""
+def _own_log_likelihood(fit: Fit) -> xr.Dataset:
     assert fit.data is not None and fit.arguments is not None
-    data = Counted(fit.data) if isinstance(fit.data, Rankings) else fit.data
-    return build_model(data, distance=fit.arguments.distance, mistakes=fit.arguments.mistakes)
+    if fit.arguments.distance is not None:
+        # The model needs only sufficient statistics, and takes mean ranks too.
+        data = Counted(fit.data) if isinstance(fit.data, Rankings) else fit.data
+        model = build_model(data, distance=fit.arguments.distance, mistakes=fit.arguments.mistakes)
+        return _log_densities(fit.draws, model, model.observed_RVs)
+    observations = fit.observations
+    patterns = np.arange(observations.n_patterns)
+    totals = [
+        fit.family.log_prob(observations, fit.values(block, patterns), patterns)
+        @ observations.pattern_multiplicities
+        for block in blocks(fit.n_draws, len(patterns))
+    ]
+    return _totals(fit.draws, [OBSERVED], np.concatenate(totals)[:, None])
 
 
 def _log_densities(draws: xr.Dataset, model: pm.Model, variables: list[Variable]) -> xr.Dataset:
@@ -121,13 +142,18 @@ def _log_densities(draws: xr.Dataset, model: pm.Model, variables: list[Variable]
         [term.sum() for term in terms], inputs=model.value_vars, on_unused_input="ignore"
     )
     values = {value.name: flat_draws(draws[value.name]) for value in model.value_vars}
-    shape = (draws.sizes["chain"], draws.sizes["draw"])
-    totals = np.empty((np.prod(shape), len(variables)))
+    totals = np.empty((draws.sizes["chain"] * draws.sizes["draw"], len(variables)))
     for draw in range(len(totals)):
         totals[draw] = function({name: value[draw] for name, value in values.items()})
-    totals += _JITTER * np.random.default_rng(0).random(totals.shape)
+    return _totals(draws, [variable.name for variable in variables], totals)
+
+
+def _totals(draws: xr.Dataset, names: list[str], totals: np.ndarray) -> xr.Dataset:
+    """From a row for each draw, and a column for each name."""
+    shape = (draws.sizes["chain"], draws.sizes["draw"])
+    totals = totals + _JITTER * np.random.default_rng(0).random(totals.shape)
     columns = {
-        variable.name: (SAMPLE_DIMS, column.reshape(shape))
-        for variable, column in zip(variables, totals.T, strict=True)
+        name: (SAMPLE_DIMS, column.reshape(shape))
+        for name, column in zip(names, totals.T, strict=True)
     }
     return xr.Dataset(columns, {dim: draws[dim] for dim in SAMPLE_DIMS})

@@ -12,10 +12,12 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.families.law import RankingLaw
 from pymc_mallows.families.mallows.distances import SPEARMAN, get_distance
 from pymc_mallows.families.mallows.family import THETA
+from pymc_mallows.models.choosing import family_name
 from pymc_mallows.models.exact import exact_posterior
 from pymc_mallows.models.fitting import check_sample_keywords, fit
 from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data, match_prior
 from pymc_mallows.numerics.checks import check_amount
+from pymc_mallows.summaries.arguments import MALLOWS
 from pymc_mallows.summaries.conflict import find_conflict
 from pymc_mallows.summaries.questions import interval_probability, point_estimate
 from pymc_mallows.summaries.report import estimate
@@ -42,7 +44,7 @@ def prior_sensitivity(
     Parameters
     ----------
     data, prior, theta_prior, distance, bagged, **sample_kwargs
-        As for `fit`.
+        As for `fit`, whose other keywords it takes too, such as ``family``.
     strengths : list of float, optional
         Values of the prior's ``n0``, or of its ``eta`` if it has that. By default from 0 to four
         times its own.
@@ -52,7 +54,7 @@ def prior_sensitivity(
     Returns
     -------
     DataFrame
-        A row for each strength. ``table["theta"]`` has its mean, sd and interval;
+        A row for each strength. ``table["theta"]`` has its mean, sd and interval, under Mallows;
         ``table["rank"]`` and ``table["mean_rank"]`` have a column for each item; and
         ``table["conflict_pvalue"]`` is that of `prior_conflict`.
 
@@ -115,13 +117,14 @@ def _with_strength(prior: ConsensusPrior, strength: float) -> ConsensusPrior:
 
 
 def _table_row(law: RankingLaw, ci_prob: float) -> dict[tuple[str, Hashable], float]:
-    if isinstance(law, SampledLaw):
-        theta = estimate(law.variables[THETA.name].values, ci_prob)
-    else:
+    row: dict[tuple[str, Hashable], float] = {}
+    theta = None
+    if not isinstance(law, SampledLaw):
         theta = law.estimates(ci_prob)[THETA.name]
-    row: dict[tuple[str, Hashable], float] = {
-        ("theta", statistic): value for statistic, value in theta._asdict().items()
-    }
+    elif THETA.name in law.variables:
+        theta = estimate(law.variables[THETA.name].values, ci_prob)
+    if theta is not None:
+        row |= {("theta", statistic): value for statistic, value in theta._asdict().items()}
     conflict = find_conflict(law, None)
     row["conflict_pvalue", ""] = 1.0 if conflict is None else conflict.pvalue
     columns = {"rank": point_estimate(law, "mean"), "mean_rank": law.mean_ranks}
@@ -138,7 +141,9 @@ def _posterior(
     bagged: bool,
     sample_kwargs: dict[str, Any],
 ) -> Source:
-    if not bagged and distance == SPEARMAN.name and not sample_kwargs.get("mistakes"):
+    is_mallows = family_name(sample_kwargs.get("family", MALLOWS)) == MALLOWS
+    is_plain = is_mallows and distance == SPEARMAN.name and not sample_kwargs.get("mistakes")
+    if not bagged and is_plain and sample_kwargs.get("score_prior") is None:
         # `fit` raises again if the refusal is the input's fault.
         with contextlib.suppress(RankingError):
             return exact_posterior(data, prior=prior, theta_prior=theta_prior)

@@ -10,6 +10,7 @@ attribute ``fit_arguments``    ``FitArguments``, in JSON
 attribute ``sample_arguments`` the keywords for ``pm.sample`` that are plain data, in JSON
 attribute ``distance``         a copy of that argument, under Mallows
 attribute ``consensus_prior``  a copy of the prior, if all the clusters have the same one
+attribute ``theta_of_prior``   in a score fit, the theta that gave an ``n0`` prior its strength
 =============================  ==================================================================
 """
 
@@ -33,6 +34,7 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family, Parameter, Values
 from pymc_mallows.families.mallows.family import MISTAKE
 from pymc_mallows.families.mixture import WEIGHTS, Mixture
+from pymc_mallows.numerics.checks import check_amount
 from pymc_mallows.numerics.distinct import distinct_values
 from pymc_mallows.summaries.arguments import FitArguments, allows_cycles, damaged_fit
 from pymc_mallows.summaries.draws import (
@@ -52,6 +54,7 @@ from pymc_mallows.summaries.draws import (
 from pymc_mallows.summaries.observed_data import observed_data_group
 
 FIT_FORMAT = 2
+THETA_OF_PRIOR = "theta_of_prior"
 THINNING_ADVICE = (
     "az.thin returns the draws without the rest of a fit. To keep the rest, thin with "
     "idata.isel(draw=slice(None, None, 10)), or assign idata['posterior'] = az.thin(idata)."
@@ -219,6 +222,12 @@ class Fit:
     def prior(self) -> ConsensusPrior | None:
         """The prior on the consensus, if one is stored and all the clusters share it."""
         return None if self.arguments is None else self.arguments.shared_prior
+
+    @property
+    def theta_of_prior(self) -> float | None:
+        """What stands for theta in a score fit whose prior needs one."""
+        theta = self._attrs.get(THETA_OF_PRIOR)
+        return None if theta is None else check_amount(theta, THETA_OF_PRIOR)
 
     @functools.cached_property
     def data(self) -> Rankings | MeanRanks | None:

@@ -120,6 +120,7 @@ def test_a_mixture():
     assert_fit_follows(idata, exact, statistics)
 
 
+@pytest.mark.slow
 def test_another_prior_goes_to_nuts():
     options = {"draws": 500, "tune": 300, "chains": 2, "cores": 1}
     idata = check(DATA["top lists"](), PlackettLuceFamily(), "laplace", **options)

@@ -1,5 +1,6 @@
 """Setting up the compiled sampler for a ready-made score model."""
 
+import functools
 import math
 from dataclasses import replace
 
@@ -27,14 +28,22 @@ def start_run(
     """The specification must be `with_fixed_strength`, and its prior a Student-t or the default."""
     layout = _layout(specification)
     observations = specification.data.observations
-    likelihood = quickest_likelihood(specification.family, layout, observations)
+    new_likelihood = functools.partial(
+        quickest_likelihood, specification.family, layout, observations
+    )
     expert = order_prior(specification)
     n_single_moves = 0
     if expert.pull.size:
         affordable = costs.SINGLE_SCORE_MOVES / likelihood_cost(specification)
         n_single_moves = math.ceil(min(_SINGLE_MOVES_PER_COORDINATE * layout.scale, affordable))
     return Run(
-        likelihood, _prior(specification, layout), expert, n_chains, n_single_moves, rng, n_threads
+        new_likelihood,
+        _prior(specification, layout),
+        expert,
+        n_chains,
+        n_single_moves,
+        rng,
+        n_threads,
     )
 
 
@@ -63,7 +72,7 @@ def with_fixed_strength(specification: ScoreSpecification) -> ScoreSpecification
         return specification
     theta = theta_for_agreement(_agreement(specification), specification.data.n_items)
     fixed = [None if prior is None else prior.at(theta) for prior in priors]
-    return replace(specification, priors=fixed)
+    return replace(specification, priors=fixed, theta=theta)
 
 
 def _agreement(specification: ScoreSpecification) -> float:

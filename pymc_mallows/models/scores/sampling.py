@@ -12,7 +12,6 @@ from arviz_base import make_attrs
 from pymc.util import get_random_generator
 from rich.progress import Progress
 
-import pymc_mallows
 from pymc_mallows import costs
 from pymc_mallows.data.items import listed
 from pymc_mallows.errors import RankingError
@@ -110,7 +109,7 @@ def _sample_compiled(specification: ScoreSpecification, options: dict[str, Any])
         values["score_scale"] = np.exp(trace.points[..., -1], dtype=float)
     values["rho"] = _order_of(values["score"])
     attrs = {"sampling_time": time.perf_counter() - started, "tuning_steps": n_tuned}
-    attrs = make_attrs(attrs, inference_library=pymc_mallows)
+    attrs = make_attrs(attrs | {"inference_library": "pymc_mallows"})
     posterior = _labelled(specification, values).assign_attrs(attrs)
     stats = {"acceptance_rate": trace.acceptance, "n_steps": trace.n_steps}
     sample_stats = xr.Dataset(

@@ -1,7 +1,7 @@
 """A prior on the scores that is given as a PyMC distribution."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pymc as pm
@@ -12,6 +12,7 @@ from pytensor.tensor.random.op import RNGConsumerOp
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.stored_distributions import describe
 
+_WIDEST = 100  # a wider prior would let an unseen item make the others' worths underflow
 _EXAMPLE = "such as pm.Normal.dist(0, 2)"
 
 
@@ -47,33 +48,35 @@ class ScorePrior:
         nu = given.get("nu", np.array(math.inf))
         if not ((nu > 0).all() and (given["sigma"] > 0).all() and np.isfinite(given["mu"]).all()):
             raise RankingError(f"score_prior has impossible parameters: {self.stored.parameters}.")
+        if given["sigma"].max() > _WIDEST:
+            raise RankingError(
+                f"score_prior has a scale above {_WIDEST}. Scores are on the scale of log odds, "
+                f"where a gap of 10 is already near certainty. Use a prior {_EXAMPLE}."
+            )
         if (nu != nu.flat[0]).any():
             return None
         return StudentT(float(nu.flat[0]), given["mu"], given["sigma"])
 
 
-def _check_variable(variable: object, n_items: int) -> TensorVariable:
-    if not isinstance(variable, TensorVariable) or not isinstance(variable.owner_op, RNGConsumerOp):
+def _check_variable(variable: Any, n_items: int) -> TensorVariable:
+    if not isinstance(getattr(variable, "owner_op", None), RNGConsumerOp):
         raise RankingError(f"score_prior must be a PyMC distribution, {_EXAMPLE}.")
+    belongs_to_model = bool(variable.name)
     if isinstance(variable.owner_op, pm.ZeroSumNormal.rv_type):  # a fit centres the scores anyway
         sigma, _shape = variable.owner_op.dist_params(variable.owner)
         variable = pm.Normal.dist(0, sigma.squeeze())
-    inputs = ancestors(variable.owner.inputs)
-    if variable.name or any(
-        each.name and isinstance(each.owner_op, RNGConsumerOp) for each in inputs
-    ):
+    if belongs_to_model or _has_random_parameters(variable):
         raise RankingError(
-            f"score_prior must be a .dist() that belongs to no model, {_EXAMPLE}. For a prior with "
-            "parameters of its own, write the model with pmm.PlackettLuce or pmm.Thurstone."
+            f"score_prior must be a .dist() whose parameters are numbers, {_EXAMPLE}. For a prior "
+            "with parameters of its own, write the model with pmm.PlackettLuce or pmm.Thurstone."
         )
-    if any(isinstance(each.owner_op, RNGConsumerOp) for each in ancestors(_parameters(variable))):
-        raise RankingError(f"The parameters of score_prior must be numbers, {_EXAMPLE}.")
-    if not variable.dtype.startswith("float") or isinstance(variable.owner_op, _IMPROPER):
+    is_flat = isinstance(variable.owner_op, pm.Flat.rv_type | pm.HalfFlat.rv_type)
+    if is_flat or not variable.dtype.startswith("float"):
         raise RankingError(
             f"score_prior must be continuous and proper, {_EXAMPLE}. An item that never won or "
             "never lost has no finite score otherwise."
         )
-    if variable.ndim > 1 or variable.type.shape not in ((), (1,), (None,), (n_items,)):
+    if variable.type.shape not in ((), (1,), (None,), (n_items,)):
         raise RankingError(
             f"score_prior has the shape {variable.type.shape}. Give one distribution for all the "
             f"items, or one for each of the {n_items:,} in the order of data.items."
@@ -81,11 +84,11 @@ def _check_variable(variable: object, n_items: int) -> TensorVariable:
     return variable
 
 
-_IMPROPER = (pm.Flat.rv_type, pm.HalfFlat.rv_type)
-
-
-def _parameters(variable: TensorVariable) -> list[TensorVariable]:
-    """None for a mixture, whose inputs include its components."""
+def _has_random_parameters(variable: TensorVariable) -> bool:
+    inputs = variable.owner.inputs
     if isinstance(variable.owner_op, pm.Mixture.rv_type):
-        return []
-    return list(variable.owner.inputs)
+        _rng, weights, *components = inputs
+        if any(map(_has_random_parameters, components)):
+            return True
+        inputs = [weights]
+    return any(isinstance(each.owner_op, RNGConsumerOp) for each in ancestors(inputs))

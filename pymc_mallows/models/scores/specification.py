@@ -24,6 +24,7 @@ class ScoreSpecification:
     score_prior: ScorePrior | None  # None for the default
     priors: list[ConsensusPrior | None]
     concentrations: list[float]
+    theta: float | None = None  # at which any strengths in assessors were fixed
 
     @property
     def is_mixture(self) -> bool:

@@ -3,10 +3,11 @@
 import numpy as np
 from scipy import optimize
 
-from pymc_mallows.sampler.scores.posterior import Posterior, evaluate, information
+from pymc_mallows.sampler.scores.posterior import Posterior, evaluate, mean_information
 from pymc_mallows.sampler.scores.prior import LOG_SCALE_SD, LOG_SPREAD_SD, Prior
 from pymc_mallows.sampler.scores.whitening import Approximation
 
+_LOWEST = -1e300  # the line search needs a finite value
 _MOST_ROUNDS = 8
 _SETTLED_LOG_SCALE = 0.1
 _MOST_ITERATIONS = 300
@@ -23,36 +24,38 @@ def approximate(posterior: Posterior, start: np.ndarray) -> Approximation:
     The joint mode would have a scale near 0. So the scale is where its marginal posterior peaks,
     by the fixed point of MacKay (1992).
     """
-    found = approximate_at(posterior, start)
+    found = approximate_at(posterior, start[None])
     for _ in range(_MOST_ROUNDS):
         point = climb(posterior, found.point, found.variances() ** 0.5)
-        found = approximate_at(posterior, point)
+        found = approximate_at(posterior, point[None])
         change = _change_of_log_scale(posterior.prior, found)
         if abs(change) < _SETTLED_LOG_SCALE:
             break
         point[-1] += change
-        found = found._replace(prior_precision=prior_precision(posterior.prior, point[None]))
+        found = found._replace(
+            point=point, prior_precision=prior_precision(posterior.prior, point[None])
+        )
     return found
 
 
-def approximate_at(posterior: Posterior, *points: np.ndarray) -> Approximation:
-    """At one point, or over several.
+def approximate_at(posterior: Posterior, points: np.ndarray) -> Approximation:
+    """At the one row of ``points``, or over several.
 
     The information is then an average. A gap that no answer contradicts has none at its mean, but
     much where it closes, and the Hamiltonian steps must be short enough for that.
     """
     prior = posterior.prior
-    centre = np.mean(points, axis=0)
+    centre = points.mean(axis=0)
     n_used = min(len(points), max(_GRADIENTS // len(centre), _FEWEST_POINTS), _MOST_POINTS)
     used = points[:: len(points) // n_used][:n_used]
-    found = sum(information(posterior.likelihood, point) for point in used) / n_used
+    found = mean_information(posterior.likelihood, prior.layout, used)
     if found.ndim == 1:
         found = found[:-1]
     else:
         values, vectors = np.linalg.eigh(found[:-1, :-1])
         found = (vectors * abs(values)) @ vectors.T  # away from a mode, some can be negative
     follows_scale = (np.arange(len(found)) < prior.layout.first_spread) & prior.learns_scale
-    return Approximation(centre, found, prior_precision(prior, np.array(points)), follows_scale)
+    return Approximation(centre, found, prior_precision(prior, points), follows_scale)
 
 
 def climb(posterior: Posterior, start: np.ndarray, sd: np.ndarray) -> np.ndarray:
@@ -63,7 +66,7 @@ def climb(posterior: Posterior, start: np.ndarray, sd: np.ndarray) -> np.ndarray
         point[:-1] = start[:-1] + sd * step
         gradient = np.empty_like(point)
         value = evaluate(posterior, point, gradient)
-        return -max(value, np.finfo(np.float32).min), -sd * gradient[:-1]
+        return -max(value, _LOWEST), -sd * gradient[:-1]
 
     options = {"maxiter": _MOST_ITERATIONS, "gtol": _SETTLED_GRADIENT, "ftol": 0}
     best = optimize.minimize(loss, np.zeros(len(sd)), jac=True, method="L-BFGS-B", options=options)
@@ -101,10 +104,8 @@ def _change_of_log_scale(prior: Prior, found: Approximation) -> float:
         return 0.0
     squares = found.follows_scale @ (found.prior_precision * found.point[:-1] ** 2)
     informed = _informed(found)
-    log_scale = found.point[-1]
-
-    def slope(change: float) -> float:
-        return squares * np.exp(-2 * change) - informed - (log_scale + change) / LOG_SCALE_SD**2
-
     changes = np.linspace(-2, 2, 81)
-    return float(changes[np.argmin(abs(slope(changes)))])
+    slopes = (
+        squares * np.exp(-2 * changes) - informed - (found.point[-1] + changes) / LOG_SCALE_SD**2
+    )
+    return float(changes[np.argmin(abs(slopes))])

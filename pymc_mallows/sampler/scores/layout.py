@@ -68,6 +68,13 @@ def n_parameters(layout: Layout) -> int:
     return layout.n_items + layout.first_weight - layout.first_spread
 
 
+def shift_free_parts(layout: Layout) -> list[slice]:
+    """The runs of coordinates whose mean the likelihood ignores."""
+    starts = range(0, layout.first_rate, layout.n_items)
+    parts = [slice(first, first + layout.n_items) for first in starts]
+    return [*parts, slice(layout.first_weight, layout.scale)] if layout.n_clusters > 1 else parts
+
+
 def scores_of(layout: Layout, points: np.ndarray) -> np.ndarray:
     """A view with the last axes (cluster, item)."""
     shape = (*points.shape[:-1], layout.n_clusters, layout.n_items)

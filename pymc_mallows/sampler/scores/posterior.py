@@ -6,12 +6,13 @@ import numpy as np
 
 from pymc_mallows.numerics.erased import Erased, erase, store
 from pymc_mallows.numerics.jit import jitable, jitable_out_of_line, kernel
+from pymc_mallows.sampler.scores.layout import Layout, shift_free_parts
 from pymc_mallows.sampler.scores.likelihoods import Likelihood
 from pymc_mallows.sampler.scores.prior import OrderPrior, Prior
 
 MOST_DENSE = 500  # coordinates of a point; with more, matrices are taken to be diagonal
 
-_NUDGE = 1e-5  # of a finite difference
+_NUDGE = 1e-4  # of a finite difference
 _PROBES = 64  # for the diagonal of a large Hessian
 
 
@@ -57,20 +58,29 @@ def likelihood_gradients(likelihood: Erased, points: np.ndarray, out: np.ndarray
         likelihood.total(points[k], out[k])
 
 
-def information(likelihood: Erased, point: np.ndarray) -> np.ndarray:
+def mean_information(likelihood: Erased, layout: Layout, points: np.ndarray) -> np.ndarray:
+    return np.mean([_information(likelihood, layout, point) for point in points], axis=0)
+
+
+def _information(likelihood: Erased, layout: Layout, point: np.ndarray) -> np.ndarray:
     """Minus the Hessian of the log likelihood. Past ``MOST_DENSE`` it is a vector: the diagonal.
 
     That is estimated from random directions (Hutchinson 1989), to about a tenth.
     """
     is_dense = len(point) <= MOST_DENSE
+    directions: np.ndarray
     if is_dense:
         directions = np.eye(len(point))
     else:
-        directions = np.random.default_rng(0).choice([-1.0, 1.0], (_PROBES, len(point)))
+        directions = np.sign(np.random.default_rng(0).normal(size=(_PROBES, len(point))))
     points = np.vstack([point, point + _NUDGE * directions])
     gradients = np.zeros_like(points)
     likelihood_gradients(likelihood, points, gradients)
     products = (gradients[0] - gradients[1:]) / _NUDGE
     if is_dense:
+        # Its error follows its size, and could outweigh the prior where the likelihood is flat.
+        for part in shift_free_parts(layout):
+            products[part] -= products[part].mean(axis=0)
+            products[:, part] -= products[:, part].mean(axis=1, keepdims=True)
         return (products + products.T) / 2
     return np.maximum((products * directions).mean(axis=0), 0)

@@ -22,7 +22,7 @@ def find_mode(posterior: Posterior, rng: np.random.Generator) -> Approximation:
     noise = np.zeros((_MIXTURE_STARTS_PER_CLUSTER * layout.n_clusters, len(start)))
     scores_of(layout, noise)[:] = rng.normal(size=scores_of(layout, noise).shape)
     noise[:, : layout.first_spread] *= np.minimum(prior.width, 1)
-    sd = np.full(layout.scale, np.median(approximate_at(posterior, start).variances()) ** 0.5)
+    sd = np.full(layout.scale, np.median(approximate_at(posterior, start[None]).variances()) ** 0.5)
     modes = [climb(posterior, start + each, sd) for each in noise]
     best = max(modes, key=lambda mode: evaluate(posterior, mode, np.empty(0)))
     return approximate(posterior, best)

@@ -26,8 +26,8 @@ from pymc_mallows.sampler.scores.likelihoods import ByAnswer, by_answer, quickes
 from pymc_mallows.sampler.scores.posterior import (
     MOST_DENSE,
     erased,
-    information,
     likelihood_gradients,
+    mean_information,
     passes,
 )
 from pymc_mallows.sampler.scores.prior import OrderPrior
@@ -56,7 +56,7 @@ def widen(
     # Over several draws, since the mean can lie off a curved ridge, or far out in a flat tail.
     n_used = _DRAWS_USED if shape.is_dense else _DRAWS_USED_FOR_MANY
     used = draws[np.linspace(0, len(draws) - 1, n_used, dtype=int)].astype(float)
-    expected = shape.whiten(sum(information(pooled, point) for point in used) / n_used)
+    expected = shape.whiten(mean_information(pooled, layout, used))
     found = [
         shape.variance(_gradients(each_answer, pooled, observations, point, rng)) for point in used
     ]
@@ -130,7 +130,7 @@ class _Shape:
             variances, axes = np.linalg.eigh(np.cov(draws.T, bias=True))
             self.root = axes * np.sqrt(variances.clip(min=0))
         else:
-            columns = blocks(*draws.shape[::-1], IN_MEMORY)
+            columns = blocks(draws.shape[1], len(draws), IN_MEMORY)
             self.root = np.concatenate(
                 [draws[:, part].std(axis=0, dtype=float) for part in columns]
             )

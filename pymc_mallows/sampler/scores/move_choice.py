@@ -1,0 +1,77 @@
+"""Which moves a posterior needs. Any choice is valid, so these rules only decide the speed."""
+
+import math
+
+import numpy as np
+
+from pymc_mallows.families.scores.choice_sets import ChoiceSets
+from pymc_mallows.sampler.scores.chain import Moves
+from pymc_mallows.sampler.scores.layout import scores_of, to_values
+from pymc_mallows.sampler.scores.prior import Prior
+from pymc_mallows.sampler.scores.whitening import Approximation
+
+_LITTLE_INFORMATION = 10.0  # a score with less is far from normal
+_MOST_PINNING = 4.0  # a score's precision given the waiting times, over that given the data
+_REACH = 3.0  # in standard deviations of the likelihood
+
+_WIDE_GAP = 2.5
+_UNCERTAIN_GAP = 0.7  # its standard deviation
+_GAP_IN_THE_TAIL = 0.6  # the same, in widths of the prior
+_MOST_CUTS = 50
+
+_SLOW = 0.6  # an autocorrelation between draws
+_MOST_ROUNDS = 4
+
+
+def first_moves(sets: ChoiceSets | None, prior: Prior, mode: Approximation, n_single: int) -> Moves:
+    """Sweeps are for scores that the data say little about, if they are many or heavy-tailed."""
+    is_dense = mode.information.ndim == 2
+    information = mode.information.diagonal() if is_dense else mode.information
+    sweeps = False
+    is_hamiltonian = True
+    if sets is not None and not sets.ties.weight.size and information.min() < _LITTLE_INFORMATION:
+        sweeps = math.isfinite(prior.nu) or not is_dense
+        # The waiting times pin down an item that nearly always wins, which the data do not.
+        is_pinned = sets.wins > (information + mode.prior_precision) * _MOST_PINNING
+        is_hamiltonian = is_dense or bool(is_pinned.any())
+    reach = np.full(len(information), np.inf)  # so that the order stays
+    if not n_single:
+        reach = _REACH / np.sqrt(information.clip(min=1e-12))
+    return Moves(
+        n_rounds=1,
+        is_hamiltonian=is_hamiltonian,
+        sweeps=sweeps,
+        n_single=n_single,
+        sd=mode.variances() ** 0.5,
+        reach=reach,
+        cuts=np.empty(0, np.int64),
+    )
+
+
+def with_gap_moves(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
+    """For the gaps between neighbours that were uncertain in some (chain, draw) points."""
+    score = np.sort(scores_of(prior.layout, points))
+    gaps = np.diff(score, prepend=score[..., :1]).reshape(-1, prior.layout.first_spread)
+    width = prior.width.mean() * np.exp(points[..., -1].mean() * prior.learns_scale)
+    sd = gaps.std(axis=0)
+    is_wide = (gaps.mean(axis=0) > _WIDE_GAP) & (sd > _UNCERTAIN_GAP)
+    cuts = np.flatnonzero(is_wide | (sd > _GAP_IN_THE_TAIL * width))
+    moves = moves._replace(cuts=cuts[np.argsort(-sd[cuts])[:_MOST_CUTS]])
+    if is_wide.any():  # the prior holds such a gap, so it must follow the scale
+        return moves._replace(reach=np.full_like(moves.reach, np.inf))
+    return moves
+
+
+def with_enough_rounds(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
+    """From how seldom the slowest variable crosses its median, as if it were normal."""
+    variables = [x.reshape(*x.shape[:2], -1) for x in to_values(prior.layout, points).values()]
+    if prior.learns_scale:
+        variables.append(points[..., -1:])
+    watched = np.concatenate(variables, axis=-1)
+    is_above = watched > np.median(watched, axis=(0, 1))
+    crossings = (is_above[:, 1:] != is_above[:, :-1]).mean(axis=(0, 1))
+    # The least of many estimates is too low by about this much.
+    chance = math.sqrt(math.log(len(crossings)) / 4 / is_above[..., 0].size)
+    autocorrelation = np.clip(np.cos(np.pi * (crossings.min() + chance)), _SLOW, 0.999)
+    needed = math.ceil(math.log(_SLOW) / math.log(autocorrelation))
+    return moves._replace(n_rounds=min(needed, _MOST_ROUNDS))
