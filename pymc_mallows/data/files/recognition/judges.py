@@ -19,11 +19,13 @@ from pymc_mallows.data.items import listed
 from pymc_mallows.data.limits import MAX_ITEMS
 
 _MEANING = "if each column is an assessor and each row an item"
+_MOST_ROWS_UNASKED = 5_000  # every row is looked at, which would slow the reading of large surveys
 
 
 def transposed_tables(sample: Sample) -> Iterator[Proposal]:
     stated = sample.stated
-    if len(sample.sheet.body) > MAX_ITEMS or len(sample.cells) < 2 or stated.assessor:
+    most_rows = MAX_ITEMS if stated.transpose else _MOST_ROWS_UNASKED
+    if len(sample.sheet.body) > most_rows or len(sample.cells) < 2 or stated.assessor:
         return
     item = stated.item or _naming_columns(sample)
     keys = [key for key in sample.free if sample.holds_bare_numbers(key) and key not in item]
