@@ -14,6 +14,7 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.models.build import build_model
 from pymc_mallows.models.model_draws import in_model_order
 from pymc_mallows.numerics.blocks import blocks
+from pymc_mallows.summaries.arguments import MALLOWS
 from pymc_mallows.summaries.draws import SAMPLE_DIMS, flat_draws, scalar_names
 from pymc_mallows.summaries.fit import THINNING_ADVICE, Fit
 from pymc_mallows.summaries.observed_data import OBSERVED
@@ -96,7 +97,8 @@ def _consensus_log_prior(fit: Fit) -> xr.Dataset:
     if fit.is_self_contained:
         fit.check_parameters()
     prior = fit.prior
-    if fit.is_self_contained and fit.has_scores and (prior is None or fit.is_mixture):
+    has_scores = fit.arguments is not None and fit.arguments.family_name != MALLOWS
+    if has_scores and (prior is None or fit.is_mixture):
         raise RankingError(
             "This fit does not hold one ConsensusPrior to scale. To scale the prior on the scores, "
             "sample build_model with pm.sample, and pass those draws with the model."
@@ -106,7 +108,7 @@ def _consensus_log_prior(fit: Fit) -> xr.Dataset:
             "This fit does not hold one ConsensusPrior to scale. Pass its model too. For a "
             "result of fit, build_model with the same arguments gives it. " + THINNING_ADVICE
         )
-    if fit.has_scores:
+    if has_scores:
         fixed = prior.reorder(fit.items).at(fit.theta_of_prior or 0.0)
         distances = ((fit.consensus().values - fixed.rho0) ** 2).sum(axis=-1)
         return _totals(fit.draws, ["rho"], -(fixed.eta or 0.0) * distances.reshape(-1, 1))

@@ -22,7 +22,7 @@ _LEFT_EDGE = -0.5  # the strengths are at x = 0, 1, ...
 def plot_prior_sensitivity(
     table: pd.DataFrame, *, top: int | None = None, items: Items = None, **pc_kwargs: Any
 ) -> PlotCollection:
-    """The items' posterior mean ranks, and theta with its interval, against the prior's strength.
+    """The items' posterior mean ranks, and any theta with its interval, against the prior's strength.
 
     Parameters
     ----------
@@ -42,20 +42,23 @@ def plot_prior_sensitivity(
     >>> table = pmm.prior_sensitivity(data, pmm.ConsensusPrior([2, 1, 3], n0=5))
     >>> pc = pmm.plot_prior_sensitivity(table)
     """
-    if not isinstance(table, pd.DataFrame) or "theta" not in table or "mean_rank" not in table:
+    if not isinstance(table, pd.DataFrame) or "mean_rank" not in table:
         raise RankingError("Pass the table that prior_sensitivity(data, prior) returns.")
     means = table["mean_rank"]
     keys = [means.iloc[0].to_numpy()]
     shown = choose_items(means.columns, keys, Wanted(top, items), most=MOST_SHOWN)
     means = means.iloc[:, shown.rows]
-    titles = ["Posterior mean rank", "theta"]
+    has_theta = "theta" in table  # a score family has none
+    titles = ["Posterior mean rank", "theta"] if has_theta else ["Posterior mean rank"]
     size = twin_panel_size(means.columns)
-    collection, (ranks_axis, theta_axis) = panels(titles, size, **pc_kwargs)
+    collection, axes = panels(titles, size, **pc_kwargs)
+    ranks_axis = axes[0]
     _draw_rank_paths(ranks_axis, means, max(shown.last_rank(means.to_numpy().max()), 2))
     remark_on_items(ranks_axis, shown.remark)
-    _draw_theta(theta_axis, table["theta"])
+    if has_theta:
+        _draw_theta(axes[1], table["theta"])
     meaning = "n0, the prior's worth in assessors" if table.index.name == "n0" else "eta"
-    for axis in (ranks_axis, theta_axis):
+    for axis in axes:
         axis.set_xticks(np.arange(len(table)), [f"{strength:.4g}" for strength in table.index])
         axis.set_xlim(_LEFT_EDGE, len(table) - 0.7)
         axis.set_xlabel(meaning, fontsize="medium")

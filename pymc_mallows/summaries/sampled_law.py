@@ -83,7 +83,7 @@ class SampledLaw(RankingLaw):
 
     @property
     def theta_mean(self) -> float | None:
-        return self.fit.posterior_mean(THETA)
+        return self.fit.posterior_mean(THETA) or self.fit.theta_of_prior
 
     @functools.cached_property
     def mean_ranks(self) -> xr.DataArray:
