@@ -1,7 +1,6 @@
 """Setting up the compiled sampler for a ready-made score model."""
 
 import functools
-import math
 from dataclasses import replace
 
 import numpy as np
@@ -32,10 +31,10 @@ def start_run(
         quickest_likelihood, specification.family, layout, observations
     )
     expert = order_prior(specification)
-    n_single_moves = 0
+    n_single_moves = 0.0
     if expert.pull.size:
         affordable = costs.SINGLE_SCORE_MOVES / likelihood_cost(specification)
-        n_single_moves = math.ceil(min(_SINGLE_MOVES_PER_COORDINATE * layout.scale, affordable))
+        n_single_moves = float(min(_SINGLE_MOVES_PER_COORDINATE * layout.scale, affordable))
     return Run(
         new_likelihood,
         _prior(specification, layout),

@@ -22,11 +22,13 @@ from pymc_mallows.models.scores.chains import likelihood_cost, order_prior, star
 from pymc_mallows.models.scores.specification import ScoreSpecification
 from pymc_mallows.numerics.blocks import IN_MEMORY, blocks
 from pymc_mallows.sampler.scores.layout import to_values
+from pymc_mallows.sampler.scores.move_choice import mixed_slowly
 from pymc_mallows.sampler.scores.widening import widen
 from pymc_mallows.step.bagging import bag_of_each_draw
 from pymc_mallows.summaries.draws import BAG, BAGGED, SAMPLE_DIMS
 
 _DRAWS = 1000  # PyMC's default
+_RETRIES = 2  # by default, draws that mixed slowly are taken for warm-up this often
 _MOST_ITEMS_IN_64_BITS = 1000
 # The keywords of ``pm.sample`` that the compiled sampler follows, or that cannot change its draws.
 _OWN_OPTIONS = {
@@ -90,7 +92,8 @@ def _sample_compiled(specification: ScoreSpecification, options: dict[str, Any])
     n_draws = _count(options, "draws", _DRAWS, least=0)
     n_chains = _count(options, "chains", 0, least=1)
     tune = _count(options, "tune", 0, least=0) if "tune" in options else None
-    is_slow = likelihood_cost(specification) > costs.SLOW_SCORE_LIKELIHOOD
+    cost = likelihood_cost(specification)
+    is_slow = cost > costs.SLOW_SCORE_LIKELIHOOD
     n_threads = _count(options, "cores", (os.cpu_count() or 1) if is_slow else 1, least=1)
     shows_progress = is_slow and options.get("progressbar", True) and not options.get("quiet")
     is_large = specification.data.n_items > _MOST_ITEMS_IN_64_BITS
@@ -100,11 +103,17 @@ def _sample_compiled(specification: ScoreSpecification, options: dict[str, Any])
         task = progress.add_task(f"Sampling {n_chains} chains", total=n_draws)
         rng = _generator(options.get("random_seed"))
         run = start_run(specification, n_chains, min(n_threads, n_chains), rng)
+        prior = run.posterior.prior
         n_tuned = run.warm_up(tune)
         dtype = np.float32 if is_large else np.float64
-        trace = run.draw(n_draws, dtype, lambda done: progress.update(task, completed=done))
+        for retries_left in range(_RETRIES if tune is None else 0, -1, -1):
+            trace = run.draw(n_draws, dtype, lambda done: progress.update(task, completed=done))
+            is_affordable = trace.n_steps.sum() * cost < costs.MOST_SCORE_WORK_TO_REPEAT
+            if not (retries_left and is_affordable and mixed_slowly(prior, trace.points)):
+                break
+            n_tuned += run.learn_from(trace)
 
-    values = to_values(run.posterior.prior.layout, trace.points)
+    values = to_values(prior.layout, trace.points)
     if specification.score_prior is None:
         values["score_scale"] = np.exp(trace.points[..., -1], dtype=float)
     values["rho"] = _order_of(values["score"])

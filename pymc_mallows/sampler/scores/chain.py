@@ -27,7 +27,7 @@ class Moves(NamedTuple):
     n_rounds: int
     is_hamiltonian: bool
     sweeps: bool
-    n_single: int  # for a prior on the order
+    n_single: float  # for a prior on the order; below 1, some rounds make none
     sd: np.ndarray  # a guess at each coordinate's, for those
     reach: np.ndarray  # for `stretch`
     cuts: np.ndarray  # for `move_gaps`
@@ -64,12 +64,13 @@ def advance(
     """Fill the trace, starting from ``here.point``."""
     momentum = np.empty_like(here.point)
     order = np.arange(posterior.prior.layout.first_spread)
-    moves_scale = moves.n_single > 0 or len(moves.cuts) > 0 or not moves.is_hamiltonian
     for number in range(len(trace.points) * moves.n_rounds):
         draw = number // moves.n_rounds
         rate = 2 / math.sqrt(number + 4) if is_tuning else 0.0
-        if moves.n_single:
-            move_singly(posterior, here.point, moves.sd, moves.n_single, rng)
+        n_single = math.ceil((number + 1) * moves.n_single) - math.ceil(number * moves.n_single)
+        moves_scale = n_single > 0 or len(moves.cuts) > 0 or not moves.is_hamiltonian
+        if n_single:
+            move_singly(posterior, here.point, moves.sd, n_single, rng)
         if waiting_times is not None and moves.sweeps:
             waiting_times.sweep(posterior, here.point, rng)
         if len(moves.cuts):

@@ -7,6 +7,7 @@ import numpy as np
 from pymc_mallows.families.scores.choice_sets import ChoiceSets
 from pymc_mallows.sampler.scores.chain import Moves
 from pymc_mallows.sampler.scores.layout import scores_of, to_values
+from pymc_mallows.sampler.scores.posterior import MOST_DENSE
 from pymc_mallows.sampler.scores.prior import Prior
 from pymc_mallows.sampler.scores.whitening import Approximation
 
@@ -21,9 +22,13 @@ _MOST_CUTS = 50
 
 _SLOW = 0.6  # an autocorrelation between draws
 _MOST_ROUNDS = 4
+_BATCH = 50  # draws
+_LEAST_EFFICIENCY = 0.15  # effective draws a draw
 
 
-def first_moves(sets: ChoiceSets | None, prior: Prior, mode: Approximation, n_single: int) -> Moves:
+def first_moves(
+    sets: ChoiceSets | None, prior: Prior, mode: Approximation, n_single: float
+) -> Moves:
     """Sweeps are for scores that the data say little about, if they are many or heavy-tailed."""
     is_dense = mode.information.ndim == 2
     information = mode.information.diagonal() if is_dense else mode.information
@@ -64,10 +69,7 @@ def with_gap_moves(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
 
 def with_enough_rounds(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
     """From how seldom the slowest variable crosses its median, as if it were normal."""
-    variables = [x.reshape(*x.shape[:2], -1) for x in to_values(prior.layout, points).values()]
-    if prior.learns_scale:
-        variables.append(points[..., -1:])
-    watched = np.concatenate(variables, axis=-1)
+    watched = _variables(prior, points)
     is_above = watched > np.median(watched, axis=(0, 1))
     crossings = (is_above[:, 1:] != is_above[:, :-1]).mean(axis=(0, 1))
     # The least of many estimates is too low by about this much.
@@ -75,3 +77,22 @@ def with_enough_rounds(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
     autocorrelation = np.clip(np.cos(np.pi * (crossings.min() + chance)), _SLOW, 0.999)
     needed = math.ceil(math.log(_SLOW) / math.log(autocorrelation))
     return moves._replace(n_rounds=min(needed, _MOST_ROUNDS))
+
+
+def mixed_slowly(prior: Prior, points: np.ndarray) -> bool:
+    """By the means of batches, which show a rare long stay in a tail that warm-up did not meet."""
+    n_batches = points.shape[1] // _BATCH
+    if n_batches < 2 or points.shape[-1] > MOST_DENSE:
+        return False
+    watched = _variables(prior, points[:, : n_batches * _BATCH])
+    means = watched.reshape(-1, _BATCH, watched.shape[-1]).mean(axis=1)
+    return bool((_LEAST_EFFICIENCY * _BATCH * means.var(axis=0) > watched.var(axis=(0, 1))).any())
+
+
+def _variables(prior: Prior, points: np.ndarray) -> np.ndarray:
+    """Those that a fit reports, with the axes (chain, draw, variable)."""
+    values = to_values(prior.layout, points.copy())
+    variables = [x.reshape(*x.shape[:2], -1) for x in values.values()]
+    if prior.learns_scale:
+        variables.append(points[..., -1:])
+    return np.concatenate(variables, axis=-1)

@@ -52,7 +52,7 @@ class Run:
         prior: Prior,
         order_prior: OrderPrior,
         n_chains: int,
-        n_single_moves: int,
+        n_single_moves: float,
         rng: np.random.Generator,
         n_threads: int = 1,
     ) -> None:
@@ -95,9 +95,7 @@ class Run:
 
         points = self._tune(second).points
         self._watch_gaps(points)
-        if self.moves.is_hamiltonian:
-            found = approximate_at(self.posterior, points.reshape(-1, points.shape[-1]))
-            self.whitening = whitening_of(found, max(points[..., -1].std(), _LEAST_LOG_SCALE_SD))
+        self._centre_whitening(points)
 
         points = self._tune(total - first - second).points
         self.moves = with_enough_rounds(self.moves, prior, points)
@@ -114,6 +112,19 @@ class Run:
             if report is not None:
                 report(first + part.points.shape[1])
         return trace
+
+    def learn_from(self, trace: Trace) -> int:
+        """Take draws that mixed slowly for more warm-up. It returns how many more that makes."""
+        self._watch_gaps(trace.points)
+        self._centre_whitening(trace.points)
+        self._tune(_FEWEST_TO_ADAPT)
+        self.moves = self.moves._replace(n_rounds=2 * self.moves.n_rounds)
+        return trace.points.shape[1] + _FEWEST_TO_ADAPT
+
+    def _centre_whitening(self, points: np.ndarray) -> None:
+        if self.moves.is_hamiltonian:
+            found = approximate_at(self.posterior, points.reshape(-1, points.shape[-1]))
+            self.whitening = whitening_of(found, max(points[..., -1].std(), _LEAST_LOG_SCALE_SD))
 
     def _is_nearly_normal(self, trace: Trace) -> bool:
         is_alone = self.moves.is_hamiltonian and not (self.moves.sweeps or self.moves.n_single)
