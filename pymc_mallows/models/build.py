@@ -37,12 +37,14 @@ def build_model(
     ----------
     data : Rankings, MeanRanks, data frame or array
     family : {"mallows", "plackett-luce", "thurstone"}, default "mallows"
-        Mallows has the precision ``theta``. The others have a ``score`` for each item, whose mean
-        is 0 and whose order is ``rho``, and a ``draw_rate`` if some duels were drawn. Thurstone
+        Mallows has the precision ``theta``. The others have a ``score`` for each item, whose order
+        is ``rho``, and a ``draw_rate`` if some duels were drawn and there is one cluster. Only the
+        prior fixes the mean of the scores, and ``fit`` subtracts that of the named items. Thurstone
         also has a ``spread`` for each item, whose geometric mean is 1.
     score_prior : PyMC ``.dist()``, optional
-        The prior on each score before they are centred. By default it is a Student-t with 3
-        degrees of freedom, whose ``score_scale`` is learnt.
+        The prior on each score before they are centred. Arrays in it follow the order of
+        ``data.items``, whatever labels they had. By default it is a Student-t with 3 degrees of
+        freedom, whose ``score_scale`` is learnt.
     prior : ConsensusPrior, optional
         The prior on the consensus, matched to the data's items by name. Uniform by default.
     theta_prior : "jeffreys", "zstar" or a PyMC ``.dist()``, default "jeffreys"

@@ -21,7 +21,12 @@ from pymc_mallows.models.inputs import Data, DataLike, ThetaPriorLike, as_data
 from pymc_mallows.models.running import workers_rerun_script
 from pymc_mallows.models.sampling import add_bags, sample_posterior, sample_with_bags
 from pymc_mallows.models.scores.chains import with_fixed_strength
-from pymc_mallows.models.scores.sampling import add_widened, check_var_names, sample_scores
+from pymc_mallows.models.scores.sampling import (
+    add_widened,
+    centre_scores,
+    check_var_names,
+    sample_scores,
+)
 from pymc_mallows.models.scores.specification import ScoreSpecification
 from pymc_mallows.models.specification import Specification
 from pymc_mallows.summaries.arguments import plain_keywords
@@ -163,6 +168,7 @@ def _fit_scores(
         idata.attrs[THETA_OF_PRIOR] = fixed.theta
     if bagged:
         add_widened(idata, fixed, options.get("random_seed"))
+    centre_scores(idata, specification.data.observations.is_placeholder)
     return idata
 
 

@@ -27,6 +27,7 @@ from pymc_mallows.summaries.draws import (
     SAMPLE_DIMS,
     evenly_spread,
     holds_rankings,
+    is_order_of,
     with_items_last,
 )
 from pymc_mallows.summaries.fit import Draws, Fit, parameter_by_item
@@ -156,7 +157,7 @@ class ModelFit(Fit):
             return self._with_item_names(super().consensus(var_name))
         if self.stored_scores is not None:
             return self._with_item_names(super().consensus(self.stored_scores))
-        if len(self._first_draw[SCORE.name]) == 1:
+        if len(self._first_draw[SCORE.name]) == 1 and not self._has_free_order:
             return self._order_of_shared_scores()
         if DEFAULT_CONSENSUS in self.draws or SCORE.name in self.draws:
             return self._with_item_names(super().consensus())
@@ -201,6 +202,15 @@ class ModelFit(Fit):
         assessors = self.model.coords.get(self._dims[0]) or range(observations.n_assessors)
         items = self._item_labels or range(1, observations.n_items + 1)
         return dataclasses.replace(observations, items=tuple(items), assessors=pd.Index(assessors))
+
+    @property
+    def _has_free_order(self) -> bool:
+        """Whether ``rho`` is a free variable, and the order of ``score``, as under an expert."""
+        if DEFAULT_CONSENSUS not in self.consensus_names:
+            return False
+        rho = self.draws.get(DEFAULT_CONSENSUS)
+        score = self.draws.get(SCORE.name)
+        return rho is not None and score is not None and is_order_of(rho, score)
 
     def _order_of_shared_scores(self) -> xr.DataArray:
         function = FunctionOfDraws(self.model, [self._parameters[SCORE.name]])

@@ -21,6 +21,10 @@ from pymc_mallows.summaries.observed_data import OBSERVED
 
 _SETTLED = 0.95  # the share of draws at one value that makes a rank as good as certain
 _JITTER = 1e-5  # ArviZ refuses equal values in the tail, as the density of a ranking has
+_SCORE_PRIOR_ADVICE = (
+    "To scale the prior on the scores, sample build_model with pm.sample, and pass those draws "
+    "with the model."
+)
 
 
 def prepare_psense(idata: xr.DataTree, model: pm.Model | None = None) -> xr.DataTree:
@@ -57,6 +61,11 @@ def prepare_psense(idata: xr.DataTree, model: pm.Model | None = None) -> xr.Data
     ['rho[eel]', 'rho[egg]', 'theta']
     """
     fit = Fit(idata)
+    if model is not None and _is_score_fit(fit):
+        raise RankingError(
+            "fit has centred these scores, so the model's prior is not theirs. Leave out model= to "
+            f"scale a ConsensusPrior. {_SCORE_PRIOR_ADVICE}"
+        )
     if model is not None:
         log_prior = _log_densities(fit.draws, model, model.free_RVs)
         log_likelihood = _log_densities(fit.draws, model, model.observed_RVs)
@@ -81,6 +90,10 @@ def prepare_psense(idata: xr.DataTree, model: pm.Model | None = None) -> xr.Data
     return prepared
 
 
+def _is_score_fit(fit: Fit) -> bool:
+    return fit.arguments is not None and fit.arguments.family_name != MALLOWS
+
+
 def _variable_name(label: str, taken: Container[str]) -> str:
     """A name that a DataTree accepts, and that no other entry has."""
     plain = label.replace("/", "|")
@@ -97,11 +110,10 @@ def _consensus_log_prior(fit: Fit) -> xr.Dataset:
     if fit.is_self_contained:
         fit.check_parameters()
     prior = fit.prior
-    has_scores = fit.arguments is not None and fit.arguments.family_name != MALLOWS
+    has_scores = _is_score_fit(fit)
     if has_scores and (prior is None or fit.is_mixture):
         raise RankingError(
-            "This fit does not hold one ConsensusPrior to scale. To scale the prior on the scores, "
-            "sample build_model with pm.sample, and pass those draws with the model."
+            f"This fit does not hold one ConsensusPrior to scale. {_SCORE_PRIOR_ADVICE}"
         )
     if not fit.is_self_contained or prior is None or fit.is_mixture:
         raise RankingError(

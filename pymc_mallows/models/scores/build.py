@@ -3,7 +3,6 @@
 import numpy as np
 import pymc as pm
 import pytensor.tensor as pt
-from pymc.distributions import transforms
 from pymc.distributions.shape_utils import change_dist_size
 from pytensor.tensor import TensorVariable
 
@@ -13,30 +12,13 @@ from pymc_mallows.families.mixture import Mixture
 from pymc_mallows.families.scores.thurstone import SPREAD
 from pymc_mallows.models.scores.chains import with_fixed_strength
 from pymc_mallows.models.scores.specification import ScoreSpecification
-from pymc_mallows.sampler.scores.prior import DEFAULT_NU, LOG_SCALE_SD, LOG_SPREAD_SD
-
-_UNCENTRED = "uncentred_score"
-
-
-class _LevelAndContrasts(transforms.Transform):
-    """A rotation whose last coordinate is the mean, which NUTS can then give a scale of its own.
-
-    The data say nothing about it, so it is far less certain than the differences are.
-    """
-
-    name = "rotated"
-    ndim_supp = 1
-    _contrasts = transforms.ZeroSumTransform([-1])
-
-    def forward(self, value: TensorVariable, *inputs: object) -> TensorVariable:
-        level = value.mean(axis=-1, keepdims=True)
-        return pt.concatenate([self._contrasts.forward(value - level), level], axis=-1)
-
-    def backward(self, value: TensorVariable, *inputs: object) -> TensorVariable:
-        return self._contrasts.backward(value[..., :-1]) + value[..., -1:]
-
-    def log_jac_det(self, value: TensorVariable, *inputs: object) -> TensorVariable:
-        return pt.zeros_like(value[..., 0])
+from pymc_mallows.models.scores.variables import (
+    add_scores,
+    add_scores_in_order,
+    add_spreads,
+    in_order,
+)
+from pymc_mallows.sampler.scores.prior import DEFAULT_NU, LOG_SCALE_SD
 
 
 def build_scores(specification: ScoreSpecification, *, counted: bool) -> pm.Model:
@@ -51,8 +33,7 @@ def build_scores(specification: ScoreSpecification, *, counted: bool) -> pm.Mode
             values["weights"] = weights
         values["score"] = _add_scores(specification)
         if SPREAD in specification.family.parameters:
-            log_spread = pm.ZeroSumNormal("log_spread", LOG_SPREAD_SD, dims="item")
-            values["spread"] = pm.Deterministic("spread", pt.exp(log_spread), dims="item")
+            values["spread"] = add_spreads()
         if specification.family.draws:
             values["draw_rate"] = pm.Uniform("draw_rate")
         _observe(specification, values, counted)
@@ -64,21 +45,21 @@ def _add_scores(specification: ScoreSpecification) -> TensorVariable:
     model = pm.modelcontext(None)
     dims = ("cluster", "item") if specification.is_mixture else ("item",)
     shape = tuple(len(model.coords[dim]) for dim in dims)
-    if specification.score_prior is None:
-        law = pm.StudentT.dist(DEFAULT_NU, sigma=pm.LogNormal("score_scale", 0, LOG_SCALE_SD))
-    else:
-        law = specification.score_prior.variable
-    law = change_dist_size(law, shape)
+    given = specification.score_prior
+    scale = pm.LogNormal("score_scale", 0, LOG_SCALE_SD) if given is None else pt.ones(())
+
+    def law(scale: TensorVariable) -> TensorVariable:
+        if given is None:
+            return pm.StudentT.dist(DEFAULT_NU, sigma=scale, shape=shape)
+        return change_dist_size(given.variable, shape[: len(shape) - given.ndim_supp])
 
     if specification.has_expert:  # the order is a variable, which our step moves
-        start = np.sort(pm.draw(law, random_seed=0), axis=-1)
-        rising = model.register_rv(law, _UNCENTRED, transform=transforms.ordered, initval=start)
         rho = _add_order(specification, dims)
-        uncentred = pt.take_along_axis(rising, shape[-1] - rho, axis=-1)
-    else:
-        uncentred = model.register_rv(law, _UNCENTRED, dims=dims, transform=_LevelAndContrasts())
-        pm.Deterministic("rho", pt.argsort(pt.argsort(-uncentred)) + 1, dims=dims)
-    return pm.Deterministic("score", uncentred - uncentred.mean(axis=-1, keepdims=True), dims=dims)
+        # This changes no value, but shows the step that the answers depend on rho.
+        return in_order(add_scores_in_order(law, scale, rho, dims), rho)
+    score = add_scores(law(scale), dims)
+    pm.Deterministic("rho", pt.argsort(pt.argsort(-score)) + 1, dims=dims)
+    return score
 
 
 def _add_order(specification: ScoreSpecification, dims: tuple[str, ...]) -> TensorVariable:

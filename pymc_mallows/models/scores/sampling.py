@@ -73,6 +73,13 @@ def check_var_names(specification: ScoreSpecification, var_names: list[str]) -> 
         raise RankingError(f"var_names has {listed(unknown)}, but the fit has {listed(known)}.")
 
 
+def centre_scores(idata: xr.DataTree, is_placeholder: np.ndarray) -> None:
+    """In place, on the named items. The placeholders' mean would blur every interval."""
+    for group in {"posterior", "warmup_posterior", BAGGED}.intersection(idata.children):
+        score = idata[group]["score"].values
+        score -= score.mean(axis=-1, keepdims=True, where=~is_placeholder)
+
+
 def add_widened(idata: xr.DataTree, specification: ScoreSpecification, seed: object) -> None:
     """Add the group ``bagged``. A mixture's clusters must be aligned."""
     posterior = idata["posterior"].to_dataset()

@@ -33,6 +33,11 @@ class ScorePrior:
         self.student_t = self._as_student_t()
 
     @property
+    def ndim_supp(self) -> int:
+        """1 for a joint law of all the scores."""
+        return self.variable.owner.op.ndim_supp
+
+    @property
     def is_exchangeable(self) -> bool:
         """Whether it treats all items alike."""
         if self.student_t is None:
