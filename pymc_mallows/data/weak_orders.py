@@ -67,6 +67,11 @@ class StatedOrders(NamedTuple):
         listed = np.repeat(answer_weights, np.diff(self.answer_start))
         return np.bincount(self.answer_orders, listed, self.orders.n_orders)
 
+    def drawn_duels(self, answer_weights: np.ndarray) -> np.ndarray:
+        """The (draw, 2) items of the distinct draws that have any weight."""
+        is_kept = self.orders.is_draw & (self.order_weights(answer_weights) > 0)
+        return self.orders.item[self.orders.entry_start[:-1][is_kept, None] + np.arange(2)]
+
 
 class _Listed(NamedTuple):
     """Weak orders, before equal ones are merged."""

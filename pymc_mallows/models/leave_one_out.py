@@ -49,6 +49,9 @@ def loo(
     With survey weights, ``elpd`` is the sum of each assessor's log predictive density times their
     effective weight, and ``se`` is that of the weighted sample. ``arviz.loo`` knows no weights.
 
+    The probability of duels is always given which of them ended in a draw, so that all the families
+    predict the same thing. ``arviz.loo`` of a model with a ``draw_rate`` predicts the draws too.
+
     Parameters
     ----------
     idata : xarray.DataTree

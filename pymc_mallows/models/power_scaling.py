@@ -1,5 +1,6 @@
 """What ArviZ's power-scaling checks need from a fit."""
 
+import dataclasses
 from collections.abc import Container
 
 import numpy as np
@@ -11,6 +12,7 @@ from pytensor.graph import Variable
 from pymc_mallows.data import Rankings
 from pymc_mallows.distributions.counted import Counted
 from pymc_mallows.errors import RankingError
+from pymc_mallows.families.scores.base import ScoreFamily
 from pymc_mallows.models.build import build_model
 from pymc_mallows.models.model_draws import in_model_order
 from pymc_mallows.numerics.blocks import blocks
@@ -137,6 +139,10 @@ def _own_log_likelihood(fit: Fit) -> xr.Dataset:
         data = Counted(fit.data) if isinstance(fit.data, Rankings) else fit.data
         model = build_model(data, distance=fit.arguments.distance, mistakes=fit.arguments.mistakes)
         return _log_densities(fit.draws, model, model.observed_RVs)
+    if fit.models_draws:  # its family is otherwise conditional on which duels were drawn
+        assert isinstance(fit.family, ScoreFamily)
+        family = dataclasses.replace(fit.family, draws=True)
+        fit = Fit(fit.draws, family=family, observations=fit.observations)
     observations = fit.observations
     patterns = np.arange(observations.n_patterns)
     totals = [

@@ -34,6 +34,7 @@ from pymc_mallows.errors import RankingError
 from pymc_mallows.families.base import Family, Parameter, Values
 from pymc_mallows.families.mallows.family import MISTAKE
 from pymc_mallows.families.mixture import WEIGHTS, Mixture
+from pymc_mallows.families.scores.base import DRAW_RATE
 from pymc_mallows.numerics.checks import check_amount
 from pymc_mallows.numerics.distinct import distinct_values
 from pymc_mallows.summaries.arguments import FitArguments, allows_cycles, damaged_fit
@@ -275,6 +276,11 @@ class Fit:
         return self._given_observations is None and isinstance(self.data, MeanRanks)
 
     @property
+    def models_draws(self) -> bool:
+        """Whether the duels that ended in a draw informed the posterior."""
+        return self._variable_name(DRAW_RATE) in self.draws
+
+    @property
     def is_mixture(self) -> bool:
         return self.has_family and isinstance(self.family, Mixture)
 
@@ -335,7 +341,9 @@ class Fit:
         has_rankings = any(map(holds_rankings, self.draws.values()))
         if has_rankings or var_name is not None or not self._stores_all_parameters:
             return as_ranks(self.draws[find_consensus(self.draws, var_name)])
-        like = with_items_last(self._variable_by_item).rename(DEFAULT_CONSENSUS)
+        like = with_items_last(self._variable_by_item)
+        if not self.has_bags_of(str(like.name)):  # else the name leads to the bagged scores
+            like = like.rename(DEFAULT_CONSENSUS)
         return like.copy(data=self.family.consensus(self._all_values).reshape(like.shape))
 
     def consensus_rows(self, name: str) -> np.ndarray | None:

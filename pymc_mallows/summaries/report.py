@@ -117,7 +117,7 @@ def summary(
     notes = [
         *comparison.heading,
         f"low to high: {100 * ci_prob:.4g}% equal-tailed interval.",
-        *notes_on_scores(law),
+        *notes_on_scores(law, positions),
         *comparison.notes,
     ]
     if isinstance(law, SampledLaw):
@@ -129,10 +129,8 @@ def summary(
     notes += notes_on_items(law, shown if wanted.is_stated else None)
     conflict = find_conflict(law, prior)
     if conflict is not None and conflict.conflict:
-        advice = "That can also lower theta. See how much it matters with prior_sensitivity."
-        if has_scores(law):
-            advice = "To see how much it matters, fit without the prior."
-        problems.append(f"{conflict} {advice}")
+        effect = "" if has_scores(law) else " That can also lower theta."
+        problems.append(f"{conflict}{effect} See how much it matters with prior_sensitivity.")
     elif conflict is not None:
         notes.append(str(conflict))
     elif prior is not None and law.data is None:
@@ -244,7 +242,8 @@ def _add_silence(ranks: xr.Dataset, law: RankingLaw) -> list[str]:
     """Mark the items about which the answers say nothing, and return the notes that name them."""
     if not isinstance(law.data, Rankings):
         return []
-    silence = find_silence(law.data.observations)
+    with_draws = isinstance(law, SampledLaw) and law.fit.models_draws
+    silence = find_silence(law.data.observations, with_draws=with_draws)
     if not silence.sentences:
         return []
     by_name = pd.Series(silence.is_silent, pd.Index(law.data.items))

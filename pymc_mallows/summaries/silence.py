@@ -27,11 +27,11 @@ class Silence(NamedTuple):
     sentences: list[str]  # which name those items. There are none if there are no such items
 
 
-def find_silence(observations: Observations) -> Silence:
+def find_silence(observations: Observations, *, with_draws: bool = False) -> Silence:
     """The items that no answer places, connects with the rest, or tells apart.
 
     An assessor whose weight is 0 says nothing. Placeholders are known to be such items, and are
-    left out.
+    left out. A draw compares its two items only ``with_draws``.
     """
     items = observations.items
     is_silent = np.zeros(len(items), bool)
@@ -39,7 +39,10 @@ def find_silence(observations: Observations) -> Silence:
     if observations.is_complete:
         return Silence(is_silent, sentences)
     is_heard = observations.multiplicities > 0
-    linked = _sets(_link_labels(observations, is_heard))
+    drawn = np.empty((0, 2), int)
+    if with_draws:
+        drawn = observations.stated_orders.drawn_duels(observations.multiplicities)
+    linked = _sets(_link_labels(observations, is_heard, drawn))
 
     is_named = ~observations.is_placeholder
     lone = [members[0] for members in linked if len(members) == 1 and is_named[members[0]]]
@@ -62,6 +65,7 @@ def find_silence(observations: Observations) -> Silence:
 
     candidates = is_named & ~_is_in_a_comparison(observations, is_heard)
     candidates[lone] = False
+    candidates[drawn] = False
     twins = _twins(observations, is_heard, np.flatnonzero(candidates))
     if twins:
         is_silent[np.concatenate(twins)] = True
@@ -69,7 +73,7 @@ def find_silence(observations: Observations) -> Silence:
     return Silence(is_silent, sentences)
 
 
-def _link_labels(observations: Observations, is_heard: np.ndarray) -> np.ndarray:
+def _link_labels(observations: Observations, is_heard: np.ndarray, drawn: np.ndarray) -> np.ndarray:
     """A label for each item, which is the same for those that a chain of answers connects."""
     answers = observations.answers
     n_items = observations.n_items
@@ -81,7 +85,8 @@ def _link_labels(observations: Observations, is_heard: np.ndarray) -> np.ndarray
 
     from scipy.sparse import coo_array, csgraph  # slow to import, and only comparisons need them
 
-    winner, loser = answers.pairs[np.repeat(is_heard, answers.pair_counts)].T
+    decided = answers.pairs[np.repeat(is_heard, answers.pair_counts)]
+    winner, loser = np.concatenate([decided, drawn]).T
     links = coo_array((np.ones(len(winner), bool), (winner, loser)), shape=(n_items, n_items))
     return csgraph.connected_components(links, directed=False)[1]
 

@@ -23,6 +23,10 @@ _MEAN_RANKS = (
     "Mean ranks do not show how far people disagree, so their resamples follow the model. If an "
     "item divides opinion, that is too sure. Fit the answers themselves if you have them."
 )
+_SEEN_BY_THE_PRIOR = (
+    "The answers that the prior has seen count as under Mallows, and nothing widens their part. "
+    "That can be too sure. Fit the answers themselves if you have them, or use refit."
+)
 
 
 class Comparison(NamedTuple):
@@ -119,6 +123,8 @@ def _beside_own(law: RankingLaw, other: Resampled, rows: Rows) -> Comparison:
 
 def _mean_ranks_notes(law: RankingLaw) -> list[str]:
     has_seen_some = law.prior is not None and law.prior.seen is not None
+    if has_seen_some and has_scores(law):
+        return [_SEEN_BY_THE_PRIOR]
     return [_MEAN_RANKS] if has_seen_some or isinstance(law.data, MeanRanks) else []
 
 
