@@ -82,9 +82,9 @@ def refuse_cycles(
             f"The {what} of {name_row(assessors, row)} form a cycle: "
             f"{' > '.join(repr(items[item]) for item in cycle)}. No ranking agrees with them "
             f"({is_cyclic.sum():,} of {len(assessors):,} assessors have a cycle).",
-            [Choice({"allow_cycles": True}, "for fit(data, mistakes=True)")],
+            [Choice({"allow_cycles": True}, "for a score family, or fit(data, mistakes=True)")],
             advice=f"Correct the {what}, or keep them with allow_cycles=True and use "
-            "fit(data, mistakes=True).",
+            'fit(data, family="plackett-luce") or fit(data, mistakes=True).',
         )
 
 

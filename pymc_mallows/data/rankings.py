@@ -266,7 +266,7 @@ class Rankings:
             The assessor's survey weight in each row, or the column that holds them; or a Series
             whose index is named ``assessor``.
         allow_cycles : bool, default False
-            Keep answers that contradict themselves, for ``fit(data, mistakes=True)``.
+            Keep answers that contradict themselves, for a score family or ``mistakes=True``.
 
         Examples
         --------

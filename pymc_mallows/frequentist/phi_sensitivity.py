@@ -150,6 +150,7 @@ def _variable(posterior: xr.Dataset, name: str) -> xr.DataArray:
         raise RankingError(
             f"The posterior has no {name!r}, only {listed(posterior)}. If the model "
             "uses Kendall's distance, pass phi=np.exp(-idata.posterior['theta']). Under any "
-            "other, such as the default Spearman, theta does not convert to a phi."
+            "other, such as the default Spearman, theta does not convert to a phi. A score "
+            "family has neither."
         )
     return posterior[name]

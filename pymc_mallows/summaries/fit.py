@@ -402,7 +402,8 @@ class Fit:
         data = data.reorder(self.items)
         if data.has_cycles and not allows_cycles(self.family):
             raise RankingError(
-                "Some answers have cycles. Use a fit with mistakes=True, or a model with mistake=."
+                "Some answers have cycles. Use a score family, a fit with mistakes=True, or a "
+                "model with mistake=."
             )
         if not self.is_shared and not self._was_fitted_to(data):
             raise RankingError(

@@ -115,7 +115,7 @@ def read_rankings(
     merge : dict, optional
         Names to read as one item, as in :meth:`Rankings.merge_items`.
     allow_cycles : bool, default False
-        Keep comparisons that contradict each other, for ``fit(data, mistakes=True)``.
+        Keep comparisons that contradict each other, for a score family or ``mistakes=True``.
     header : bool or int, optional
         Whether the table has headings, or the row in which they start, counting from 1.
     sheet : str, optional

@@ -59,7 +59,8 @@ def as_mistake(mistake: TensorLike | None, observations: Observations) -> Tensor
         if observations.has_cycles:
             raise RankingError(
                 "Some assessors' pairs form a cycle, so no ranking agrees with them. Allow for "
-                "mistakes, with fit(data, mistakes=True) or Mallows(..., mistake=...)."
+                "mistakes, with fit(data, mistakes=True) or Mallows(..., mistake=...). A score "
+                'model, such as family="plackett-luce", allows cycles as it is.'
             )
         return pt.constant(0.0, dtype="float64")
 
