@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from pymc_mallows.data.items import suggest
 from pymc_mallows.errors import RankingError
 from pymc_mallows.models.inputs import Data
@@ -46,7 +48,8 @@ def specify_family(
             raise RankingError('score_prior= needs family="plackett-luce" or family="thurstone".')
         return specify(data, **shared, **mallows_keywords)
     for keyword, value in mallows_keywords.items():
-        if value not in _MALLOWS_DEFAULTS[keyword]:
+        is_plain = value is None or np.isscalar(value)  # an array has no one truth value
+        if not is_plain or value not in _MALLOWS_DEFAULTS[keyword]:
             reason = " A score model allows cycles as it is." if keyword == "mistakes" else ""
             raise RankingError(f'{keyword}= belongs to family="mallows". Leave it out.{reason}')
     return specify_scores(data, SCORE_FAMILIES[name], score_prior=score_prior, **shared)

@@ -35,6 +35,7 @@ from pymc_mallows.summaries.draws import BAGGED, DEFAULT_CONSENSUS
 from pymc_mallows.summaries.fit import THETA_OF_PRIOR, store_inputs
 
 _CHAINS = 4
+_NUTS_KEYWORDS = ["target_accept", "nuts"]  # which ``pm.sample`` takes, but does not list
 _MOST_ITEMS_OF_A_CHEAP_DRAW = 100
 
 
@@ -115,7 +116,11 @@ def fit(
         method=method,
         keep_latent=keep_latent,
     )
-    options = {"chains": _CHAINS} | sample_kwargs
+    if isinstance(sample_kwargs.get("var_names"), str):
+        sample_kwargs["var_names"] = [sample_kwargs["var_names"]]
+    options = dict(sample_kwargs)
+    if options.get("chains") is None:
+        options["chains"] = _CHAINS
     # PyMC's own checks take a rank that is certain for a chain that is stuck.
     checks_convergence = options.pop("compute_convergence_checks", True)
     stored_keywords = plain_keywords(sample_kwargs if bagged else sample_kwargs | {"bagged": False})
@@ -139,6 +144,7 @@ def check_sample_keywords(sample_kwargs: dict[str, Any]) -> None:
             "fit returns a DataTree. For another trace, use build_model and pm.sample."
         )
     known = [*inspect.signature(fit).parameters, *inspect.signature(pm.sample).parameters]
+    known += _NUTS_KEYWORDS
     for keyword in sample_kwargs:
         if keyword not in known and "step" not in sample_kwargs:
             raise RankingError(f"Unknown keyword {keyword!r}. {suggest(keyword, known)}")

@@ -83,7 +83,7 @@ def centre_scores(idata: xr.DataTree, is_placeholder: np.ndarray) -> None:
 def add_widened(idata: xr.DataTree, specification: ScoreSpecification, seed: object) -> None:
     """Add the group ``bagged``. A mixture's clusters must be aligned."""
     posterior = idata["posterior"].to_dataset()
-    if not posterior.sizes["draw"]:
+    if not posterior.sizes["draw"]:  # Ctrl-C during the tuning of NUTS
         return
     values = {str(name): variable.values for name, variable in posterior.items()}
     rng = _generator(seed).spawn(1)[0].spawn(1)[0]  # apart from the chains' streams
@@ -96,7 +96,7 @@ def add_widened(idata: xr.DataTree, specification: ScoreSpecification, seed: obj
 
 
 def _sample_compiled(specification: ScoreSpecification, options: dict[str, Any]) -> xr.DataTree:
-    n_draws = _count(options, "draws", _DRAWS, least=0)
+    n_draws = _count(options, "draws", _DRAWS, least=1)
     n_chains = _count(options, "chains", 0, least=1)
     tune = _count(options, "tune", 0, least=0) if "tune" in options else None
     cost = likelihood_cost(specification)

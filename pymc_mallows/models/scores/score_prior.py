@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pymc as pm
 from pytensor.graph.traversal import ancestors
-from pytensor.tensor import TensorVariable
+from pytensor.tensor import TensorConstant, TensorVariable
 from pytensor.tensor.random.op import RNGConsumerOp
 
 from pymc_mallows.errors import RankingError
@@ -86,6 +86,9 @@ def _check_variable(variable: Any, n_items: int) -> TensorVariable:
             f"score_prior has the shape {variable.type.shape}. Give one distribution for all the "
             f"items, or one for each of the {n_items:,} in the order of data.items."
         )
+    constants = [each.data for each in ancestors([variable]) if isinstance(each, TensorConstant)]
+    if any(np.isnan(each).any() for each in constants):
+        raise RankingError("score_prior has a parameter that is NaN. Give every item a number.")
     return variable
 
 
