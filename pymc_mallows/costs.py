@@ -69,6 +69,7 @@ FAMILY_REQUEST = 150.0  # for an answer's log probability under Mallows, beside 
 PLACKETT_LUCE_ITEM = 15.0  # for each item that an order lists
 SINGLE_SCORE_MOVES = 1e6  # what a draw may spend on them, under a prior on the order
 MOST_SCORE_WORK_TO_REPEAT = 6e9  # of draws that mixed slowly, since the next take twice as long
+CHEAP_SCORE_LIKELIHOOD = 4e4  # below this, sampling is the lesser part of a fit
 SLOW_SCORE_LIKELIHOOD = 1e5  # past this, the chains take threads and show their progress
 THURSTONE_DUEL = 40.0
 THURSTONE_ITEM = 200.0  # for each item of any other order

@@ -22,7 +22,7 @@ _LEFT_EDGE = -0.5  # the strengths are at x = 0, 1, ...
 def plot_prior_sensitivity(
     table: pd.DataFrame, *, top: int | None = None, items: Items = None, **pc_kwargs: Any
 ) -> PlotCollection:
-    """The items' posterior mean ranks, and any theta with its interval, against the prior's strength.
+    """The items' posterior mean ranks, and any theta's interval, against the prior's strength.
 
     Parameters
     ----------

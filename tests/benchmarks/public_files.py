@@ -1,4 +1,4 @@
-"""How to read each public data set. None is part of this project: docs/reading.md has the sources."""
+"""How to read each public data set. None is in this project: docs/reading.md has the sources."""
 
 import pymc_mallows as pmm
 

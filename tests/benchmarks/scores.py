@@ -36,7 +36,7 @@ class Timed(NamedTuple):
 
     @property
     def ess(self):
-        return az.ess(self.idata.posterior["score"][..., :MOST_CHECKED])["score"]
+        return az.ess(self.idata.posterior["score"][..., :MOST_CHECKED])
 
     @property
     def ess_per_second(self):
@@ -167,7 +167,7 @@ def sizes(options):
 
 
 def loo(options):
-    """The elpd of each assessor, less that of the best Mallows distance, with its standard error."""
+    """The elpd of an assessor less that under the best Mallows, with its standard error."""
     heading("Data", "Best Mallows", "Its elpd", *options.families)
     warnings.simplefilter("ignore")
     for name in options.only or PREDICTED:

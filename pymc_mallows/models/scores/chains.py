@@ -1,11 +1,9 @@
 """Setting up the compiled sampler for a ready-made score model."""
 
-import functools
 from dataclasses import replace
 
 import numpy as np
 
-from pymc_mallows import costs
 from pymc_mallows.elicit.agreement import theta_for_agreement
 from pymc_mallows.models.scores.score_prior import StudentT
 from pymc_mallows.models.scores.specification import ScoreSpecification
@@ -15,7 +13,6 @@ from pymc_mallows.sampler.scores.prior import DEFAULT_NU, OrderPrior, Prior
 from pymc_mallows.sampler.scores.run import Run
 
 _DEFAULT = StudentT(DEFAULT_NU, location=np.zeros(()), width=np.ones(()))
-_SINGLE_MOVES_PER_COORDINATE = 12
 _PILOT_DRAWS = 200
 _PILOT_ASSESSORS = 20  # simulated, for each of those draws
 _MOST_AGREEMENT = 0.999
@@ -27,28 +24,22 @@ def start_run(
     """The specification must be `with_fixed_strength`, and its prior a Student-t or the default."""
     layout = _layout(specification)
     observations = specification.data.observations
-    new_likelihood = functools.partial(
-        quickest_likelihood, specification.family, layout, observations
-    )
-    expert = order_prior(specification)
-    n_single_moves = 0.0
-    if expert.pull.size:
-        affordable = costs.SINGLE_SCORE_MOVES / likelihood_cost(specification)
-        n_single_moves = float(min(_SINGLE_MOVES_PER_COORDINATE * layout.scale, affordable))
+    family = specification.family
     return Run(
-        new_likelihood,
-        _prior(specification, layout),
-        expert,
-        n_chains,
-        n_single_moves,
-        rng,
-        n_threads,
+        new_likelihood=lambda: quickest_likelihood(family, layout, observations),
+        prior=_prior(specification, layout),
+        order_prior=order_prior(specification),
+        n_chains=n_chains,
+        cost=likelihood_cost(specification),
+        rng=rng,
+        n_threads=n_threads,
     )
 
 
 def likelihood_cost(specification: ScoreSpecification) -> float:
     """Rough nanoseconds for one evaluation."""
-    return specification.family.cost(specification.data.observations) * len(specification.priors)
+    cost = specification.family.cost(specification.data.observations)
+    return max(cost, 1.0) * len(specification.priors)
 
 
 def order_prior(specification: ScoreSpecification) -> OrderPrior:

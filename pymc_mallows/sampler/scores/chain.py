@@ -17,8 +17,8 @@ from pymc_mallows.sampler.scores.metropolis import move_gaps, move_prior, move_s
 from pymc_mallows.sampler.scores.posterior import Posterior
 from pymc_mallows.sampler.scores.whitening import Whitening
 
-_HAMILTONIAN_ACCEPTANCE = 0.8
 _STRETCH_ACCEPTANCE = 0.45
+_LARGEST_STRETCH = 2.0
 
 
 class Moves(NamedTuple):
@@ -26,6 +26,7 @@ class Moves(NamedTuple):
 
     n_rounds: int
     is_hamiltonian: bool
+    acceptance: float  # that which its step size is tuned for
     sweeps: bool
     n_single: float  # for a prior on the order; below 1, some rounds make none
     sd: np.ndarray  # a guess at each coordinate's, for those
@@ -80,14 +81,15 @@ def advance(
             move_prior(posterior, here.point, trial.point, rng)
             step = steps.stretch[0]
             acceptance = stretch(posterior, here.point, trial.point, moves.reach, step, rng)
-            steps.stretch[0] = min(step * math.exp(rate * (acceptance - _STRETCH_ACCEPTANCE)), 2.0)
+            step *= math.exp(rate * (acceptance - _STRETCH_ACCEPTANCE))
+            steps.stretch[0] = min(step, _LARGEST_STRETCH)
         if moves.is_hamiltonian:
             if moves_scale or moves.sweeps or number == 0:
                 whitening.from_point(here.point, here.white)
                 set_from_white(posterior, whitening, here)
             step = steps.hamiltonian[0]
             outcome = hamiltonian_move(posterior, whitening, here, trial, momentum, step, rng)
-            step *= math.exp(rate * (outcome.acceptance - _HAMILTONIAN_ACCEPTANCE))
+            step *= math.exp(rate * (outcome.acceptance - moves.acceptance))
             steps.hamiltonian[0] = min(step, LARGEST_STEP)
             trace.acceptance[draw] = outcome.acceptance
             trace.n_steps[draw] += outcome.n_steps

@@ -17,6 +17,7 @@ from pymc_mallows.sampler.scores.whitening import Whitening
 # their variance little.
 _LEAST_ANGLE = 0.5 * math.pi
 _MOST_ANGLE = 0.7 * math.pi
+_FURTHER_ANGLE = 0.08 * math.pi  # if one step will not do, since skewed scores then turn slower
 _LEAST_STEP_SHARE = 0.6  # some shorter steps let a chain leave a stiff region
 _MOST_STEPS = 50
 LARGEST_STEP = _MOST_ANGLE / _LEAST_STEP_SHARE
@@ -61,6 +62,8 @@ def hamiltonian_move(
 ) -> Outcome:
     angle = _LEAST_ANGLE + (_MOST_ANGLE - _LEAST_ANGLE) * rng.random()
     step = step_size * (1 - (1 - _LEAST_STEP_SHARE) * rng.random())
+    if step < angle:
+        angle += _FURTHER_ANGLE
     n_steps = min(math.ceil(angle / step), _MOST_STEPS)
     step = min(step, angle / n_steps)
     cos = math.cos(step)

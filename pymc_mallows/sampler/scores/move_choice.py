@@ -4,13 +4,17 @@ import math
 
 import numpy as np
 
+from pymc_mallows import costs
 from pymc_mallows.families.scores.choice_sets import ChoiceSets
 from pymc_mallows.sampler.scores.chain import Moves
 from pymc_mallows.sampler.scores.layout import scores_of, to_values
-from pymc_mallows.sampler.scores.posterior import MOST_DENSE
+from pymc_mallows.sampler.scores.posterior import MOST_DENSE, Posterior
 from pymc_mallows.sampler.scores.prior import Prior
 from pymc_mallows.sampler.scores.whitening import Approximation
 
+_ACCEPTANCE = 0.8
+_HIGH_ACCEPTANCE = 0.9  # where more steps add little to the time of a fit
+_SINGLE_MOVES = 12.0  # for each coordinate
 _LITTLE_INFORMATION = 10.0  # a score with less is far from normal
 _MOST_PINNING = 4.0  # a score's precision given the waiting times, over that given the data
 _REACH = 3.0  # in standard deviations of the likelihood
@@ -27,9 +31,13 @@ _LEAST_EFFICIENCY = 0.15  # effective draws a draw
 
 
 def first_moves(
-    sets: ChoiceSets | None, prior: Prior, mode: Approximation, n_single: float
+    sets: ChoiceSets | None, posterior: Posterior, mode: Approximation, cost: float
 ) -> Moves:
-    """Sweeps are for scores that the data say little about, if they are many or heavy-tailed."""
+    """Sweeps are for scores that the data say little about, if they are many or heavy-tailed.
+
+    ``cost`` is that of one evaluation of the likelihood, in rough nanoseconds.
+    """
+    prior = posterior.prior
     is_dense = mode.information.ndim == 2
     information = mode.information.diagonal() if is_dense else mode.information
     sweeps = False
@@ -39,12 +47,16 @@ def first_moves(
         # The waiting times pin down an item that nearly always wins, which the data do not.
         is_pinned = sets.wins > (information + mode.prior_precision) * _MOST_PINNING
         is_hamiltonian = is_dense or bool(is_pinned.any())
-    reach = np.full(len(information), np.inf)  # so that the order stays
-    if not n_single:
-        reach = _REACH / np.sqrt(information.clip(min=1e-12))
+    n_single = 0.0
+    reach = _REACH / np.sqrt(information.clip(min=1e-12))
+    if posterior.order_prior.pull.size:
+        n_single = min(_SINGLE_MOVES * len(information), costs.SINGLE_SCORE_MOVES / cost)
+        reach[:] = np.inf  # so that the order stays
+    is_cheap = cost < costs.CHEAP_SCORE_LIKELIHOOD
     return Moves(
         n_rounds=1,
         is_hamiltonian=is_hamiltonian,
+        acceptance=_HIGH_ACCEPTANCE if is_cheap else _ACCEPTANCE,
         sweeps=sweeps,
         n_single=n_single,
         sd=mode.variances() ** 0.5,
@@ -60,7 +72,8 @@ def with_gap_moves(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
     width = prior.width.mean() * np.exp(points[..., -1].mean() * prior.learns_scale)
     sd = gaps.std(axis=0)
     is_wide = (gaps.mean(axis=0) > _WIDE_GAP) & (sd > _UNCERTAIN_GAP)
-    cuts = np.flatnonzero(is_wide | (sd > _GAP_IN_THE_TAIL * width))
+    is_in_the_tail = sd > _GAP_IN_THE_TAIL * width
+    cuts = np.flatnonzero(is_wide | (is_in_the_tail & (not moves.sweeps)))
     moves = moves._replace(cuts=cuts[np.argsort(-sd[cuts])[:_MOST_CUTS]])
     if is_wide.any():  # the prior holds such a gap, so it must follow the scale
         return moves._replace(reach=np.full_like(moves.reach, np.inf))

@@ -52,7 +52,7 @@ class Run:
         prior: Prior,
         order_prior: OrderPrior,
         n_chains: int,
-        n_single_moves: float,
+        cost: float,
         rng: np.random.Generator,
         n_threads: int = 1,
     ) -> None:
@@ -62,7 +62,7 @@ class Run:
         self.n_threads = n_threads
         mode = find_mode(posterior, rng)
         self.whitening = whitening_of(mode, log_scale_sd(posterior.prior, mode))
-        self.moves = first_moves(_choice_sets(likelihood), prior, mode, n_single_moves)
+        self.moves = first_moves(_choice_sets(likelihood), posterior, mode, cost)
         self.chains = []
         for chain, own_rng in enumerate(rng.spawn(n_chains)):
             if chain and n_threads > 1:

@@ -34,7 +34,7 @@ from pymc_mallows.sampler.scores.prior import OrderPrior
 
 _GRADIENT_ENTRIES = 2_000_000  # more answers than fit in this are added up with random signs
 _DRAWS_USED = 8
-_DRAWS_USED_FOR_MANY = 2
+_DRAWS_USED_FOR_MANY = 16
 _STEPS_UNDER_AN_EXPERT = 16
 
 
