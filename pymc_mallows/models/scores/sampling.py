@@ -76,7 +76,7 @@ def check_var_names(specification: ScoreSpecification, var_names: list[str]) -> 
 def centre_scores(idata: xr.DataTree, is_placeholder: np.ndarray) -> None:
     """In place, on the named items. The placeholders' mean would blur every interval."""
     for group in {"posterior", "warmup_posterior", BAGGED}.intersection(idata.children):
-        score = idata[group]["score"].values
+        score = idata[group].dataset["score"].values
         score -= score.mean(axis=-1, keepdims=True, where=~is_placeholder)
 
 
