@@ -8,7 +8,7 @@ from scipy import stats
 import pymc_mallows as pmm
 from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
 from pymc_mallows.families.scores.thurstone import ThurstoneFamily
-from pymc_mallows.sampler.scores import posterior, run
+from pymc_mallows.sampler.scores import move_choice, posterior
 from tests.scores.exact import assert_fit_follows, usual_statistics, weighted_posterior
 
 ITEMS = [1, 2, 3, 4]
@@ -76,7 +76,7 @@ def test_a_given_score_prior(prior):
 @pytest.mark.parametrize("kind", ["top lists", "an unseen item", "weights", "ties"])
 def test_the_moves_for_many_items(kind, prior, monkeypatch):
     """Without ties these are the sweeps alone."""
-    for module in (posterior, run):
+    for module in (posterior, move_choice):
         monkeypatch.setattr(module, "MOST_DENSE", 0)
     idata = check(DATA[kind](), PlackettLuceFamily(), prior, compute_convergence_checks=False)
     assert bool(idata.sample_stats["n_steps"].any()) == (kind == "ties")

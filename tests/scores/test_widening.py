@@ -6,7 +6,7 @@ from scipy import special
 
 import pymc_mallows as pmm
 from pymc_mallows.families.scores.plackett_luce import PlackettLuceFamily
-from pymc_mallows.sampler.scores import posterior, run, widening
+from pymc_mallows.sampler.scores import move_choice, posterior, widening
 
 # Three times the relative error of a standard deviation from 2,000 effective draws.
 MONTE_CARLO = 0.05
@@ -50,7 +50,7 @@ def test_one_persons_repeats_do_not_count_as_more_people(n_repeats):
 
 
 def test_many_items_are_widened_one_by_one(monkeypatch):
-    for module in (posterior, run, widening):
+    for module in (posterior, move_choice, widening):
         monkeypatch.setattr(module, "MOST_DENSE", 0)
     rng = np.random.default_rng(1)
     duels = [(who, *rng.permutation(20)[:2]) for who in range(3000)]

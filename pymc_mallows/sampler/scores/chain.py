@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pymc_mallows.numerics.jit import jitable, kernel
+from pymc_mallows.numerics.jit import kernel
 from pymc_mallows.sampler.scores.gibbs import WaitingTimes
 from pymc_mallows.sampler.scores.hamiltonian import (
     LARGEST_STEP,
@@ -28,6 +28,7 @@ class Moves(NamedTuple):
     is_hamiltonian: bool
     acceptance: float  # that which its step size is tuned for
     sweeps: bool
+    moves_scale: bool  # apart from any Hamiltonian step
     n_single: float  # for a prior on the order; below 1, some rounds make none
     sd: np.ndarray  # a guess at each coordinate's, for those
     reach: np.ndarray  # for `stretch`
@@ -64,18 +65,21 @@ def advance(
 ) -> None:
     """Fill the trace, starting from ``here.point``."""
     momentum = np.empty_like(here.point)
-    order = np.arange(posterior.prior.layout.first_spread)
+    layout = posterior.prior.layout
+    order = np.empty(layout.first_spread, np.int64)
     for number in range(len(trace.points) * moves.n_rounds):
         draw = number // moves.n_rounds
         rate = 2 / math.sqrt(number + 4) if is_tuning else 0.0
         n_single = math.ceil((number + 1) * moves.n_single) - math.ceil(number * moves.n_single)
-        moves_scale = n_single > 0 or len(moves.cuts) > 0 or not moves.is_hamiltonian
+        moves_scale = moves.moves_scale or n_single > 0
         if n_single:
             move_singly(posterior, here.point, moves.sd, n_single, rng)
         if waiting_times is not None and moves.sweeps:
             waiting_times.sweep(posterior, here.point, rng)
         if len(moves.cuts):
-            _sort_clusters(order, here.point, posterior.prior.layout.n_items)
+            for first in range(0, layout.first_spread, layout.n_items):
+                for place, k in enumerate(np.argsort(here.point[first : first + layout.n_items])):
+                    order[first + place] = first + k
             move_gaps(posterior, here.point, trial.point, moves.cuts, order, rng)
         if moves_scale:
             move_prior(posterior, here.point, trial.point, rng)
@@ -84,7 +88,7 @@ def advance(
             step *= math.exp(rate * (acceptance - _STRETCH_ACCEPTANCE))
             steps.stretch[0] = min(step, _LARGEST_STRETCH)
         if moves.is_hamiltonian:
-            if moves_scale or moves.sweeps or number == 0:
+            if moves_scale or moves.sweeps or len(moves.cuts) or number == 0:
                 whitening.from_point(here.point, here.white)
                 set_from_white(posterior, whitening, here)
             step = steps.hamiltonian[0]
@@ -95,15 +99,3 @@ def advance(
             trace.n_steps[draw] += outcome.n_steps
         for k in range(len(here.point)):
             trace.points[draw, k] = here.point[k]
-
-
-@jitable
-def _sort_clusters(order: np.ndarray, point: np.ndarray, n_items: int) -> None:
-    """By insertion, since the order seldom changes much."""
-    for position in range(len(order)):
-        k = order[position]
-        place = position
-        while place % n_items and point[order[place - 1]] > point[k]:
-            order[place] = order[place - 1]
-            place -= 1
-        order[place] = k

@@ -19,6 +19,7 @@ from pymc_mallows.sampler.scores.prior import DEFAULT_NU
 
 _WEAK_PRIOR = 4.0  # the prior proposes less once the likelihood is this many times as precise
 _LEAST_SHARE = 0.1  # of the proposals, for either part
+_SHARE_IN_THE_TAIL = 0.4
 _LEAST_SHAPE = 0.5  # of the gamma law, since the likelihood of an item that never won is improper
 
 
@@ -85,6 +86,9 @@ def _propose(law: _Conditional, log_worth: float, worth: float, rng: np.random.G
         proposal = law.location + law.width * _student(rng, law.nu)
         return _Move(proposal, law.exposure * (worth - math.exp(proposal)))
 
+    if law.wins < _LEAST_SHAPE and rng.random() < _SHARE_IN_THE_TAIL:
+        return _multiply(law, log_worth, worth, rng)
+
     shape = max(law.wins, _LEAST_SHAPE)
     log_exposure = math.log(law.exposure)
     offset = law.log_constant + shape * log_exposure
@@ -102,6 +106,16 @@ def _propose(law: _Conditional, log_worth: float, worth: float, rng: np.random.G
     old = _inverse_weight(law, prior_share, offset, log_worth, worth)
     new = _inverse_weight(law, prior_share, offset, proposal, new_worth)
     return _Move(proposal, math.log(old / new))
+
+
+@jitable
+def _multiply(law: _Conditional, log_worth: float, worth: float, rng: np.random.Generator) -> _Move:
+    """An item that never won can be far down the prior's tail, where no gamma law reaches."""
+    log_factor = rng.standard_normal()
+    proposal = law.location + (log_worth - law.location) * math.exp(log_factor)
+    gain = log_factor + math.log(_inverse_prior(law, log_worth) / _inverse_prior(law, proposal))
+    gain += law.wins * (proposal - log_worth) + law.exposure * (worth - math.exp(proposal))
+    return _Move(proposal, gain)
 
 
 @jitable

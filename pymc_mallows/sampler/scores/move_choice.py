@@ -58,6 +58,7 @@ def first_moves(
         is_hamiltonian=is_hamiltonian,
         acceptance=_HIGH_ACCEPTANCE if is_cheap else _ACCEPTANCE,
         sweeps=sweeps,
+        moves_scale=not is_hamiltonian,
         n_single=n_single,
         sd=mode.variances() ** 0.5,
         reach=reach,
@@ -67,6 +68,9 @@ def first_moves(
 
 def with_gap_moves(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
     """For the gaps between neighbours that were uncertain in some (chain, draw) points."""
+    if points.shape[-1] > MOST_DENSE:  # among so many, a leader may never have lost
+        ends = np.arange(1, prior.layout.n_clusters + 1) * prior.layout.n_items
+        return moves._replace(cuts=np.append(ends - 1, ends - 2)) if moves.is_hamiltonian else moves
     score = np.sort(scores_of(prior.layout, points))
     gaps = np.diff(score, prepend=score[..., :1]).reshape(-1, prior.layout.first_spread)
     width = prior.width.mean() * np.exp(points[..., -1].mean() * prior.learns_scale)
@@ -74,7 +78,8 @@ def with_gap_moves(moves: Moves, prior: Prior, points: np.ndarray) -> Moves:
     is_wide = (gaps.mean(axis=0) > _WIDE_GAP) & (sd > _UNCERTAIN_GAP)
     is_in_the_tail = sd > _GAP_IN_THE_TAIL * width
     cuts = np.flatnonzero(is_wide | (is_in_the_tail & (not moves.sweeps)))
-    moves = moves._replace(cuts=cuts[np.argsort(-sd[cuts])[:_MOST_CUTS]])
+    cuts = cuts[np.argsort(-sd[cuts])[:_MOST_CUTS]]
+    moves = moves._replace(cuts=cuts, moves_scale=cuts.size > 0)
     if is_wide.any():  # the prior holds such a gap, so it must follow the scale
         return moves._replace(reach=np.full_like(moves.reach, np.inf))
     return moves

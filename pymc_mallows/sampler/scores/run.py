@@ -14,7 +14,7 @@ from pymc_mallows.sampler.scores.hamiltonian import LARGEST_STEP, new_position
 from pymc_mallows.sampler.scores.laplace import approximate_at, log_scale_sd
 from pymc_mallows.sampler.scores.likelihoods import Likelihood
 from pymc_mallows.sampler.scores.move_choice import first_moves, with_enough_rounds, with_gap_moves
-from pymc_mallows.sampler.scores.posterior import MOST_DENSE, Posterior, erased
+from pymc_mallows.sampler.scores.posterior import Posterior, erased
 from pymc_mallows.sampler.scores.prior import OrderPrior, Prior
 from pymc_mallows.sampler.scores.starts import draw_start, find_mode
 from pymc_mallows.sampler.scores.whitening import Whitening, whitening_of
@@ -91,10 +91,10 @@ class Run:
         trace = self._tune(first)
         if tune is None and self._is_nearly_normal(trace):
             return first
-        self._watch_gaps(trace.points)
+        self.moves = with_gap_moves(self.moves, self.posterior.prior, trace.points)
 
         points = self._tune(second).points
-        self._watch_gaps(points)
+        self.moves = with_gap_moves(self.moves, prior, points)
         self._centre_whitening(points)
 
         points = self._tune(total - first - second).points
@@ -115,7 +115,7 @@ class Run:
 
     def learn_from(self, trace: Trace) -> int:
         """Take draws that mixed slowly for more warm-up. It returns how many more that makes."""
-        self._watch_gaps(trace.points)
+        self.moves = with_gap_moves(self.moves, self.posterior.prior, trace.points)
         self._centre_whitening(trace.points)
         self._tune(_FEWEST_TO_ADAPT)
         self.moves = self.moves._replace(n_rounds=2 * self.moves.n_rounds)
@@ -130,10 +130,6 @@ class Run:
         is_alone = self.moves.is_hamiltonian and not (self.moves.sweeps or self.moves.n_single)
         later = np.array_split(trace.n_steps, 2, axis=1)[1]
         return bool(is_alone and later.mean() < _NEARLY_NORMAL)
-
-    def _watch_gaps(self, points: np.ndarray) -> None:
-        if points.shape[-1] <= MOST_DENSE:  # more would take too long to sort in every round
-            self.moves = with_gap_moves(self.moves, self.posterior.prior, points)
 
     def _tune(self, n_draws: int) -> Trace:
         trace = self._new_trace(n_draws, float)
