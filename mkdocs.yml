@@ -8,7 +8,9 @@ nav:
   - Tasks:
       - reading.md
       - data.md
+      - families.md
       - models.md
+      - scores.md
       - summaries.md
       - uncertainty.md
       - checking.md
@@ -26,6 +28,8 @@ nav:
       - modes.md
       - bagging.md
       - normalisers.md
+      - score-methods.md
+      - thurstone-method.md
       - calibration.md
       - performance.md
       - limits.md
