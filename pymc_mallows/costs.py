@@ -29,6 +29,7 @@ ULAM_ITEM = 6.0  # for each item of a block
 # The work in a draw.
 FREE_WORK = 3_000  # it is lost beside PyMC's own cost
 CHEAP_WORK = 25_000
+AMPLE_WORK = 1_000_000
 MOST_WORK = 3_000_000
 
 # A chain's search for modes, after a warm-up of the usual length.
@@ -49,6 +50,16 @@ LISTED_RANK = 3.0  # for each item of a distinct listed ranking, to measure its 
 MOST_EXACT_SUMS = 2e7  # past this, exact sums are likely to outgrow their memory
 ESTIMATED_ITEM = 2e5  # for each item of an answer whose sum is estimated
 SUM_REQUEST = 100  # for an answer, beside its sum
+
+# Tables of sparse answers under Mallows.
+TABLE_LOOKUP = 1.5
+TABLE_CELL = 2.0  # to interpolate it
+UTILITY_BIN = 0.6  # for each item of a ranked subset
+MOST_SUMMED_NODE = 1e8  # for the exact sums of one shape at one theta
+MOST_SPARSE_TABLES = 6e10  # to build them all
+ROUNDS_IN_A_FIT = 20_000  # over which that is spread
+CHEAP_ROUND = 100_000  # up to this, another route is kept without a look at the tables
+LEAST_APPROXIMATION_GAIN = 10  # an approximation must be this much quicker than exact sums
 
 # Mixtures.
 MIXTURE_PYTHON_MOVE = 100_000
@@ -89,6 +100,7 @@ class RoundLimits(NamedTuple):
 
     fewest: int
     most: int
+    ample: int  # beyond these, a draw gets only the rounds that convergence needs
 
 
 def round_cost(
@@ -101,16 +113,22 @@ def round_cost(
     return n_rows * n_items * per_item + n_precisions * SLICE + term.rest
 
 
-def round_limits(cost: float, n_items: int, work_factor: float, is_coupled: bool) -> RoundLimits:
-    """For rounds of this cost. The chain ``is_coupled`` if it leaves some terms to other code."""
+def round_limits(
+    cost: float, n_items: int, work_factor: float, is_coupled: bool, is_frugal: bool
+) -> RoundLimits:
+    """For rounds of this cost. The chain ``is_coupled`` if it leaves some terms to other code.
+
+    It ``is_frugal`` if dear draws may be correlated, as long as a default fit converges.
+    """
     most = work_factor * MOST_WORK / cost
     if is_coupled:
         # More rounds cannot remove the autocorrelation that comes from other steps.
         most = min(most, max(CHEAP_WORK / cost, 1.5 * math.log2(n_items)))
-        return RoundLimits(math.ceil(FREE_WORK / 3 / cost), math.ceil(most))
+        return RoundLimits(math.ceil(FREE_WORK / 3 / cost), math.ceil(most), math.ceil(most))
     # Warm-up can miss ranks that move rarely, so a few rounds are made wherever they are cheap.
     fewest = max(FREE_WORK / cost, min(CHEAP_WORK / cost, 4))
-    return RoundLimits(math.ceil(fewest), math.ceil(most))
+    ample = AMPLE_WORK / cost if is_frugal else most
+    return RoundLimits(math.ceil(fewest), math.ceil(most), math.ceil(ample))
 
 
 def search_budget(cost: float, work_factor: float) -> float:
@@ -140,6 +158,27 @@ def top_lists(n_answers: int, n_items: int, n_groups: int) -> TermCost:
     )
 
 
+def matrix_algebra(size: int) -> float:
+    """Scaling a square matrix, finding its eigenvectors, and a few products."""
+    return 6 * PYTHON_CALL + 2.0 * size**3
+
+
+def utility_scaling(n_cells: int) -> float:
+    """Matching the bins of independent utilities to one theta."""
+    return 100 * (PYTHON_CALL + 5.0 * n_cells)
+
+
+def sparse_answers(
+    n_entries: int, n_links: int, n_bins: float, n_linked_bins: float, n_cells: int, n_items: int
+) -> TermCost:
+    """For one group. A link is an item of an entry, and its bins are those of its whole answer."""
+    return TermCost(
+        proposal=2 * (2 * TABLE_LOOKUP * n_links + UTILITY_BIN * n_linked_bins) / n_items,
+        rest=TABLE_CELL * n_cells
+        + (SLICE_EVALUATIONS + 1) * (TABLE_LOOKUP * n_entries + UTILITY_BIN * n_bins),
+    )
+
+
 def latent_rankings(
     n_latent: float, n_items: int, openness: float, has_quick_swaps: bool
 ) -> TermCost:
@@ -149,6 +188,11 @@ def latent_rankings(
         proposal=n_latent * (PROPOSAL + swap),
         rest=n_latent * n_items * (5 + 10 * openness + swap),
     )
+
+
+def interleaving(n_rankings: float, n_cells: float, n_items: int) -> float:
+    """Of the compared items with the others, in rankings whose grids have so many cells in all."""
+    return float(12.0 * n_rankings * n_items + 2.5 * n_cells)
 
 
 def averaged_sweep(latent: TermCost) -> float:

@@ -17,7 +17,8 @@ class ConsensusDriver(Driver[Term]):
     """A draw is one call of the compiled chain."""
 
     def _pace(self) -> Pace:
-        return Pace(self.term.cost, self.term.work_factor, _AUTOCORRELATION, self.term.is_rugged)
+        term = self.term
+        return Pace(term.cost, term.work_factor, _AUTOCORRELATION, term.is_rugged, term.is_frugal)
 
     def _make_targets(self) -> list[Target]:
         own = ConsensusTarget(self.chain, self.term, self._round_cost, self.tuner.limits.most)
@@ -56,3 +57,5 @@ class ConsensusDriver(Driver[Term]):
             chain.run_consensus(likelihood, tuner.n_rounds, tuner.power)
         else:
             chain.run(likelihood, tuner.n_rounds)
+        if not is_tuning:
+            self.term.check_draw()

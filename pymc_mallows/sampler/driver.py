@@ -30,6 +30,7 @@ class Pace(NamedTuple):
     work_factor: float  # how many times the usual work a draw may take, if tuning asks for it
     autocorrelation: float  # between draws, that tuning aims at for the slowest quantity
     is_rugged: bool  # whether annealing may help the burn-in
+    is_frugal: bool = False  # whether dear draws may be more correlated than that
 
 
 class Memory(NamedTuple):
@@ -103,7 +104,9 @@ class Driver[T: (Term, MixtureTerm)](ABC):
         self.tuner = Tuner(
             chain,
             tune,
-            limits=costs.round_limits(self._round_cost, n_items, pace.work_factor, is_coupled),
+            limits=costs.round_limits(
+                self._round_cost, n_items, pace.work_factor, is_coupled, pace.is_frugal
+            ),
             autocorrelation=pace.autocorrelation,
             allows_shifts=self.term.allows_shifts,
             anneals=anneal and pace.is_rugged,

@@ -11,9 +11,12 @@ from pymc_mallows.costs import TermCost
 from pymc_mallows.data.answers import is_complete, is_top_list
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances import SPEARMAN
+from pymc_mallows.families.mallows.incomplete.interleaving import interleaved_cells
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal
 from pymc_mallows.families.mallows.incomplete.sums import step_costs
+from pymc_mallows.families.mallows.sparse import sparse_tables
 from pymc_mallows.sampler.kernels.top_lists import MOST_ITEMS
+from pymc_mallows.sampler.sparse_likelihood import is_trusted, sparse_cost
 
 _PILOT = 8  # answers that show whether the others are worth a look
 _MOST_TABLE_CELLS = 2**25
@@ -25,6 +28,8 @@ class Route(Enum):
 
     TOP_LISTS = "top-k lists, summed exactly"
     SUMMED = "incomplete answers, summed exactly"
+    TABLES = "sparse answers, from exact tables by consensus rank"
+    APPROXIMATE_TABLES = "sparse answers, from approximate tables by consensus rank"
     LATENT = "incomplete answers, completed with latent rankings"
 
 
@@ -36,6 +41,7 @@ def choose_route(
     *,
     is_mixture: bool = False,
     groups_vary: bool = False,
+    is_alone: bool = False,
 ) -> Route:
     """The quickest route that the user's ``method`` allows.
 
@@ -50,6 +56,9 @@ def choose_route(
         Whether the assessors' groups are unknown clusters.
     groups_vary
         Whether another step moves assessors between groups, which exact sums are slow to follow.
+    is_alone
+        Whether no other step needs the answers' likelihood or their latent rankings, which may be
+        far slower to get than the tables of sparse answers.
     """
     allows_latent = method != "exact"
     if allows_latent and (method == "latent" or groups_vary):
@@ -61,6 +70,9 @@ def choose_route(
         affordable = costs.MIXTURE_SUMS_PREFERRED * max(multiplicities.sum(), _FEW_ASSESSORS)
         is_worthwhile = marginal.is_exact and (marginal.work < affordable or not allows_latent)
         route = Route.SUMMED if is_worthwhile else None
+    if not is_mixture:
+        is_free = allows_latent and is_alone
+        route = _table_route(marginal, multiplicities, n_groups, route, budget, is_free) or route
     if route is not None:
         return route
     if allows_latent:
@@ -96,6 +108,46 @@ def _exact_route(marginal: Marginal, n_groups: int, budget: float) -> Route | No
     ):
         return Route.SUMMED
     return None
+
+
+def _table_route(
+    marginal: Marginal,
+    multiplicities: np.ndarray,
+    n_groups: int,
+    rival: Route | None,
+    latent_budget: float,
+    is_free: bool,
+) -> Route | None:
+    """Tables by consensus rank, if they beat an exact ``rival``, or else latent rankings.
+
+    Unless the choice ``is_free``, they may only be a quicker way to the rival's own sums.
+    """
+    n_items = marginal.n_items
+    if rival is None:
+        budget = latent_budget if is_free else 0.0
+    else:
+        rival_cost = top_lists_cost if rival is Route.TOP_LISTS else summed_cost
+        budget = _whole_round(rival_cost(marginal, n_groups), n_items)
+    if budget < costs.CHEAP_ROUND:
+        return None
+
+    tables = sparse_tables(marginal)
+    if not tables.is_exact:
+        if not is_free or n_groups > 1:
+            return None
+        if rival is not None:
+            budget /= costs.LEAST_APPROXIMATION_GAIN
+    budget -= tables.build_cost / costs.ROUNDS_IN_A_FIT
+    if not (
+        budget > 0
+        and (tables.covers | is_complete(marginal.answers)).all()
+        and n_groups * (tables.n_cells + marginal.n_answers) <= _MOST_TABLE_CELLS
+        and _whole_round(sparse_cost(tables, n_items, n_groups), n_items) < budget
+    ):
+        return None
+    if tables.is_exact:
+        return Route.TABLES
+    return Route.APPROXIMATE_TABLES if is_trusted(marginal, multiplicities) else None
 
 
 def _whole_round(cost: TermCost, n_items: int) -> float:
@@ -146,5 +198,7 @@ def latent_schedule(marginal: Marginal, multiplicities: np.ndarray) -> LatentSch
         joint_share = 1.0
     has_quick_swaps = step_costs(marginal.distance, marginal.n_items) is not None
     each = costs.latent_rankings(n_latent, marginal.n_items, openness, has_quick_swaps)
-    cost = TermCost(proposal=joint_share * each.proposal, rest=n_sweeps * each.rest)
+    cells = interleaved_cells(marginal.constraints, marginal.distance)
+    interleaving = costs.interleaving(counts @ (cells > 0), counts @ cells, marginal.n_items)
+    cost = TermCost(proposal=joint_share * each.proposal, rest=n_sweeps * each.rest + interleaving)
     return LatentSchedule(n_sweeps, joint_share, cost)

@@ -10,6 +10,7 @@ from pymc_mallows.sampler.kernels.consensus import KIND, N_KINDS
 
 _EVEN_SHARE = 0.1  # of the proposals, which is spread evenly over every kind
 _LOWEST_POWER = 1e-5  # of the density, at the start of annealing
+_TOLERABLE = 0.4  # an autocorrelation that leaves four chains of 1,000 an ESS over 1,000
 _FIRST_WINDOW = 20
 _SHORTEST_WINDOW = 10
 
@@ -150,8 +151,12 @@ class Tuner:
         # The worst of many such estimates is mostly noise.
         allowance = np.sqrt(2 * math.log(moving.sum() + 2) / window.n_moves[moving])
         worst = np.clip(1 - (independence * (1 + allowance)).min(initial=1.0), 0.01, 0.99)
-        factor = min(math.log(self._autocorrelation) / math.log(worst), 4)
-        self.n_rounds = self._within_limits(round(self.n_rounds * factor))
+        wanted = min(self._rounds_for(self._autocorrelation, worst), self.limits.ample)
+        needed = self._rounds_for(max(self._autocorrelation, _TOLERABLE), worst)
+        self.n_rounds = self._within_limits(max(wanted, needed))
+
+    def _rounds_for(self, autocorrelation: float, present: float) -> int:
+        return round(self.n_rounds * min(math.log(autocorrelation) / math.log(present), 4))
 
     def _within_limits(self, n_rounds: int) -> int:
         return min(max(n_rounds, self.limits.fewest), self.limits.most)

@@ -144,7 +144,10 @@ class Planner:
             self.answers = CountedAnswers(factor.op.counted, family, assignment, distance_sum)
 
     def _incomplete_term(self, factor: Factor, assignment: AssignmentInputs) -> Term:
-        route = _route(factor, assignment)
+        samples_precision = assignment.held is None
+        has_latent = latent_of(self._graph.model, factor.variable) is not None
+        is_alone = samples_precision and not assignment.varies and not has_latent
+        route = _route(factor, assignment, is_alone=is_alone)
         kept = self._kept_rankings(factor) if route is Route.LATENT else None
         variable = self._incomplete_variable(factor, assignment, self._offered)
         return incomplete_term(route, variable, kept)
@@ -224,7 +227,7 @@ def _mallows_family(factor: Factor) -> MallowsFamily:
     return component
 
 
-def _route(factor: Factor, assignment: AssignmentInputs) -> Route:
+def _route(factor: Factor, assignment: AssignmentInputs, *, is_alone: bool = False) -> Route:
     observations = factor.observations
     assert observations is not None
     is_mixture = factor.weights is not None
@@ -235,4 +238,5 @@ def _route(factor: Factor, assignment: AssignmentInputs) -> Route:
         method=factor.op.method,
         is_mixture=is_mixture,
         groups_vary=assignment.row.varies and not is_mixture,
+        is_alone=is_alone,
     )

@@ -17,6 +17,7 @@ from pymc_mallows.families.mallows.distances import Distance
 from pymc_mallows.families.mallows.incomplete import Marginal
 from pymc_mallows.families.mallows.incomplete.estimates import TARGET_ERROR
 from pymc_mallows.families.mallows.incomplete.marginal import Probabilities
+from pymc_mallows.families.mallows.sparse import sparse_tables, tables_save_time
 from pymc_mallows.numerics.distinct import distinct_rows
 
 RHO = Parameter("rho", core_ndim=1)
@@ -79,9 +80,23 @@ class MallowsFamily(Component):
             distances = self._distances(observations.stated_ranks(answers), rho)
             return -theta * distances - self.distance.normaliser(rho.shape[-1]).log_z(theta)
         marginal = self.marginal(observations)
-        found = marginal.probabilities(rho, theta, self._mistake(values), answers)
-        warn_if_rough(found)
-        return found.log
+        mistake = self._mistake(values)
+        is_shared = rho.shape[1] == theta.shape[1] == 1 and len(rho) == len(theta)
+        if not is_shared or not tables_save_time(marginal, len(theta)):
+            return _summed_log_prob(marginal, rho, theta, mistake, answers)
+
+        tables = sparse_tables(marginal)
+        on_average = np.full(marginal.n_answers, 1 / marginal.n_answers)
+        is_near = theta[:, 0] <= tables.largest_theta(on_average, TARGET_ERROR / 2)
+        is_tabulated = is_near[:, None] & tables.covers[answers]
+        log_probs = tables.log_probs(rho[:, 0], theta[:, 0], answers)
+        draws, columns = np.nonzero(~is_tabulated)
+        if len(draws):
+            rates = np.broadcast_to(mistake, theta.shape)[draws, 0]
+            log_probs[draws, columns] = _summed_log_prob(
+                marginal, rho[draws, 0], theta[draws, 0], rates, answers[columns]
+            )
+        return log_probs
 
     def complete_answers(
         self,
@@ -134,6 +149,14 @@ def draw_by_group(
     for row, indices in zip(rows[distinct.first], members, strict=True):
         draws[indices] = draw(row, len(indices))
     return draws.reshape(*size, n_items)
+
+
+def _summed_log_prob(
+    marginal: Marginal, rho: np.ndarray, theta: np.ndarray, mistake: np.ndarray, answers: np.ndarray
+) -> np.ndarray:
+    found = marginal.probabilities(rho, theta, mistake, answers)
+    warn_if_rough(found)
+    return found.log
 
 
 def warn_if_rough(found: Probabilities) -> None:

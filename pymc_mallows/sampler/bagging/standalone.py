@@ -118,7 +118,8 @@ class _Builder:
         if isinstance(family, Mixture):
             return self._for_mixture(data, component, variable)
         if variable is not None:
-            route = choose_route(variable.marginal, observations.multiplicities, 1, "auto")
+            multiplicities = observations.multiplicities
+            route = choose_route(variable.marginal, multiplicities, 1, "auto", is_alone=True)
             return ConsensusDriver(self._plan(incomplete_term(route, variable)))
         own = DistanceSum(
             self._assignment,

@@ -12,6 +12,7 @@ import numpy as np
 
 from pymc_mallows.families.mallows.distances.base import DistanceKernels
 from pymc_mallows.families.mallows.incomplete.constraints import Constraints, pair_penalty
+from pymc_mallows.families.mallows.incomplete.interleaving import Interleaving
 from pymc_mallows.families.mallows.incomplete.sums import Setting
 from pymc_mallows.families.mallows.incomplete.sweeps import sweep, useful_reach
 from pymc_mallows.numerics.jit import jit_methods
@@ -109,6 +110,7 @@ class Latent(NamedTuple):
 
     distance: DistanceKernels
     constraints: Constraints
+    interleaving: Interleaving
     assessors: Assessors
     complete: Tables  # the assessors who need no latent ranking
     mistake: Mistake
@@ -138,6 +140,10 @@ class Latent(NamedTuple):
             order = assessors.order[j]
             for _ in range(self.n_sweeps):
                 sweep(
+                    self.constraints, answer, self.distance, at, reach, ranks, order, state.stream
+                )
+            if self.interleaving.applies[answer]:
+                self.interleaving.resample(
                     self.constraints, answer, self.distance, at, reach, ranks, order, state.stream
                 )
         self.flags[0].has_rank_sums = False

@@ -118,6 +118,11 @@ class Tables(NamedTuple):
         return self.distance.table_total(table, ranks, order)
 
 
+def no_tables(distance: DistanceKernels, n_rows: int) -> Tables:
+    nothing = np.zeros(0, np.int64)
+    return pack_tables(distance, [], row=nothing, slot=nothing, listed=no_known_modes(n_rows))
+
+
 def pack_tables(
     distance: DistanceKernels,
     tables: Sequence[np.ndarray],

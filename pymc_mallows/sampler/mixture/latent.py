@@ -11,6 +11,7 @@ from pymc_mallows.sampler.inputs import all_precisions, take_assignment
 from pymc_mallows.sampler.kernels.clusters import CompleteAnswers
 from pymc_mallows.sampler.kernels.labelled import LabelledLatent
 from pymc_mallows.sampler.kernels.latent import new_assessors
+from pymc_mallows.sampler.kernels.tables import no_tables
 from pymc_mallows.sampler.kernels.unlabelled import Unlabelled, new_unlabelled
 from pymc_mallows.sampler.mixture.summed import summed_answers
 from pymc_mallows.sampler.mixture.term import SEVERAL_ANSWERS, MixtureData, MixtureTerm
@@ -18,7 +19,7 @@ from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.routes import Route
 from pymc_mallows.sampler.terms.base import Evaluation
 from pymc_mallows.sampler.terms.collapsed import REDRAWN, WEIGHTED, CollapsedLatent, total_variance
-from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, are_whole, no_tables
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable, Tabulated, are_whole
 from pymc_mallows.sampler.terms.latent_rankings import LatentRankings, RankingPool, scattered
 from pymc_mallows.sampler.terms.mistake import MistakeRate
 
@@ -80,7 +81,8 @@ class LatentMixture(MixtureTerm):
             chain.n_rows,
         )
         variable.mistake.follow_input()
-        nobody = no_tables(variable, chain.n_rows)
+        kernels = variable.family.distance.kernels(chain.n_items)
+        nobody = Tabulated(no_tables(kernels, chain.n_rows), proposal_cost=0.0)
         self._rankings = LatentRankings(variable, chain, assessors, nobody)
         self.allows_shifts = self._rankings.allows_shifts
         return MixtureData(

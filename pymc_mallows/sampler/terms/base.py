@@ -29,6 +29,7 @@ class Term:
     jumps_in_rounds = False  # whether its rounds jump between listed rankings, at one precision
     has_latent = False  # whether it keeps latent rankings
     work_factor = 1.0  # how many times the usual work a draw may take, if tuning asks for it
+    is_frugal = False  # whether its dear draws get only the work that convergence needs
 
     # ``start`` sets these.
     likelihood: Compiled = Constant()
@@ -56,6 +57,9 @@ class Term:
 
     def end_draw(self) -> None:
         """After a draw, and before other steps move."""
+
+    def check_draw(self) -> None:
+        """After warm-up: warn if its likelihood is not to be trusted where the chain is."""
 
     def watched(self) -> np.ndarray:
         """Its continuous parameters, whose autocorrelation tuning should keep low."""

@@ -7,6 +7,7 @@ from pymc_mallows.sampler.terms.complete import DistanceSum
 from pymc_mallows.sampler.terms.exact import SummedTerm, TopListsTerm
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
 from pymc_mallows.sampler.terms.latent import KeptRankings, LatentTerm
+from pymc_mallows.sampler.terms.sparse import SparseTerm
 from pymc_mallows.sampler.terms.tabulated import TabulatedTerm
 
 
@@ -20,4 +21,6 @@ def incomplete_term(
 ) -> Term:
     if route is Route.LATENT:
         return LatentTerm(variable, kept)
+    if route in (Route.TABLES, Route.APPROXIMATE_TABLES):
+        return SparseTerm(variable, route)
     return TopListsTerm(variable) if route is Route.TOP_LISTS else SummedTerm(variable)

@@ -164,11 +164,3 @@ def _changes(values: np.ndarray) -> np.ndarray:
     changes = np.ones(len(values), bool)
     changes[1:] = values[1:] != values[:-1]
     return changes
-
-
-def no_tables(variable: IncompleteVariable, n_rows: int) -> Tabulated:
-    """For a variable none of whose assessors are tabulated."""
-    nothing = np.zeros(0, np.int64)
-    kernels = variable.family.distance.kernels(variable.observations.n_items)
-    tables = pack_tables(kernels, [], row=nothing, slot=nothing, listed=no_known_modes(n_rows))
-    return Tabulated(tables, proposal_cost=0.0)

@@ -40,6 +40,7 @@ class LatentTerm(Term):
     is_rugged = True
     has_latent = True
     work_factor = 4.0
+    is_frugal = True
 
     def __init__(self, variable: IncompleteVariable, kept: KeptRankings | None) -> None:
         self.variable = variable

@@ -5,6 +5,7 @@ import numpy as np
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
 from pymc_mallows.families.mallows.incomplete import Marginal, valid_rankings
+from pymc_mallows.families.mallows.incomplete.interleaving import new_interleaving
 from pymc_mallows.families.mallows.incomplete.sums import step_costs
 from pymc_mallows.families.mallows.incomplete.sweeps import swap_costs
 from pymc_mallows.sampler.chain import Chain
@@ -37,6 +38,7 @@ class LatentRankings:
         self.likelihood = Latent(
             distance=distance.kernels(chain.n_items),
             constraints=marginal.constraints,
+            interleaving=new_interleaving(marginal.constraints, distance),
             assessors=assessors,
             complete=complete.tables,
             mistake=variable.mistake.compiled(variable.n_pairs()),

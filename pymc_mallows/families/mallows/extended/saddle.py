@@ -38,7 +38,7 @@ class SinkhornScaling(NamedTuple):
     log_factor: float  # the log of the original's permanent, less that of the scaled matrix
 
 
-class _Expansion(NamedTuple):
+class Expansion(NamedTuple):
     """The log of a permanent is about the sum of these."""
 
     leading: float
@@ -88,7 +88,7 @@ def expanded_log_total(centre: Centre, scaling: SinkhornScaling) -> float | None
     matrix = scaling.matrix.repeat(centre.sizes, axis=1)
     if not _is_well_mixed(matrix):
         return None
-    expansion = _expand(matrix)
+    expansion = expand(matrix)
     error = abs(expansion.correction) * matrix.max() / _ERROR_RATIO
     if error > _ALLOWED_ERROR * max(1, centre.n_items / _ALLOWED_ERROR_ITEMS):
         return None
@@ -108,7 +108,7 @@ def _is_well_mixed(matrix: np.ndarray) -> bool:
     return not (crossing < np.minimum(_FEWEST_CROSSING, uniform_crossing / 2)).any()
 
 
-def _expand(matrix: np.ndarray) -> _Expansion:
+def expand(matrix: np.ndarray) -> Expansion:
     """The log of the permanent of a doubly stochastic matrix."""
     n = len(matrix)
     b = matrix - 1 / n
@@ -127,4 +127,4 @@ def _expand(matrix: np.ndarray) -> _Expansion:
     cubic = np.vdot(covariance * covariance, covariance) / 3 + variance @ covariance @ variance / 2
     quartic = 0.75 * variance @ variance
     finite_size = (odds.sum() ** 2 + odds @ (1 + 2 * odds)) / (2 * n)
-    return _Expansion(leading=leading, correction=cubic - quartic + finite_size)
+    return Expansion(leading=leading, correction=cubic - quartic + finite_size)

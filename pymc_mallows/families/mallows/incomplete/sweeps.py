@@ -159,6 +159,30 @@ def _sweep_neighbours(
 
 
 @jitable
+def sweep_unconstrained(
+    positions: np.ndarray,
+    distance: DistanceKernels,
+    at: Setting,
+    reach: int,
+    ranks: np.ndarray,
+    order: np.ndarray,
+    stream: np.ndarray,
+) -> None:
+    """The quicker sweep for some rising positions whose items the answer says nothing about.
+
+    Here ``reach`` counts those positions. A gap may be 0, which keeps the sweep aperiodic.
+    """
+    for step in range(len(positions) - 1):
+        bits = random_bits(stream)
+        gap = _below(bits, _GAP_BITS, min(reach + 1, len(positions) - step))
+        if gap:
+            top = positions[step]
+            bottom = positions[np.uint64(step + gap)]
+            moved = distance.swap_change(at.rho, ranks, order, top, bottom)
+            _swap_if(_accepts(bits, at.theta * moved), ranks, order, top, bottom)
+
+
+@jitable
 def _below(bits: np.uint64, n_bits: int, bound: int) -> int:
     """A number from 0 to ``bound - 1``, nearly uniform, from the top ``n_bits`` of a word."""
     return (int(np.int64(bits >> np.uint64(64 - n_bits))) * bound) >> n_bits

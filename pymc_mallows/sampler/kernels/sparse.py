@@ -1,0 +1,264 @@
+"""Sparse answers in the chain, from tables over consensus ranks (``families.mallows.sparse``)."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pymc_mallows.data.ragged import owners, starts_of
+from pymc_mallows.families.mallows.normaliser import NormaliserTable
+from pymc_mallows.families.mallows.sparse.compiled import CompiledTables, Entries, Orders
+from pymc_mallows.families.mallows.sparse.grid import STENCIL
+from pymc_mallows.numerics.jit import jitable, jitable_out_of_line, kernel
+from pymc_mallows.sampler.kernels.likelihood import likelihood
+from pymc_mallows.sampler.kernels.state import Assignment, Move, State
+from pymc_mallows.sampler.kernels.tables import Tables
+
+MEMO = np.dtype(
+    [
+        ("has_cells", np.bool_),
+        ("theta", np.float64),  # at which the group's cells were interpolated
+        ("has_orders", np.bool_),  # whether ``order_logs`` is up to date
+    ],
+    align=True,
+)
+
+# An entry as one of its items sees it. Unsigned, which spares Numba's test for a negative index.
+LINK = np.dtype(
+    [
+        ("entry", np.uint32),
+        ("offset", np.int32),
+        ("stride", np.int32),  # of the item's own rank
+        ("second", np.uint32),
+        ("second_stride", np.int32),
+        ("third", np.uint32),
+        ("third_stride", np.int32),
+    ],
+    align=True,
+)
+
+_LEAST_GAIN = 1e-6  # of a swap in a climb, so that rounding cannot make it endless
+
+
+class ByItem(NamedTuple):
+    """What a move of each item touches."""
+
+    link_start: np.ndarray  # (item + 1,)
+    links: np.ndarray  # of LINK
+    order_start: np.ndarray  # (item + 1,)
+    orders: np.ndarray  # answers that are computed from utilities
+    all_orders: np.ndarray  # each of those once
+
+
+class GroupSpace(NamedTuple):
+    """What is kept for each group, along the first axis."""
+
+    memo: np.ndarray  # of MEMO
+    cells: np.ndarray  # (group, cell)
+    order_logs: np.ndarray  # (group, answer): the log probabilities from utilities
+    proposed_logs: np.ndarray  # the same, for the answers that the last proposal touched
+    node_totals: np.ndarray  # (group, node): the weighted sum of all the entries
+    has_node_total: np.ndarray
+
+
+@likelihood
+class Sparse(NamedTuple):
+    """It takes swaps, but no shifts.
+
+    Past ``largest_theta`` the tables are not to be trusted. There they keep their last value, and
+    the likelihood falls steeply, so that the search for modes finds nothing.
+    """
+
+    tables: CompiledTables
+    by_item: ByItem
+    largest_theta: float
+    normaliser: NormaliserTable
+    assignment: Assignment  # of the groups
+    answer_weights: np.ndarray  # (group, answer)
+    entry_weights: np.ndarray  # (group, entry)
+    total_weights: np.ndarray  # (group,)
+    complete: Tables  # the assessors who leave nothing to sum
+    space: GroupSpace
+    moved: np.ndarray  # (item,): room for the proposed consensus
+    trial_cells: np.ndarray  # room for the cells at a proposed theta
+
+    def prepare(self, state: State) -> None:
+        for group in range(len(self.total_weights)):
+            self.space.memo[group].has_orders = False
+
+    def log_ratio(self, state: State, move: Move) -> float:
+        log_ratio = self.complete.log_ratio(state, move)
+        ranks = state.ranks[move.row]
+        first = state.order[move.row, move.source]
+        second = state.order[move.row, move.target]
+        for group in range(len(self.total_weights)):
+            if self.assignment.row[group] == move.row:
+                _update(self, group, ranks, self.assignment.precision(state, group))
+                log_ratio += _swap_log_ratio(self, group, ranks, first, second)
+        return log_ratio
+
+    def accept(self, state: State, move: Move) -> None:
+        space = self.space
+        for group in range(len(self.total_weights)):
+            if self.assignment.row[group] != move.row:
+                continue
+            for position in (move.source, move.target):
+                for place in self.orders_of(state.order[move.row, position]):
+                    answer = self.by_item.orders[place]
+                    space.order_logs[group, answer] = space.proposed_logs[group, answer]
+
+    def add_distances(self, state: State, distances: np.ndarray) -> None:
+        self.complete.add_distances(state, distances)
+        for group in range(len(self.total_weights)):
+            for node in range(self.tables.grid.n_nodes):
+                self.space.has_node_total[group, node] = False
+
+    def nonlinear_part(self, state: State, slot: int, theta: float) -> float:
+        assignment = self.assignment
+        total = 0.0
+        for group in range(len(self.total_weights)):
+            if assignment.slot[group] != slot:
+                continue
+            precision = assignment.scale[group] * theta
+            ranks = state.ranks[assignment.row[group]]
+            total += _log_likelihood(self, group, ranks, min(precision, self.largest_theta))
+            overshoot = max(precision / self.largest_theta - 1.0, 0.0)
+            # The chain subtracts the normalisers, which the tables already hold.
+            total += self.total_weights[group] * (self.normaliser.log_z(precision) - overshoot)
+        return total
+
+    def orders_of(self, item: int) -> range:
+        return range(self.by_item.order_start[item], self.by_item.order_start[item + 1])
+
+
+@jitable
+def _update(sparse: Sparse, group: int, ranks: np.ndarray, theta: float) -> None:
+    """Bring a group's cells and its logs from utilities up to date."""
+    memo = sparse.space.memo[group]
+    if not (memo.has_cells and memo.theta == theta and memo.has_orders):
+        _recompute(sparse, group, ranks, theta)
+
+
+@jitable_out_of_line
+def _recompute(sparse: Sparse, group: int, ranks: np.ndarray, theta: float) -> None:
+    memo = sparse.space.memo[group]
+    cells = sparse.space.cells[group]
+    if not (memo.has_cells and memo.theta == theta):
+        sparse.tables.interpolate(min(theta, sparse.largest_theta), cells, 0)
+    for answer in sparse.by_item.all_orders:
+        if sparse.answer_weights[group, answer] != 0.0:
+            log_prob = sparse.tables.orders.log_prob(answer, ranks, cells)
+            sparse.space.order_logs[group, answer] = log_prob
+    memo.has_cells = True
+    memo.theta = theta
+    memo.has_orders = True
+
+
+@jitable
+def _swap_log_ratio(sparse: Sparse, group: int, ranks: np.ndarray, a: int, b: int) -> float:
+    """The items move one after the other, so an entry that holds both needs no care."""
+    by_item = sparse.by_item
+    space = sparse.space
+    cells = space.cells[group]
+    weights = sparse.entry_weights[group]
+    moved = sparse.moved
+    for item in range(len(ranks)):
+        moved[item] = ranks[item]
+    log_ratio = 0.0
+    for item, other in ((a, b), (b, a)):
+        for place in range(by_item.link_start[item], by_item.link_start[item + 1]):
+            link = by_item.links[np.uint64(place)]
+            cell = link.offset + link.second_stride * moved[link.second]
+            cell += link.third_stride * moved[link.third]
+            after = cells[np.uint64(cell + link.stride * ranks[other])]
+            before = cells[np.uint64(cell + link.stride * ranks[item])]
+            log_ratio += weights[link.entry] * (after - before)
+        moved[item] = ranks[other]
+
+    for item in (a, b):
+        for place in sparse.orders_of(item):
+            answer = by_item.orders[place]
+            space.proposed_logs[group, answer] = space.order_logs[group, answer]
+    for item in (a, b):
+        for place in sparse.orders_of(item):
+            answer = by_item.orders[place]
+            weight = sparse.answer_weights[group, answer]
+            if weight != 0.0:
+                log_prob = sparse.tables.orders.log_prob(answer, moved, cells)
+                log_ratio += weight * (log_prob - space.proposed_logs[group, answer])
+                space.proposed_logs[group, answer] = log_prob
+    return log_ratio
+
+
+@jitable_out_of_line
+def _log_likelihood(sparse: Sparse, group: int, ranks: np.ndarray, theta: float) -> float:
+    """The entries are summed once at each node, since a slice's trials share most of theirs."""
+    tables = sparse.tables
+    space = sparse.space
+    weights = sparse.entry_weights[group]
+    first = tables.grid.fill_stencil(theta, tables.stencil)
+    total = 0.0
+    for node in range(first, first + STENCIL):
+        if not space.has_node_total[group, node]:
+            cells = tables.nodes[node]
+            node_total = 0.0
+            for entry in range(len(weights)):
+                node_total += weights[entry] * cells[tables.entries.cell(entry, ranks)]
+            space.node_totals[group, node] = node_total
+            space.has_node_total[group, node] = True
+        total += tables.stencil[node - first] * space.node_totals[group, node]
+
+    tables.interpolate(theta, sparse.trial_cells, tables.first_bin)
+    for answer in sparse.by_item.all_orders:
+        weight = sparse.answer_weights[group, answer]
+        if weight != 0.0:
+            total += weight * tables.orders.log_prob(answer, ranks, sparse.trial_cells)
+    return total
+
+
+@kernel
+def climb(sparse: Sparse, state: State) -> None:
+    """Swap any two items of the first consensus for as long as that raises the likelihood."""
+    n_items = state.ranks.shape[1]
+    sparse.prepare(state)
+    has_risen = True
+    while has_risen:
+        has_risen = False
+        for source in range(n_items):
+            for target in range(source + 1, n_items):
+                move = Move(0, source, target, False)
+                if sparse.log_ratio(state, move) > _LEAST_GAIN:
+                    sparse.accept(state, move)
+                    state.apply(move)
+                    has_risen = True
+
+
+def index_by_item(entries: Entries, orders: Orders, n_items: int) -> ByItem:
+    entry, place = np.nonzero(entries.strides)
+    item = entries.items[entry, place]
+    links = np.zeros(len(entry), LINK)
+    links["entry"] = entry
+    links["offset"] = entries.offset[entry]
+    links["stride"] = entries.strides[entry, place]
+    for step, name in ((1, "second"), (2, "third")):
+        links[name] = entries.items[entry, (place + step) % 3]
+        links[f"{name}_stride"] = entries.strides[entry, (place + step) % 3]
+    return ByItem(
+        link_start=starts_of(np.bincount(item, minlength=n_items)),
+        links=links[np.argsort(item, kind="stable")],
+        order_start=starts_of(np.bincount(orders.items, minlength=n_items)),
+        orders=owners(orders.start)[np.argsort(orders.items, kind="stable")],
+        all_orders=np.flatnonzero(np.diff(orders.start)),
+    )
+
+
+def new_group_space(tables: CompiledTables, n_groups: int) -> GroupSpace:
+    n_nodes, n_cells = tables.nodes.shape
+    n_answers = len(tables.orders.n_bins)
+    return GroupSpace(
+        memo=np.zeros(n_groups, MEMO),
+        cells=np.zeros((n_groups, n_cells)),
+        order_logs=np.zeros((n_groups, n_answers)),
+        proposed_logs=np.zeros((n_groups, n_answers)),
+        node_totals=np.zeros((n_groups, n_nodes)),
+        has_node_total=np.zeros((n_groups, n_nodes), bool),
+    )

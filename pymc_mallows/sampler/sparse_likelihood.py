@@ -1,0 +1,100 @@
+"""The compiled likelihood of sparse answers: making it, its cost, and when it can be trusted.
+
+Approximate tables have an error that grows with theta. Independent errors of e in N answers move
+an estimate by at most about e sqrt(N) of its standard deviations, and those of the tables by far
+less, since they have little in common with a change of theta or of a rank. So the chain keeps to
+the theta at which that product is small.
+"""
+
+import numpy as np
+
+from pymc_mallows import costs
+from pymc_mallows.costs import TermCost
+from pymc_mallows.families.mallows.incomplete import Marginal
+from pymc_mallows.families.mallows.sparse import SparseTables, sparse_tables
+from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
+from pymc_mallows.sampler.kernels.sparse import Sparse, climb, index_by_item, new_group_space
+from pymc_mallows.sampler.kernels.state import Assignment, Groups, State
+from pymc_mallows.sampler.kernels.tables import Tables, no_tables
+
+TOLERANCE = 1.0  # for the root of the sum of all the answers' squared errors
+
+_LEAST_DROP = 12.0  # of the log likelihood from its peak to the largest theta: five sd or so
+_TRIAL_THETAS = 40
+
+
+class SparseLikelihoods:
+    """Makes a ``Sparse`` for any groups of a marginal's answers."""
+
+    def __init__(self, marginal: Marginal, multiplicities: np.ndarray) -> None:
+        self._tables = sparse_tables(marginal)
+        self._n_items = marginal.n_items
+        self._normaliser = marginal.distance.normaliser(marginal.n_items).table
+        self._by_item = index_by_item(self._tables.entries, self._tables.orders, marginal.n_items)
+        self.largest_theta = self._tables.largest_theta(multiplicities, TOLERANCE)
+
+    def make(self, groups: Groups, complete: Tables) -> Sparse:
+        tables = self._tables
+        n_groups = len(groups.assignment.row)
+        weights = np.zeros((n_groups, len(tables.covers)))
+        group = np.repeat(np.arange(n_groups), np.diff(groups.start))
+        weights[group, groups.answer] = groups.multiplicity
+        return Sparse(
+            tables=tables.compiled,
+            by_item=self._by_item,
+            largest_theta=self.largest_theta,
+            normaliser=self._normaliser,
+            assignment=groups.assignment,
+            answer_weights=weights,
+            entry_weights=np.array([tables.entry_weights(own) for own in weights]),
+            total_weights=weights.sum(axis=1),
+            complete=complete,
+            space=new_group_space(tables.compiled, n_groups),
+            moved=np.zeros(self._n_items, np.int64),
+            trial_cells=np.zeros(tables.n_cells),
+        )
+
+
+def sparse_cost(tables: SparseTables, n_items: int, n_groups: int) -> TermCost:
+    """Its ``proposal`` is the cost of one for each consensus."""
+    lengths = np.diff(tables.orders.start)
+    bins = lengths * tables.orders.n_bins
+    each = costs.sparse_answers(
+        n_entries=len(tables.entries.offset),
+        n_links=np.count_nonzero(tables.entries.strides),
+        n_bins=float(bins.sum()),
+        n_linked_bins=float(lengths @ bins),
+        n_cells=tables.n_cells,
+        n_items=n_items,
+    )
+    return TermCost(n_groups * each.proposal, n_groups * each.rest)
+
+
+def is_trusted(marginal: Marginal, multiplicities: np.ndarray) -> bool:
+    """Whether the answers rule out any theta at which their approximate tables are too rough.
+
+    It asks that of the consensus that is best at the largest theta, and so favours it most.
+    """
+    n_items = marginal.n_items
+    likelihoods = SparseLikelihoods(marginal, multiplicities)
+    covered = np.flatnonzero(sparse_tables(marginal).covers)
+    everyone = Groups(
+        assignment=Assignment(np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1)),
+        start=np.array([0, len(covered)]),
+        answer=covered,
+        multiplicity=multiplicities[covered],
+    )
+    sparse = likelihoods.make(everyone, no_tables(marginal.distance.kernels(n_items), n_rows=1))
+    state = State(
+        ranks=np.arange(1, n_items + 1)[None].copy(),
+        order=np.arange(n_items)[None].copy(),
+        theta=np.array([likelihoods.largest_theta]),
+        stream=np.zeros(1, np.uint64),
+    )
+    climb(sparse, state)
+
+    theta = np.linspace(0, likelihoods.largest_theta, _TRIAL_THETAS)
+    ranks = np.repeat(state.ranks[None], len(theta), axis=0)
+    log_z = marginal.distance.normaliser(n_items).log_z(theta)
+    profile = log_likelihoods(sparse, ranks, theta[:, None])[:, 0] - sparse.total_weights * log_z
+    return bool(profile.max() - profile[-1] > _LEAST_DROP)

@@ -1,0 +1,55 @@
+"""Sparse answers, whose probabilities are looked up by the consensus ranks of their items."""
+
+import warnings
+
+from pymc_mallows.families.mallows.sparse import sparse_tables
+from pymc_mallows.sampler.chain import Chain
+from pymc_mallows.sampler.inputs import all_precisions
+from pymc_mallows.sampler.routes import Route
+from pymc_mallows.sampler.sparse_likelihood import SparseLikelihoods, sparse_cost
+from pymc_mallows.sampler.terms.exact import ExactTerm
+from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
+
+_NEAR_THE_LIMIT = 0.97  # of the largest theta
+_MOST_DRAWS_NEAR = 10  # in one chain, before a warning
+
+
+class SparseTerm(ExactTerm):
+    allows_shifts = False
+    is_frugal = True
+
+    def __init__(self, variable: IncompleteVariable, route: Route) -> None:
+        super().__init__(variable)
+        self.route = route
+        self._likelihoods = SparseLikelihoods(
+            variable.marginal, variable.observations.multiplicities
+        )
+
+    def start(self, chain: Chain) -> None:
+        super().start(chain)
+        self._state = chain.state
+        self._draws_near = 0
+
+    def _build(self) -> None:
+        variable = self.variable
+        tables = sparse_tables(variable.marginal)
+        tabulated = variable.tabulate(variable.groups(~tables.covers), self._n_rows)
+        groups = variable.groups(tables.covers)
+        self._assignment = groups.assignment
+        self.likelihood = self._likelihoods.make(groups, tabulated.tables)
+        cost = sparse_cost(tables, variable.marginal.n_items, len(groups.assignment.row))
+        self._set_costs(cost, tabulated.proposal_cost)
+
+    def check_draw(self) -> None:
+        """The route was chosen by the answers alone, and a strong prior can overrule them."""
+        largest = self._likelihoods.largest_theta
+        if all_precisions(self._assignment, self._state).max() < _NEAR_THE_LIMIT * largest:
+            return
+        self._draws_near += 1
+        if self._draws_near == _MOST_DRAWS_NEAR:
+            warnings.warn(
+                f"The likelihood of {self.variable.name!r} is approximated for a precision of up "
+                f"to {largest:.3g}, and the chain has reached that limit. Do not trust these "
+                'results. Pass method="latent", which has no such limit.',
+                stacklevel=1,
+            )
