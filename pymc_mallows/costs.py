@@ -54,7 +54,7 @@ SUM_REQUEST = 100  # for an answer, beside its sum
 # Tables of sparse answers under Mallows.
 TABLE_LOOKUP = 1.5
 TABLE_CELL = 2.0  # to interpolate it
-UTILITY_BIN = 0.6  # for each item of a ranked subset
+UTILITY_BIN = 0.4  # for each item of a ranked subset
 MOST_SUMMED_NODE = 1e8  # for the exact sums of one shape at one theta
 MOST_SPARSE_TABLES = 6e10  # to build them all
 ROUNDS_IN_A_FIT = 20_000  # over which that is spread

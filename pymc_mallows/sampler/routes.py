@@ -11,7 +11,6 @@ from pymc_mallows.costs import TermCost
 from pymc_mallows.data.answers import is_complete, is_top_list
 from pymc_mallows.errors import RankingError
 from pymc_mallows.families.mallows.distances import SPEARMAN
-from pymc_mallows.families.mallows.incomplete.interleaving import interleaved_cells
 from pymc_mallows.families.mallows.incomplete.marginal import Marginal
 from pymc_mallows.families.mallows.incomplete.sums import step_costs
 from pymc_mallows.families.mallows.sparse import sparse_tables
@@ -20,6 +19,7 @@ from pymc_mallows.sampler.sparse_likelihood import is_trusted, sparse_cost
 
 _PILOT = 8  # answers that show whether the others are worth a look
 _MOST_TABLE_CELLS = 2**25
+_MOST_TURNS = 4
 _FEW_ASSESSORS = 40  # a mixture with fewer is no quicker with latent rankings
 
 
@@ -179,6 +179,7 @@ class LatentSchedule(NamedTuple):
     """How a round with latent rankings divides its work. ``kernels.latent`` explains the moves."""
 
     n_sweeps: int
+    n_turns: int  # into which a model without clusters divides the round
     joint_share: float
     cost: TermCost  # whose ``proposal`` is the cost of one for each consensus
 
@@ -198,7 +199,14 @@ def latent_schedule(marginal: Marginal, multiplicities: np.ndarray) -> LatentSch
         joint_share = 1.0
     has_quick_swaps = step_costs(marginal.distance, marginal.n_items) is not None
     each = costs.latent_rankings(n_latent, marginal.n_items, openness, has_quick_swaps)
-    cells = interleaved_cells(marginal.constraints, marginal.distance)
+    cells = marginal.interleaving.n_cells
     interleaving = costs.interleaving(counts @ (cells > 0), counts @ cells, marginal.n_items)
-    cost = TermCost(proposal=joint_share * each.proposal, rest=n_sweeps * each.rest + interleaving)
-    return LatentSchedule(n_sweeps, joint_share, cost)
+    swept_share = counts @ ~marginal.interleaving.suffices / max(n_latent, 1)
+    rest = swept_share * n_sweeps * each.rest + interleaving
+    cost = TermCost(proposal=joint_share * each.proposal, rest=rest)
+    # Parameters that follow each share of the rankings move up to twice as far in a whole pass.
+    n_turns = 1
+    if interleaving:
+        proposals = 2 * marginal.n_items * (costs.PROPOSAL + cost.proposal)
+        n_turns = int(np.clip(round(rest / proposals / 2), 1, _MOST_TURNS))
+    return LatentSchedule(n_sweeps, n_turns, joint_share, cost)

@@ -10,7 +10,7 @@ from pymc_mallows.sampler.kernels.consensus import KIND, N_KINDS
 
 _EVEN_SHARE = 0.1  # of the proposals, which is spread evenly over every kind
 _LOWEST_POWER = 1e-5  # of the density, at the start of annealing
-_TOLERABLE = 0.4  # an autocorrelation that leaves four chains of 1,000 an ESS over 1,000
+_TOLERABLE = 0.4  # an autocorrelation that leaves four chains of 1,000 an ESS near 1,000
 _FIRST_WINDOW = 20
 _SHORTEST_WINDOW = 10
 

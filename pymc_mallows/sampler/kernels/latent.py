@@ -12,7 +12,7 @@ import numpy as np
 
 from pymc_mallows.families.mallows.distances.base import DistanceKernels
 from pymc_mallows.families.mallows.incomplete.constraints import Constraints, pair_penalty
-from pymc_mallows.families.mallows.incomplete.interleaving import Interleaving
+from pymc_mallows.families.mallows.incomplete.interleaving import SWEPT_ANYWAY, Interleaving
 from pymc_mallows.families.mallows.incomplete.sums import Setting
 from pymc_mallows.families.mallows.incomplete.sweeps import sweep, useful_reach
 from pymc_mallows.numerics.jit import jit_methods
@@ -26,6 +26,7 @@ FLAGS = np.dtype(
     [
         ("has_rank_sums", np.bool_),  # whether ``rank_sums`` is up to date
         ("is_joint", np.bool_),  # whether the last proposal was a joint one
+        ("turn", np.int64),  # whose rankings the next round renews
     ]
 )
 
@@ -115,7 +116,8 @@ class Latent(NamedTuple):
     complete: Tables  # the assessors who need no latent ranking
     mistake: Mistake
     swap_costs: np.ndarray  # as ``useful_reach`` takes them
-    n_sweeps: int  # of each latent ranking, in a round
+    n_turns: int  # the rounds over which the rankings are renewed, a share in each
+    n_sweeps: int  # of a latent ranking, in its turn
     joint_share: float  # of the swaps. Below 1 only under Spearman's, where plain ones cost O(1)
     rank_sums: np.ndarray  # (row, item): over the assessors, of precision times latent rank
     flags: np.ndarray  # (1,) of FLAGS
@@ -130,7 +132,9 @@ class Latent(NamedTuple):
         penalty = pair_penalty(self.mistake.rate[0])
         theta = 0.0
         reach = useful_reach(self.swap_costs, theta)
-        for j in range(len(assessors.answer)):
+        turn = self.flags[0].turn
+        self.flags[0].turn = (turn + 1) % self.n_turns
+        for j in range(turn, len(assessors.answer), self.n_turns):
             if assessors.assignment.precision(state, j) != theta:
                 theta = assessors.assignment.precision(state, j)
                 reach = useful_reach(self.swap_costs, theta)
@@ -138,11 +142,12 @@ class Latent(NamedTuple):
             answer = assessors.answer[j]
             ranks = assessors.ranks[j]
             order = assessors.order[j]
-            for _ in range(self.n_sweeps):
+            skips = self.interleaving.suffices[answer] and uniform(state.stream) > SWEPT_ANYWAY
+            for _ in range(0 if skips else self.n_sweeps):
                 sweep(
                     self.constraints, answer, self.distance, at, reach, ranks, order, state.stream
                 )
-            if self.interleaving.applies[answer]:
+            if self.interleaving.n_cells[answer]:
                 self.interleaving.resample(
                     self.constraints, answer, self.distance, at, reach, ranks, order, state.stream
                 )

@@ -29,7 +29,7 @@ def swap_neighbours(chain: Chain, likelihood: Compiled, latent: Latent, n_sweeps
         halves = np.zeros((2, len(copies), chain.n_rows, len(tops)))
         for totals in halves:
             for _ in range(in_half):
-                chain.run_own(likelihood, 1)
+                chain.run_own(likelihood, latent.n_turns)
                 add_swap_ratios(latent, chain.state, tops, totals)
         means = halves / (copies * in_half)
         # The log of a mean is too low by an amount that halves with twice the sweeps.

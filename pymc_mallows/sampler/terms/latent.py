@@ -88,7 +88,7 @@ class LatentTerm(Term):
             chain.n_rows,
         )
         complete = variable.tabulate(variable.groups(self._is_tabulated), chain.n_rows)
-        self._rankings = LatentRankings(variable, chain, assessors, complete)
+        self._rankings = LatentRankings(variable, chain, assessors, complete, takes_turns=True)
         self.likelihood = self._rankings.likelihood
         self.cost = self._rankings.cost
         self.allows_shifts = self._rankings.allows_shifts

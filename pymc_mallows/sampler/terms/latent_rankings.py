@@ -5,7 +5,6 @@ import numpy as np
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
 from pymc_mallows.families.mallows.incomplete import Marginal, valid_rankings
-from pymc_mallows.families.mallows.incomplete.interleaving import new_interleaving
 from pymc_mallows.families.mallows.incomplete.sums import step_costs
 from pymc_mallows.families.mallows.incomplete.sweeps import swap_costs
 from pymc_mallows.sampler.chain import Chain
@@ -23,11 +22,18 @@ _MANY_RANKINGS = 100  # fewer cannot hold a consensus in place
 class LatentRankings:
     """The compiled ``likelihood`` of some assessors, and the ways to replace their rankings.
 
-    ``complete`` holds the variable's other assessors, who need no latent ranking.
+    ``complete`` holds the variable's other assessors, who need no latent ranking. If it
+    ``takes_turns``, a round may renew only a share of the rankings.
     """
 
     def __init__(
-        self, variable: IncompleteVariable, chain: Chain, assessors: Assessors, complete: Tabulated
+        self,
+        variable: IncompleteVariable,
+        chain: Chain,
+        assessors: Assessors,
+        complete: Tabulated,
+        *,
+        takes_turns: bool = False,
     ) -> None:
         self._variable = variable
         self._chain = chain
@@ -35,14 +41,16 @@ class LatentRankings:
         marginal = variable.marginal
         distance = marginal.distance
         schedule = latent_schedule(marginal, variable.observations.multiplicities)
+        n_turns = schedule.n_turns if takes_turns else 1
         self.likelihood = Latent(
             distance=distance.kernels(chain.n_items),
             constraints=marginal.constraints,
-            interleaving=new_interleaving(marginal.constraints, distance),
+            interleaving=marginal.interleaving,
             assessors=assessors,
             complete=complete.tables,
             mistake=variable.mistake.compiled(variable.n_pairs()),
             swap_costs=swap_costs(distance, chain.n_items),
+            n_turns=n_turns,
             n_sweeps=schedule.n_sweeps,
             joint_share=schedule.joint_share,
             rank_sums=np.zeros((chain.n_rows, chain.n_items)),
@@ -50,13 +58,18 @@ class LatentRankings:
             moved=np.zeros(chain.n_items, np.int64),
         )
         proposal_in_every_row = schedule.cost.proposal + complete.proposal_cost
-        self.cost = TermCost(proposal_in_every_row / chain.n_rows, schedule.cost.rest)
+        self.cost = TermCost(proposal_in_every_row / chain.n_rows, schedule.cost.rest / n_turns)
+        self._sweep_cost = costs.averaged_sweep(schedule.cost)
         # A shift costs a whole distance for each ranking, which is no loss if a swap does too.
         has_quick_swaps = step_costs(distance, chain.n_items) is not None
         self.allows_shifts = len(complete.tables.slot) > 0 or not has_quick_swaps
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {"ranks": self.assessors.ranks, "order": self.assessors.order}
+        return {
+            "ranks": self.assessors.ranks,
+            "order": self.assessors.order,
+            "turn": self.likelihood.flags["turn"],
+        }
 
     def set(self, ranks: np.ndarray) -> None:
         assessors = self.assessors
@@ -84,9 +97,9 @@ class LatentRankings:
 
     def adapt(self, likelihood: Compiled, budget: float) -> None:
         """To a new bag. ``likelihood`` is its own, or that of a mixture which holds it."""
-        self._chain.run_own(likelihood, _FIRST_SWEEPS)
+        self._chain.run_own(likelihood, _FIRST_SWEEPS * self.likelihood.n_turns)
         if len(self.assessors.answer) >= _MANY_RANKINGS:
-            n_sweeps = budget / costs.averaged_sweep(self.cost)
+            n_sweeps = budget / self._sweep_cost
             swap_neighbours(self._chain, likelihood, self.likelihood, n_sweeps)
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pymc_mallows.data.ragged import owners
 from pymc_mallows.families.mallows.distances.base import Distance, DistanceKernels
 from pymc_mallows.families.mallows.incomplete.constraints import Constraints
 from pymc_mallows.families.mallows.incomplete.sums import (
@@ -24,12 +25,18 @@ from pymc_mallows.families.mallows.incomplete.sweeps import sweep_unconstrained
 from pymc_mallows.numerics.jit import jit_methods
 from pymc_mallows.numerics.stream import uniform
 
+# The share of its sweeps that an answer keeps where this move suffices. The move does nothing for
+# an answer so unlikely that its weights underflow.
+SWEPT_ANYWAY = 0.1
+
+_MOST_ITEMS_UNSWEPT = 300  # with more, even likely answers may underflow
 _ROWS_FOR_A_SWEEP = 8  # of the grid, which take a little longer than one sweep of the others
 
 
 @jit_methods
 class Interleaving(NamedTuple):
-    applies: np.ndarray  # (answer,) bool
+    n_cells: np.ndarray  # (answer,): in its grid, or 0 if the move does not apply
+    suffices: np.ndarray  # (answer,) bool: whether it leaves nothing for a ``sweep`` to do
     gap_costs: np.ndarray  # (n,): for an item that is so many places from its consensus rank
     inversion: int  # as in ``StepCosts``
 
@@ -69,7 +76,8 @@ class Interleaving(NamedTuple):
         n_others = n_items - n_compared
         positions = self.other_positions[:n_others]
         own_reach = 1 + reach * n_others // n_items
-        for _ in range(0 if self.inversion else 1 + n_compared // _ROWS_FOR_A_SWEEP):
+        # A swap that counts inversions is dear.
+        for _ in range(1 if self.inversion else 1 + n_compared // _ROWS_FOR_A_SWEEP):
             sweep_unconstrained(positions, distance, at, own_reach, ranks, order, stream)
         for j in range(n_others):
             self.others[j] = order[positions[j]]
@@ -140,25 +148,26 @@ class Interleaving(NamedTuple):
         row[n_others] *= self.inversion_decay[inverted]
 
 
-def interleaved_cells(constraints: Constraints, distance: Distance) -> np.ndarray:
-    """The size of each answer's grid, or 0 if the move does not apply to it."""
+def new_interleaving(constraints: Constraints, distance: Distance, mistakes: bool) -> Interleaving:
     n_answers, n_items = constraints.low.shape
+    n_links = np.diff(constraints.link_start).reshape(n_answers, n_items)
+    n_compared = np.count_nonzero(n_links, axis=1)
+    is_unbounded = ((constraints.low == 1) & (constraints.high == n_items)).all(axis=1)
+    applies = is_unbounded & (n_compared > 0) & (n_compared < n_items)
     costs = step_costs(distance, n_items)
     gaps = abs(np.arange(n_items) - np.arange(n_items)[:, None])
     if costs is None or (costs.placement != costs.placement[0, gaps]).any():
-        return np.zeros(n_answers, np.int64)
-    n_compared = np.count_nonzero(np.diff(constraints.link_start).reshape(n_answers, -1), axis=1)
-    is_unbounded = ((constraints.low == 1) & (constraints.high == n_items)).all(axis=1)
-    applies = is_unbounded & (n_compared > 0) & (n_compared < n_items)
-    return np.where(applies, (n_compared + 1) * (n_items - n_compared + 1), 0)
+        applies[:] = False
 
-
-def new_interleaving(constraints: Constraints, distance: Distance) -> Interleaving:
-    n_items = constraints.low.shape[1]
-    cells = interleaved_cells(constraints, distance)
-    costs = step_costs(distance, n_items)
+    # Pairs without a cycle fix the order of their items if each item wins and loses at most one,
+    # and only two are in a single pair.
+    balance = np.bincount(owners(constraints.link_start), constraints.link_sign, n_links.size)
+    is_inner = (n_links == 2) & (balance.reshape(n_links.shape) == 0)
+    is_chain = (is_inner.sum(axis=1) == n_compared - 2) & ((n_links == 1).sum(axis=1) == 2)
+    cells = np.where(applies, (n_compared + 1) * (n_items - n_compared + 1), 0)
     return Interleaving(
-        applies=cells > 0,
+        n_cells=cells,
+        suffices=applies & is_chain & (not mistakes and n_items <= _MOST_ITEMS_UNSWEPT),
         gap_costs=costs.placement[0].copy() if costs else np.zeros(n_items, np.int64),
         inversion=costs.inversion if costs else 0,
         theta=np.zeros(1),

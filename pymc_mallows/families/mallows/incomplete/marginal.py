@@ -16,6 +16,7 @@ from pymc_mallows.families.mallows.incomplete.constraints import (
     index_answers,
 )
 from pymc_mallows.families.mallows.incomplete.estimates import MOST_SWEEPS
+from pymc_mallows.families.mallows.incomplete.interleaving import Interleaving, new_interleaving
 from pymc_mallows.families.mallows.incomplete.parts import (
     Directory,
     Part,
@@ -145,6 +146,10 @@ class Marginal:
     @functools.cached_property
     def constraints(self) -> Constraints:
         return index_answers(self.answers)
+
+    @functools.cached_property
+    def interleaving(self) -> Interleaving:
+        return new_interleaving(self.constraints, self.distance, self.mistakes)
 
     @functools.cached_property
     def parts(self) -> list[Part]:

@@ -28,6 +28,7 @@ _FEWEST_BINS = 24
 _BINS_FOR_AN_ITEM = 4
 _ERROR = 0.15  # over length * sqrt(theta / n): measured against exact sums
 _SMALLEST_PROBABILITY = 1e-300
+_LOG_2 = math.log(2)
 _MOST_STEPS = 5000
 _TOLERANCE = 1e-10
 
@@ -72,24 +73,31 @@ class Utilities(Method):
 
 @jitable
 def log_order_probability(
-    bins: np.ndarray, items: np.ndarray, ranks: np.ndarray, below: np.ndarray
+    bins: np.ndarray, items: np.ndarray, ranks: np.ndarray, ahead: np.ndarray
 ) -> float:
     """That some items have this order, given the flat (position, bin) probabilities.
 
-    ``below`` is scratch space with an entry for each bin.
+    ``ahead`` is scratch space with an entry for each bin.
     """
-    n_bins = len(below)
+    # Two items in one bin take either order, so half of a bin's own mass counts as ahead of it.
+    # ``ahead`` holds twice that, for each item so far. Taking two items in a pass is much quicker.
+    n_bins = len(ahead)
     for index in range(n_bins):
-        below[index] = 1.0
+        ahead[index] = 1.0
     total = 1.0
-    for item in items:
-        start = np.uint64((ranks[item] - 1) * n_bins)
-        total = 0.0
+    for place in range(0, len(items), 2):
+        first = np.uint64((ranks[items[place]] - 1) * n_bins)
+        second = np.uint64((ranks[items[min(place + 1, len(items) - 1)]] - 1) * n_bins)
+        first_total = 0.0
+        second_total = 0.0
         for index in range(n_bins):
-            mass = bins[start + np.uint64(index)] * below[index]
-            below[index] = total + 0.5 * mass  # two in one bin take either order
-            total += mass
-    return math.log(max(total, _SMALLEST_PROBABILITY))
+            before = first_total
+            first_total += bins[first + np.uint64(index)] * ahead[index]
+            second_before = second_total
+            second_total += bins[second + np.uint64(index)] * (before + first_total)
+            ahead[index] = second_before + second_total
+        total = second_total if place + 1 < len(items) else first_total
+    return math.log(max(total, _SMALLEST_PROBABILITY)) - max(len(items) - 1, 0) * _LOG_2
 
 
 @functools.lru_cache(maxsize=256)
