@@ -8,6 +8,7 @@ import pymc_mallows as pmm
 from pymc_mallows.sampler import consensus_driver
 from pymc_mallows.sampler.bagging import resampling
 from pymc_mallows.sampler.modes.finding import Findings
+from pymc_mallows.sampler.routes import Route
 from tests.bagging.reference import (
     QUIET,
     THETA,
@@ -19,6 +20,7 @@ from tests.bagging.reference import (
     survey,
 )
 from tests.enumeration import assert_chain_mean
+from tests.sparse import route_of, tables_whatever_they_cost
 from tests.step.exact import RANKINGS, log_extended, sample
 
 SHORT = {"chains": 2, "tune": 200, "draws": 1600, **QUIET}
@@ -44,6 +46,14 @@ def test_each_route(n_assessors, kind, distance, method, weighted):
     idata = pmm.fit(data, distance=distance, method=method, **SHORT)
     is_whole = method == "latent" and not weighted
     assert_bagged(idata, bagged_pairs(data, distance, is_whole))
+
+
+def test_the_tables_of_sparse_answers():
+    data = survey(2000, "subset", weighted=True)
+    with tables_whatever_they_cost():
+        assert route_of(data) is Route.TABLES
+        idata = pmm.fit(data, **SHORT)
+    assert_bagged(idata, bagged_pairs(data))
 
 
 @pytest.mark.parametrize("distance", ["spearman", "footrule"])

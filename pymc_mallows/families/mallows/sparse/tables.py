@@ -24,8 +24,7 @@ from pymc_mallows.families.mallows.sparse.subsets import KendallPairs, SpearmanP
 from pymc_mallows.families.mallows.sparse.top_lists import KendallLists, SpearmanLists
 from pymc_mallows.families.mallows.sparse.utilities import MOST_UTILITIES, Utilities
 
-_EXACT_STEP = 0.125
-_APPROXIMATE_STEP = 0.25
+_STEP = 0.25  # of the grid
 _MOST_VALUES = 2**25  # of cells at all the nodes, and of lookups in all the answers
 
 _TABLES: "weakref.WeakKeyDictionary[Marginal, SparseTables]" = weakref.WeakKeyDictionary()
@@ -55,7 +54,9 @@ class SparseTables:
     @functools.cached_property
     def grid(self) -> ThetaGrid:
         largest = min(method.largest_theta for method in self._methods)
-        return grid_up_to(largest, self._unit, _EXACT_STEP if self.is_exact else _APPROXIMATE_STEP)
+        if self.is_exact:  # a finer grid, since interpolation is then the only error
+            return grid_up_to(largest, self._unit / 2, _STEP / 2)
+        return grid_up_to(largest, self._unit, _STEP)
 
     @functools.cached_property
     def build_cost(self) -> float:
