@@ -200,7 +200,9 @@ def latent_schedule(marginal: Marginal, multiplicities: np.ndarray) -> LatentSch
     has_quick_swaps = step_costs(marginal.distance, marginal.n_items) is not None
     each = costs.latent_rankings(n_latent, marginal.n_items, openness, has_quick_swaps)
     cells = marginal.interleaving.n_cells
-    interleaving = costs.interleaving(counts @ (cells > 0), counts @ cells, marginal.n_items)
+    interleaving = costs.interleaving(
+        counts[cells > 0].sum(), float(counts @ cells), marginal.n_items
+    )
     swept_share = counts @ ~marginal.interleaving.suffices / max(n_latent, 1)
     rest = swept_share * n_sweeps * each.rest + interleaving
     cost = TermCost(proposal=joint_share * each.proposal, rest=rest)

@@ -61,7 +61,7 @@ def sparse_cost(tables: SparseTables, n_items: int, n_groups: int) -> TermCost:
     bins = lengths * tables.orders.n_bins
     each = costs.sparse_answers(
         n_entries=len(tables.entries.offset),
-        n_links=np.count_nonzero(tables.entries.strides),
+        n_links=int(np.count_nonzero(tables.entries.strides)),
         n_bins=float(bins.sum()),
         n_linked_bins=float(lengths @ bins),
         n_cells=tables.n_cells,

@@ -91,7 +91,7 @@ def test_approximate_tables_have_about_their_stated_error(n_items, length, unran
 
 
 def test_the_family_sums_what_the_tables_cannot_give():
-    """Subsets of 17 items are estimated. One draw is past the tables, and one answer not in them."""
+    """One draw is past the tables, and one answer is not in them. Those sums are estimated."""
     rng = np.random.default_rng(2)
     pairs = [(who, *rng.choice(17, 2, replace=False)) for who in range(30)]
     data = pmm.Rankings.from_pairs([*pairs, (30, 0, 1), (30, 0, 2)], items=range(17))

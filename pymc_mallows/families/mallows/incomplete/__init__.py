@@ -33,8 +33,8 @@ of items that may fill the top ranks, in which each agreeing ranking is one path
    importance sampling, and annealed importance sampling where that is not enough.
 
 The chain's proposals never use way 3. They use the exact ways, or a recursion of their own for top
-lists (``sampler.kernels.subsets``), or else avoid the sum by keeping a latent ranking for each
-assessor and moving it with ``sweep``. ``sampler.routes`` chooses.
+lists (``sampler.kernels.subsets``), or the tables of ``families.mallows.sparse``, or else avoid the
+sum by keeping a latent ranking for each assessor. ``sampler.routes`` chooses.
 
 The files, in an order for reading
 ----------------------------------
@@ -52,6 +52,7 @@ The files, in an order for reading
 ``guide``            its proposal distribution, which draws a ranking one rank at a time
 ``beliefs``          the guide's approximation to the law of each item's rank
 ``sweeps``           Metropolis moves among the agreeing rankings
+``interleaving``     a Gibbs move among them, for answers that leave some items out
 ===================  ===========================================================================
 
 Conventions

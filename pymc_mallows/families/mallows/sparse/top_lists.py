@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from numpy.polynomial import chebyshev
@@ -131,6 +132,7 @@ class SpearmanLists(_ListTable):
         """For each listed set, the log of the other items' total weight over the normaliser."""
         length = self.shape.length
         ranks = np.arange(1.0, self.n_items + 1)
+        log_total: Callable[[float, np.ndarray], float]
         if self.n_items - length <= _MOST_SUMMED:
             log_total = extended_log_z
             log_z = float(SPEARMAN.normaliser(self.n_items).log_z(theta))
