@@ -1,9 +1,7 @@
 """The compiled likelihood of sparse answers: making it, its cost, and when it can be trusted.
 
-Approximate tables have an error that grows with theta. Independent errors of e in N answers move
-an estimate by at most about e sqrt(N) of its standard deviations, and those of the tables by far
-less, since they have little in common with a change of theta or of a rank. So the chain keeps to
-the theta at which that product is small.
+The error of approximate tables grows with theta, and matters more the more answers there are. So
+the chain keeps below the theta at which it could move the posterior.
 """
 
 import numpy as np
@@ -17,8 +15,6 @@ from pymc_mallows.sampler.kernels.sparse import Sparse, climb, index_by_item, ne
 from pymc_mallows.sampler.kernels.state import Assignment, Groups, State
 from pymc_mallows.sampler.kernels.tables import Tables, no_tables
 
-TOLERANCE = 1.0  # for the root of the sum of all the answers' squared errors
-
 _LEAST_DROP = 12.0  # of the log likelihood from its peak to the largest theta: five sd or so
 _TRIAL_THETAS = 40
 
@@ -31,7 +27,7 @@ class SparseLikelihoods:
         self._n_items = marginal.n_items
         self._normaliser = marginal.distance.normaliser(marginal.n_items).table
         self._by_item = index_by_item(self._tables.entries, self._tables.orders, marginal.n_items)
-        self.largest_theta = self._tables.largest_theta(multiplicities, TOLERANCE)
+        self.largest_theta = self._tables.safe_theta(multiplicities)
 
     def make(self, groups: Groups, complete: Tables) -> Sparse:
         tables = self._tables

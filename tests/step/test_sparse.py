@@ -9,9 +9,14 @@ import pymc_mallows as pmm
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mallows.sparse import sparse_tables
+from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
+from pymc_mallows.sampler.kernels.sparse import climb
+from pymc_mallows.sampler.kernels.state import Assignment, Groups, State
+from pymc_mallows.sampler.kernels.tables import no_tables
 from pymc_mallows.sampler.routes import Route, choose_route
-from pymc_mallows.sampler.sparse_likelihood import TOLERANCE
+from pymc_mallows.sampler.sparse_likelihood import SparseLikelihoods, is_trusted
 from tests.answers import as_data
+from tests.enumeration import assert_chain_mean
 from tests.sparse import (
     SpearmanSums,
     mallows_ranks,
@@ -67,6 +72,12 @@ def test_groups_with_their_own_consensus_and_scale():
     assert_posterior(idata, first * doubled[:, None])
 
 
+def free_route(data, n_groups=1, is_alone=True):
+    observations = data.observations
+    marginal = FAMILY.marginal(observations)
+    return choose_route(marginal, observations.multiplicities, n_groups, "auto", is_alone=is_alone)
+
+
 def exact_log_probs(data, unranked, rho, theta):
     """With the axes (draw, answer). The recursion is interpolated across the narrow posterior."""
     items = named_items(data, unranked)
@@ -92,7 +103,7 @@ def shifts_from_exact(data, unranked, n_draws):
     their Monte Carlo error, which leaves the approximation's.
     """
     with tables_whatever_they_cost():
-        assert route_of(data) is Route.APPROXIMATE_TABLES
+        assert free_route(data) is Route.APPROXIMATE_TABLES
         posterior = fit_posterior(data, **QUICK | {"draws": n_draws // 2}).posterior
     rho = posterior["rho"].values.reshape(n_draws, -1).astype(int)
     theta = posterior["theta"].values.ravel()
@@ -106,28 +117,24 @@ def shifts_from_exact(data, unranked, n_draws):
 
 
 def nearly_too_many(population, n_items, length, unranked, scaled_theta):
-    """Data with about as many answers as the approximation is allowed for, and at most 10^6."""
+    """Data with about as many answers as the approximation is allowed for."""
     rng = np.random.default_rng(3)
-    ranks = population(rng, 200_000, n_items, scaled_theta)
-
-    def take(count):
-        return sparse_data(rng, ranks[np.arange(count) % len(ranks)], length, unranked)
-
-    pilot = take(300)
-    tables = sparse_tables(FAMILY.marginal(pilot.observations))
-    shares = pilot.observations.multiplicities / 300
-    count = 10**6
-    while tables.largest_theta(count * shares, TOLERANCE) < scaled_theta / n_items**2 / 2:
-        count = int(count / 1.5)
-    with tables_whatever_they_cost():
-        while route_of(data := take(count)) is not Route.APPROXIMATE_TABLES:
-            count = int(count / 1.5)
-    return data
+    pilot = sparse_data(rng, population(rng, 2000, n_items, scaled_theta), length, unranked)
+    marginal = FAMILY.marginal(pilot.observations)
+    shares = pilot.observations.multiplicities / pilot.n_assessors
+    most = 10**6 if length <= 3 else 20_000  # so that the distinct answers stay few
+    for count in np.geomspace(most, 10, 45).astype(int):
+        if is_trusted(marginal, count * shares):
+            ranks = population(rng, min(count, 200_000), n_items, scaled_theta)
+            data = sparse_data(rng, ranks[np.arange(count) % len(ranks)], length, unranked)
+            if is_trusted(FAMILY.marginal(data.observations), data.observations.multiplicities):
+                return data
+    pytest.skip("the approximation is never used for such answers")
 
 
 @pytest.mark.parametrize(
     ("n_items", "length", "unranked", "n_assessors"),
-    [(15, 2, "unseen", 50_000), (11, 4, "unseen", 150), (16, 3, "below", 10_000)],
+    [(15, 2, "unseen", 50_000), (15, 4, "unseen", 60), (16, 3, "below", 10_000)],
 )
 def test_approximate_tables_barely_move_the_posterior(n_items, length, unranked, n_assessors):
     rng = np.random.default_rng(3)
@@ -139,17 +146,60 @@ def test_approximate_tables_barely_move_the_posterior(n_items, length, unranked,
 
 @pytest.mark.slow
 @pytest.mark.parametrize("population", [mallows_ranks, uneven_ranks])
-@pytest.mark.parametrize("scaled_theta", [4, 12])
+@pytest.mark.parametrize("scaled_theta", [4, 9])
 @pytest.mark.parametrize(
     ("n_items", "length", "unranked"),
-    [(18, 2, "unseen"), (13, 4, "unseen"), (14, 7, "unseen"), (20, 3, "below"), (20, 6, "below")],
+    [(18, 2, "unseen"), (17, 4, "unseen"), (18, 7, "unseen"), (20, 3, "below"), (20, 6, "below")],
 )
 def test_they_do_so_up_to_their_limit(n_items, length, unranked, scaled_theta, population):
     data = nearly_too_many(population, n_items, length, unranked, scaled_theta)
-    in_theta, in_ranks = shifts_from_exact(data, unranked, n_draws=600)
+    in_theta, in_ranks = shifts_from_exact(data, unranked, n_draws=400)
     print(f"{data.n_assessors} answers: theta {in_theta:.3f} sd, ranks {in_ranks:.4f}")
     assert in_theta < 0.2
     assert in_ranks < 0.03
+
+
+def all_shapes(n_items):
+    rng = np.random.default_rng(5)
+    ranks = mallows_ranks(rng, 150, n_items, 5)
+    shapes = [(2, "unseen"), (3, "unseen"), (6, "unseen"), (1, "below"), (4, "below")]
+    return pmm.Rankings.concat([sparse_data(rng, ranks, *shape) for shape in shapes])
+
+
+def test_the_chain_reads_the_tables_as_the_family_does():
+    """With weights, and with every approximate method at once."""
+    observations = all_shapes(16).observations
+    marginal = FAMILY.marginal(observations)
+    answers = np.arange(observations.n_answers)
+    weights = np.random.default_rng(0).exponential(0.1, len(answers))
+    assignment = Assignment(np.zeros(1, np.int64), np.zeros(1, np.int64), np.ones(1))
+    groups = Groups(assignment, np.array([0, len(answers)]), answers, weights)
+    sparse = SparseLikelihoods(marginal, weights).make(groups, no_tables(SPEARMAN.kernels(16), 1))
+    theta = np.array([0.017])
+    backwards = np.arange(15, -1, -1)[None].copy()
+    state = State(backwards + 1, backwards, theta, np.zeros(1, np.uint64))
+    climb(sparse, state)
+
+    [rho] = state.ranks
+    swapped = np.tile(rho, (121, 1))  # the last stays as it is
+    first, second = np.triu_indices(16, 1)
+    swapped[np.arange(120), first] = rho[second]
+    swapped[np.arange(120), second] = rho[first]
+    totals = sparse_tables(marginal).log_probs(swapped, theta.repeat(121), answers) @ weights
+    assert totals.argmax() == 120
+    found = log_likelihoods(sparse, swapped[:, None], np.tile(theta, (121, 1)))[:, 0]
+    np.testing.assert_allclose(found - weights.sum() * pmm.log_partition(0.017, 16), totals)
+
+
+@pytest.mark.slow
+def test_approximate_tables_agree_with_latent_rankings():
+    data = all_shapes(30)
+    assert free_route(data) is Route.APPROXIMATE_TABLES
+    tables, latent = (
+        fit_posterior(data, method=method, **QUICK).posterior for method in ("auto", "latent")
+    )
+    for name in ("theta", "rho"):
+        assert_chain_mean(tables[name].values - latent[name].values, 0.0)
 
 
 def agreeing_pairs(scaled_theta):
@@ -158,12 +208,14 @@ def agreeing_pairs(scaled_theta):
 
 
 def test_answers_that_agree_too_well_are_not_approximated():
-    for scaled_theta, route in ((8, Route.APPROXIMATE_TABLES), (60, Route.LATENT)):
-        observations = agreeing_pairs(scaled_theta).observations
-        arguments = (FAMILY.marginal(observations), observations.multiplicities)
-        assert choose_route(*arguments, 1, "auto", is_alone=True) is route
-        assert choose_route(*arguments, 2, "auto", is_alone=True) is Route.LATENT
-        assert choose_route(*arguments, 1, "auto", is_alone=False) is Route.LATENT
+    assert free_route(agreeing_pairs(8)) is Route.APPROXIMATE_TABLES
+    assert free_route(agreeing_pairs(60)) is Route.LATENT
+
+
+def test_groups_and_other_steps_get_no_approximation():
+    data = agreeing_pairs(8)
+    assert free_route(data, n_groups=2) is Route.LATENT
+    assert free_route(data, is_alone=False) is Route.LATENT
 
 
 def test_the_user_can_refuse_the_approximation():

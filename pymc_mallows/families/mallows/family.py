@@ -86,8 +86,7 @@ class MallowsFamily(Component):
             return _summed_log_prob(marginal, rho, theta, mistake, answers)
 
         tables = sparse_tables(marginal)
-        on_average = np.full(marginal.n_answers, 1 / marginal.n_answers)
-        is_near = theta[:, 0] <= tables.largest_theta(on_average, TARGET_ERROR / 2)
+        is_near = theta[:, 0] <= tables.accurate_theta(TARGET_ERROR / 2)
         is_tabulated = is_near[:, None] & tables.covers[answers]
         log_probs = tables.log_probs(rho[:, 0], theta[:, 0], answers)
         draws, columns = np.nonzero(~is_tabulated)

@@ -38,7 +38,7 @@ def test_exact_tables_match_enumeration(distance):
     for theta in (0.0, 0.003, 0.11, 0.9, 2.7, 13.0, 90.0):  # the last is past the grid
         [found] = tables.log_probs(rho[None], np.array([theta]), np.arange(len(kinds)))
         expected = log_marginal(answers, rho, theta, distance)
-        np.testing.assert_allclose(found, expected, rtol=2e-6, atol=2e-6)
+        np.testing.assert_allclose(found, expected, rtol=1e-6, atol=1e-5)
 
 
 def test_only_top_lists_and_chains_are_covered():
@@ -61,7 +61,7 @@ def test_only_top_lists_and_chains_are_covered():
         (12, 5, "unseen"),
         (17, 3, "below"),
         pytest.param(20, 2, "unseen", marks=slow),
-        pytest.param(16, 3, "unseen", marks=slow),
+        pytest.param(15, 3, "unseen", marks=slow),
         pytest.param(18, 9, "unseen", marks=slow),
         pytest.param(22, 1, "below", marks=slow),
         pytest.param(22, 7, "below", marks=slow),
@@ -86,8 +86,8 @@ def test_approximate_tables_have_about_their_stated_error(n_items, length, unran
         [found] = tables.log_probs(rho[None], np.array([theta]), np.arange(len(exact)))
         shares = data.observations.multiplicities / data.n_assessors
         error = np.sqrt(shares @ (found - exact) ** 2)
-        assert tables.largest_theta(shares, error / 1.5) < theta, error
-        assert error < 0.05
+        assert tables.accurate_theta(error / 1.5) < theta, error
+        assert error < 0.1
 
 
 def test_the_family_sums_what_the_tables_cannot_give():

@@ -20,6 +20,7 @@ from pymc_mallows.families.mallows.sparse.method import Lookup, Method, Node
 from pymc_mallows.families.mallows.sparse.shapes import Shape
 
 _PAIR_ERROR = 0.035  # over theta: measured against exact sums
+_PAIR_RISK = 2.5  # over the error
 _SCALING_STEPS = 60  # each at least halves the error
 
 
@@ -134,7 +135,8 @@ class SpearmanPairs(_TupleTable):
         correction += (above * item_with_rank) @ placed.T + placed @ (below * item_with_rank).T
         log_weights = np.log(independent) + correction / independent
         cells = log_weights - np.logaddexp(log_weights, log_weights.T)
-        return Node(cells.ravel(), _PAIR_ERROR * theta)
+        error = _PAIR_ERROR * theta
+        return Node(cells.ravel(), error, risk=_PAIR_RISK * error)
 
 
 def _doubly_stochastic(symmetric: np.ndarray) -> np.ndarray:

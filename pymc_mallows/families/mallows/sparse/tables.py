@@ -33,6 +33,7 @@ _TABLES: "weakref.WeakKeyDictionary[Marginal, SparseTables]" = weakref.WeakKeyDi
 class _Nodes(NamedTuple):
     cells: np.ndarray  # (node, cell)
     errors: np.ndarray  # (node, method)
+    risks: np.ndarray  # (node, method)
 
 
 class SparseTables:
@@ -77,13 +78,21 @@ class SparseTables:
         """In all the answers together."""
         return sum(len(each.shape.members) * len(each.lookups()) for each in self._methods)
 
-    def largest_theta(self, weights: np.ndarray, tolerance: float) -> float:
-        """Up to which the answers' squared errors have a weighted sum within tolerance squared."""
+    def accurate_theta(self, tolerance: float) -> float:
+        """Up to which the root mean square error of the answers is within the tolerance."""
+        return self._theta_within(self._nodes.errors / tolerance, self.covers / self.covers.sum())
+
+    def safe_theta(self, multiplicities: np.ndarray) -> float:
+        """Up to which the errors of so many answers barely move a posterior (see ``Node``)."""
+        return self._theta_within(self._nodes.risks, multiplicities)
+
+    def _theta_within(self, values: np.ndarray, weights: np.ndarray) -> float:
+        """Up to which the answers' squared (node, method) values have a weighted sum within 1."""
         if self.is_exact:
             return np.inf
         totals = np.array([weights[method.shape.members].sum() for method in self._methods])
-        errors = np.maximum.accumulate(np.sqrt(self._nodes.errors**2 @ totals))
-        return float(np.interp(tolerance, errors, self._thetas))
+        norms = np.maximum.accumulate(np.sqrt(values**2 @ totals))
+        return float(np.interp(1.0, norms, self._thetas))
 
     def log_probs(self, rho: np.ndarray, theta: np.ndarray, answers: np.ndarray) -> np.ndarray:
         """With the axes (draw, answer), for (draw, item) ranks and a theta for each draw."""
@@ -114,11 +123,13 @@ class SparseTables:
     def _nodes(self) -> _Nodes:
         cells = np.empty((self.grid.n_nodes, self.n_cells))
         errors = np.empty((self.grid.n_nodes, len(self._methods)))
+        risks = np.empty_like(errors)
         for node, theta in enumerate(self._thetas):
             found = [method.tabulate(theta) for method in self._methods]
             cells[node] = np.concatenate([each.cells for each in found])
             errors[node] = [each.error for each in found]
-        return _Nodes(cells, errors)
+            risks[node] = [each.risk for each in found]
+        return _Nodes(cells, errors, risks)
 
     @functools.cached_property
     def entries(self) -> Entries:

@@ -17,12 +17,15 @@ from pymc_mallows.families.mallows.sparse.method import Lookup, Method, Node
 
 _TYPICAL_SETS = 96
 _UNIFORM_SETS = 24  # they keep the fit sane where typical lists never go
-_UNIFORM_WEIGHT = 0.02
-_LEAST_INCLUSION = 0.1  # of the average: real lists name unlikely items more than the model's do
+_UNIFORM_WEIGHT = 0.1
+# For each typical set, what is added to every item's chance of being listed, over the average.
+# Real lists name unlikely items more often than the model's do.
+_INCLUSION_FLOORS = np.geomspace(0.01, 1.0, _TYPICAL_SETS)[:, None]
 _ITEM_DEGREE = 12
 _PAIR_DEGREE = 8  # of both factors together
 _MOST_SUMMED = 12  # unlisted items, whose orders are summed exactly
 _SADDLE_ERROR = 0.015  # over theta: measured against exact sums
+_RISK = 5.0  # over the error
 
 
 class _ListTable(Method):
@@ -95,7 +98,8 @@ class SpearmanLists(_ListTable):
         pairs = self._pair_basis(positions[:, None], positions) @ for_pairs
         # The gaps that the listed items leave make the others stray less.
         saddle_error = _SADDLE_ERROR * theta * self.n_items / (self.n_items - length)
-        return Node(np.append(singles, pairs), math.hypot(fit_error, saddle_error))
+        error = math.hypot(fit_error, saddle_error)
+        return Node(np.append(singles, pairs), error, risk=_RISK * error)
 
     @functools.cached_property
     def _item_basis(self) -> np.ndarray:
@@ -120,9 +124,8 @@ class SpearmanLists(_ListTable):
         length = self.shape.length
         placed = sinkhorn_scaling(Centre(np.arange(1.0, self.n_items + 1)), theta).matrix
         inclusion = placed[:length].sum(axis=0)
-        odds = (inclusion + _LEAST_INCLUSION * inclusion.mean()) / (
-            1 + _LEAST_INCLUSION - inclusion
-        )
+        listed = inclusion + _INCLUSION_FLOORS * inclusion.mean()
+        odds = listed / (1 - inclusion + _INCLUSION_FLOORS * (1 - inclusion.mean()))
         size = (_TYPICAL_SETS + _UNIFORM_SETS, self.n_items)
         keys = np.random.default_rng(0).logistic(size=size)
         keys[:_TYPICAL_SETS] -= np.log(odds)

@@ -27,6 +27,7 @@ MOST_UTILITIES = 100  # the probability of a longer order could underflow
 _FEWEST_BINS = 24
 _BINS_FOR_AN_ITEM = 4
 _ERROR = 0.15  # over length * sqrt(theta / n): measured against exact sums
+_SWAP_RISK = 35.0
 _SMALLEST_PROBABILITY = 1e-300
 _LOG_2 = math.log(2)
 _MOST_STEPS = 5000
@@ -67,8 +68,12 @@ class Utilities(Method):
         return []
 
     def tabulate(self, theta: float) -> Node:
-        error = _ERROR * self.shape.length * math.sqrt(theta / self.n_items)
-        return Node(np.log(_matched_bins(self.n_items, self.n_bins, theta)).ravel(), error)
+        length = self.shape.length
+        error = _ERROR * length * math.sqrt(theta / self.n_items)
+        # A swap of neighbours touches only some answers, and only a part of each one's error.
+        of_a_swap = math.sqrt(length / self.n_items * theta)
+        cells = np.log(_matched_bins(self.n_items, self.n_bins, theta)).ravel()
+        return Node(cells, error, risk=error * max(1.0, _SWAP_RISK * of_a_swap))
 
 
 @jitable
