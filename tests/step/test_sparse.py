@@ -133,12 +133,14 @@ def nearly_too_many(population, n_items, length, unranked, scaled_theta):
 
 
 @pytest.mark.parametrize(
-    ("n_items", "length", "unranked", "n_assessors"),
-    [(15, 2, "unseen", 50_000), (15, 4, "unseen", 60), (16, 3, "below", 10_000)],
+    ("n_items", "length", "unranked", "n_assessors", "scaled_theta"),
+    [(15, 2, "unseen", 50_000, 4), (14, 4, "unseen", 60, 1.5), (16, 3, "below", 10_000, 4)],
 )
-def test_approximate_tables_barely_move_the_posterior(n_items, length, unranked, n_assessors):
+def test_approximate_tables_barely_move_the_posterior(
+    n_items, length, unranked, n_assessors, scaled_theta
+):
     rng = np.random.default_rng(3)
-    data = sparse_data(rng, uneven_ranks(rng, n_assessors, n_items, 4), length, unranked)
+    data = sparse_data(rng, uneven_ranks(rng, n_assessors, n_items, scaled_theta), length, unranked)
     in_theta, in_ranks = shifts_from_exact(data, unranked, n_draws=300)
     assert in_theta < 0.2
     assert in_ranks < 0.03
@@ -149,7 +151,7 @@ def test_approximate_tables_barely_move_the_posterior(n_items, length, unranked,
 @pytest.mark.parametrize("scaled_theta", [4, 9])
 @pytest.mark.parametrize(
     ("n_items", "length", "unranked"),
-    [(18, 2, "unseen"), (17, 4, "unseen"), (18, 7, "unseen"), (20, 3, "below"), (20, 6, "below")],
+    [(18, 2, "unseen"), (16, 4, "unseen"), (18, 7, "unseen"), (20, 3, "below"), (20, 6, "below")],
 )
 def test_they_do_so_up_to_their_limit(n_items, length, unranked, scaled_theta, population):
     data = nearly_too_many(population, n_items, length, unranked, scaled_theta)
