@@ -29,6 +29,7 @@ ULAM_ITEM = 6.0  # for each item of a block
 # The work in a draw.
 FREE_WORK = 3_000  # it is lost beside PyMC's own cost
 CHEAP_WORK = 25_000
+FIRST_ROUNDS = 8
 AMPLE_WORK = 1_000_000
 MOST_WORK = 3_000_000
 
@@ -101,6 +102,7 @@ class RoundLimits(NamedTuple):
     fewest: int
     most: int
     ample: int  # beyond these, a draw gets only the rounds that convergence needs
+    first: int  # until tuning has seen some draws
 
 
 def round_cost(
@@ -124,11 +126,17 @@ def round_limits(
     if is_coupled:
         # More rounds cannot remove the autocorrelation that comes from other steps.
         most = min(most, max(CHEAP_WORK / cost, 1.5 * math.log2(n_items)))
-        return RoundLimits(math.ceil(FREE_WORK / 3 / cost), math.ceil(most), math.ceil(most))
-    # Warm-up can miss ranks that move rarely, so a few rounds are made wherever they are cheap.
-    fewest = max(FREE_WORK / cost, min(CHEAP_WORK / cost, 4))
-    ample = AMPLE_WORK / cost if is_frugal else most
-    return RoundLimits(math.ceil(fewest), math.ceil(most), math.ceil(ample))
+        fewest = FREE_WORK / 3 / cost
+    else:
+        # Warm-up can miss ranks that move rarely, so a few rounds are made wherever they are cheap.
+        fewest = max(FREE_WORK / cost, min(CHEAP_WORK / cost, 4))
+    ample = AMPLE_WORK / cost if is_frugal and not is_coupled else most
+    return RoundLimits(
+        fewest=math.ceil(fewest),
+        most=math.ceil(most),
+        ample=math.ceil(ample),
+        first=math.ceil(min(FIRST_ROUNDS, max(work_factor, 1) * ample)),
+    )
 
 
 def search_budget(cost: float, work_factor: float) -> float:

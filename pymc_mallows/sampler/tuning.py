@@ -80,7 +80,7 @@ class Tuner:
         self.limits = limits
         self.draw = 0
         self.burn_in = min(tune // 5, 200 if anneals else 10)
-        self.n_rounds = self._within_limits(8)
+        self.n_rounds = self._within_limits(limits.first)
         self._anneals = anneals
         self._autocorrelation = autocorrelation
         self._window: Window | None = None
