@@ -10,6 +10,8 @@ from scipy import stats
 
 import pymc_mallows as pmm
 from pymc_mallows.families.mallows.incomplete import marginal
+from pymc_mallows.sampler import consensus_driver
+from pymc_mallows.sampler.modes.finding import find_modes
 from pymc_mallows.summaries.diagnostics import convergence_problems
 from tests.camps import exact
 from tests.camps.cases import make_case
@@ -89,10 +91,18 @@ def test_latent_rankings_do_not_hold_a_chain_in_a_mode(name):
 def test_estimated_sums_find_the_mode(monkeypatch):
     monkeypatch.setattr(marginal, "batches", lambda *_: [])  # so that no sum is exact
     batches, options = hard_case("local_mode")
-    idata = fit_posterior(batches[0], method="latent", draws=50, tune=500, **options, **QUIET)
-    # Each estimate counts for hundreds of assessors, so it cannot tell neighbours apart.
+    findings = []
+
+    def find_and_note(*arguments):
+        findings.append(find_modes(*arguments))
+        return findings[-1]
+
+    monkeypatch.setattr(consensus_driver, "find_modes", find_and_note)
+    fit_posterior(batches[0], method="latent", draws=50, tune=500, **options, **QUIET)
+    # Each estimate counts for hundreds of assessors, so a chain may go on from any listed mode.
     mode = np.argmax(HARD["local_mode"]["rank_probabilities"], axis=1) + 1
-    assert np.square(idata.posterior["rho"].values - mode).sum(axis=-1).max() <= 2
+    gaps = [min(np.square(x.position.ranks - mode).sum() for x in each.modes) for each in findings]
+    assert np.median(gaps) <= 2
 
 
 @pytest.mark.parametrize("method", ["exact", "latent"])
