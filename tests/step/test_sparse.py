@@ -151,7 +151,7 @@ def test_approximate_tables_barely_move_the_posterior(
 @pytest.mark.parametrize("scaled_theta", [4, 9])
 @pytest.mark.parametrize(
     ("n_items", "length", "unranked"),
-    [(18, 2, "unseen"), (16, 4, "unseen"), (18, 7, "unseen"), (20, 3, "below"), (20, 6, "below")],
+    [(18, 2, "unseen"), (15, 3, "unseen"), (18, 7, "unseen"), (20, 3, "below"), (20, 6, "below")],
 )
 def test_they_do_so_up_to_their_limit(n_items, length, unranked, scaled_theta, population):
     data = nearly_too_many(population, n_items, length, unranked, scaled_theta)
