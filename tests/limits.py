@@ -71,6 +71,9 @@ def cases(folder):
     wins = pd.DataFrame([[0, 2 * 10**7], [1, 0]], list("ab"), list("ab"))
     statements = [pmm.elicit.beats(a, b, 0.6) for a in range(1, 22) for b in range(a + 1, 22)]
     columns = io.StringIO(",".join(f"c{i}" for i in range(20_001)) + "\n" + "1," * 20_000 + "1\n")
+    expert = pmm.ConsensusPrior(in_order(301), eta=1)
+    ranks = np.where(np.arange(40) % 2, in_order(40), np.nan)
+    every_other_blank = pmm.Rankings.from_ranks([ranks], unranked="missing")
     return {
         "model items": (lambda: pmm.fit(shuffled(2, 1001)), "1,000"),
         "prior items": (lambda: pmm.ConsensusPrior(in_order(1001), n0=1), "1,000"),
@@ -90,6 +93,12 @@ def cases(folder):
             lambda: pmm.build_model(pmm.Rankings.from_ranks([in_order(26)], counts=[10**7])),
             "250,000,000",
         ),
+        "score expert": (
+            lambda: pmm.fit(shuffled(2, 301), family="plackett-luce", prior=expert),
+            "300",
+        ),
+        "thurstone list": (lambda: pmm.fit(shuffled(2, 1001), family="thurstone"), "1,000"),
+        "fillings": (lambda: pmm.fit(every_other_blank, family="plackett-luce"), "5,040"),
         "workbook": (lambda: pmm.read_rankings(wide_workbook(folder)), "20,000,000"),
         "columns": (lambda: pmm.read_rankings(columns), "20,000"),
         "file": (lambda: pmm.read_rankings(sparse_file(folder, "a.csv", 10**9 + 1)), "bytes"),
