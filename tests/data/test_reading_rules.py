@@ -222,3 +222,14 @@ def test_advice_on_damaged_files(text, damage, options):
     for position, cell in damage:
         parts[2 * (position % (len(parts) // 2))] = cell
     check_advice("".join(parts), **options)
+
+
+@pytest.mark.parametrize(
+    "table",
+    ["Choice 1,Choice 2\nOak,Elm\nElm,Oak\nOak,Fir\nFir,\n", "Oak,Elm,Fir\n1,2,3\n2,1,3\n1,,2\n"],
+)
+def test_a_code_fence_round_a_table_is_no_answer(table):
+    plain = read(table, unranked="below")
+    fenced = read(f"```csv\n{table}```\n", unranked="below")
+    assert fenced.to_frame().equals(plain.to_frame())
+    assert fenced.notes["closing code fences left out"] == 1

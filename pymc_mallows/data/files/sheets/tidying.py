@@ -25,6 +25,7 @@ def tidy(sheet: Sheet) -> Sheet:
     sheet = sheet._replace(body=body)
     _check_surplus_cells(sheet)
     sheet = _without(sheet, _repeated_headings(sheet), "repeated headings left out")
+    sheet = _without(sheet, _closing_fence(sheet), "closing code fences left out")
     is_preview = _previews(sheet)
     if is_preview.all():
         raise RankingError(
@@ -92,6 +93,13 @@ def _repeated_headings(sheet: Sheet) -> np.ndarray:
         repeats = repeats[repeats[key].isin([name])]
     is_repeat[repeats.index] = True
     return is_repeat
+
+
+def _closing_fence(sheet: Sheet) -> np.ndarray:
+    """A table that was copied from Markdown ends with one. The opening one passes for a title."""
+    is_fence = np.zeros(len(sheet.body), bool)
+    is_fence[-1] = sheet.body.iloc[-1].dropna().tolist() == ["```"]
+    return is_fence
 
 
 def _previews(sheet: Sheet) -> np.ndarray:
