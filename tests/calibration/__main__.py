@@ -2,34 +2,45 @@
 
 import argparse
 import fnmatch
+import itertools
 import sys
 import time
 
-from tests.calibration.families import FAMILIES
 from tests.calibration.faults import FAULTS
-from tests.calibration.study import REPLICATES, calibrate
+from tests.calibration.score_models import ScoreModel
+from tests.calibration.study import MODELS, calibrate
 
-COLUMNS = "Family", "N", "Theta", "Draws", "Thin", "Lag 1", "Error", "Worst quantity", "p", "Result"
+MALLOWS_COLUMNS = ("Family", "N", "Theta", "Draws")
+SCORE_COLUMNS = ("Family", "N", "Replicates")
+RESULT_COLUMNS = ("Thin", "Lag 1", "Error", "Worst quantity", "p", "Result")
 
 
 def main():
-    names = [*FAMILIES, *FAULTS]
+    names = [*MODELS, *FAULTS]
     parser = argparse.ArgumentParser(prog="python -m tests.calibration", description=__doc__)
     parser.add_argument("patterns", nargs="*", help=f"such as '*-50', from: {', '.join(names)}")
-    parser.add_argument("--replicates", type=int, default=REPLICATES)
+    parser.add_argument("--replicates", type=int, help="instead of each row's own number")
     parser.add_argument("--seed", type=int, default=0)
     options, chosen = parser.parse_args(), []
     for pattern in options.patterns or ["*"]:
         if not (matches := fnmatch.filter(names, pattern)):
             parser.error(f"Nothing matches {pattern!r}. --help lists the names.")
         chosen += matches
-    if options.replicates < 100:
+    if options.replicates is not None and options.replicates < 100:
         parser.error("The p values need at least 100 replicates.")
 
-    print_row(*COLUMNS)
-    print("|---" * len(COLUMNS) + "|")
-    good = [report(name, options.replicates, options.seed) for name in dict.fromkeys(chosen)]
+    good = []
+    for columns, group in itertools.groupby(dict.fromkeys(chosen), columns_of):
+        print()
+        print_row(*columns)
+        print("|---" * len(columns) + "|")
+        good += [report(name, options.replicates, options.seed) for name in group]
     return 0 if all(good) else 1
+
+
+def columns_of(name):
+    family = FAULTS[name][1] if name in FAULTS else MODELS[name]
+    return (SCORE_COLUMNS if isinstance(family, ScoreModel) else MALLOWS_COLUMNS) + RESULT_COLUMNS
 
 
 def report(name, replicates, seed):
@@ -40,15 +51,11 @@ def report(name, replicates, seed):
         result = calibrate(family, replicates, seed, fault)
         good, verdicts = not result.passes, ("**missed**", "caught")
     else:
-        result = calibrate(FAMILIES[name], replicates, seed)
+        result = calibrate(MODELS[name], replicates, seed)
         good, verdicts = result.passes, ("**fails**", "passes")
-    family = result.family
-    theta = {"jeffreys": "Jeffreys", "zstar": "Z*"}.get(family.theta)
     print_row(
         f"`{name}`",
-        family.n_assessors * family.groups,
-        theta or "Gamma({}, {})".format(*family.theta),
-        family.draws,
+        *design(result.family, replicates),
         result.thin,
         f"{result.autocorrelation:.2f}",
         f"{result.error:.2f}",
@@ -58,6 +65,14 @@ def report(name, replicates, seed):
     )
     print(f"{name}: {time.process_time() - began:.0f} CPU seconds", file=sys.stderr)
     return good
+
+
+def design(family, replicates):
+    if isinstance(family, ScoreModel):
+        return family.n_assessors, replicates or family.replicates
+    theta = {"jeffreys": "Jeffreys", "zstar": "Z*"}.get(family.theta)
+    theta = theta or "Gamma({}, {})".format(*family.theta)
+    return family.n_assessors * family.groups, theta, family.draws
 
 
 def print_row(*cells):

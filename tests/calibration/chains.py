@@ -55,8 +55,9 @@ class Sampler:
             name, forward, _ = _TRANSFORMS[rv.name]
             self._centre[name] = np.array(forward(np.median(values, axis=0)))
 
-    def sample(self, data, tune, draws, thin):
+    def sample(self, data, draws, thin):
         """The draws of each variable, from a start that knows nothing of the truth."""
+        tune = max(self.family.tune, 4 * thin)
         point = self._start(data)
         step = self._step_for(data, point)
         step.setup_chain(self.rng.spawn(1)[0], tune, draws * thin)

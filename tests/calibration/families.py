@@ -1,4 +1,4 @@
-"""The models that the study checks."""
+"""The Mallows models that the study checks."""
 
 from dataclasses import dataclass
 
@@ -11,6 +11,13 @@ from pymc_mallows.families.mallows.incomplete import Marginal
 
 SMALL, LARGE = 5, 50
 BATCH = 20
+REPLICATES = 500
+
+
+def expert_list(n_items):
+    """The first few items in order, and the rest tied below them."""
+    top = max(n_items // 6, 2)
+    return np.append(np.arange(1, top + 1), np.full(n_items - top, (top + 1 + n_items) / 2))
 
 
 @dataclass(frozen=True)
@@ -31,6 +38,7 @@ class Family:
     method: str = "auto"
     tune: int = 60
     draws: int = 19
+    replicates: int = REPLICATES
 
     @property
     def name(self):
@@ -61,8 +69,7 @@ class Family:
 
     @property
     def rho0(self):
-        n, top = self.n_items, max(self.n_items // 6, 2)
-        return np.append(np.arange(1, top + 1), np.full(n - top, (top + 1 + n) / 2))
+        return expert_list(self.n_items)
 
     def marginal(self, data):
         return Marginal(data.answers, get_distance(self.distance), self.has_mistakes)

@@ -9,9 +9,11 @@ import numpy as np
 
 from pymc_mallows.families.mallows.extended.tabulated import ExtendedCurve
 from pymc_mallows.families.mallows.normaliser import Normaliser
+from pymc_mallows.models.scores import chains
 from pymc_mallows.sampler.chain import Chain
 from pymc_mallows.sampler.kernels.rounds import Round
 from tests.calibration.families import FAMILIES
+from tests.calibration.score_models import SCORE_MODELS
 
 _LEAP = 2
 
@@ -24,6 +26,11 @@ def dropped_zstar():
 def log_z_too_large():
     log_z = Normaliser.log_z
     return mock.patch.object(Normaliser, "log_z", lambda self, theta: 1.01 * log_z(self, theta))
+
+
+def light_tails():
+    """The default prior on the scores becomes normal."""
+    return mock.patch.object(chains, "_DEFAULT", chains._DEFAULT._replace(nu=math.inf))
 
 
 def leap_and_shift(lean, hastings):
@@ -93,4 +100,5 @@ FAULTS = {
     "dropped-zstar": (dropped_zstar, FAMILIES["jeffreys-n0-5"]),
     "wrong-log-z": (log_z_too_large, FAMILIES["gamma-eta-50"]),
     "no-hastings": (functools.partial(leap_and_shift, 2, hastings=False), FAMILIES["spearman-50"]),
+    "light-tails": (light_tails, SCORE_MODELS["plackett-luce-top-50"]),
 }

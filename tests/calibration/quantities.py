@@ -11,13 +11,12 @@ def quantities(family, values, data):
     """Named (draw, replicate) arrays, for the (draw, ...) values of one batch."""
     shape = len(values["theta"]), family.batch, -1
     terms = _log_likelihood(family, values, data).reshape(shape)
-    rho, theta = consensuses(family, values), _by_replicate(family, values, "theta")
+    rho, theta = consensuses(family, values), by_replicate(family, values, "theta")
     found = {"log likelihood": terms.sum(axis=2), "first assessor's term": terms[..., 0]}
     for row in range(theta.shape[2]):
         label = f" {row + 1}" if theta.shape[2] > 1 else ""
         found[f"theta{label}"] = theta[..., row]
-        found[f"first item's rank{label}"] = rho[..., row, 0]
-        found[f"distance from 1..n{label}"] = _squared(rho[..., row, :] - np.sort(rho[0, 0, 0]))
+        found |= order_quantities(rho[..., row, :], label)
     if theta.shape[2] > 1:
         found["distance between consensuses"] = _squared(rho[..., 0, :] - rho[..., 1, :])
     if family.clusters > 1:
@@ -27,12 +26,20 @@ def quantities(family, values, data):
     return found
 
 
+def order_quantities(rho, label=""):
+    """Of a consensus with the axes (draw, replicate, item)."""
+    return {
+        f"first item's rank{label}": rho[..., 0],
+        f"distance from 1..n{label}": _squared(rho - np.sort(rho[0, 0])),
+    }
+
+
 def consensuses(family, values):
     """With the axes (draw, replicate, group or cluster, item)."""
-    return _by_replicate(family, values, "rho", family.n_items)
+    return by_replicate(family, values, "rho", family.n_items)
 
 
-def _by_replicate(family, values, name, *core):
+def by_replicate(family, values, name, *core):
     value = values[name]
     if family.clusters > 1:  # labels are arbitrary, so the largest cluster comes first
         value = value[np.arange(len(value))[:, None], np.argsort(-values["weights"])]

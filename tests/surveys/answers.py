@@ -12,12 +12,18 @@ import pandas as pd
 import pymc_mallows as pmm
 
 KINDS = ("complete", "top", "subset", "pair")
+RESAMPLES = 200  # the least number of bags, so that both are about as noisy
 _LISTED = {"top": 3, "subset": 3, "pair": 2}
 
 
 class Survey(NamedTuple):
     answers: np.ndarray  # (assessor, place)
     weights: np.ndarray
+
+
+class Resamples(NamedTuple):
+    answers: np.ndarray  # (answer, place)
+    totals: np.ndarray  # (resample, answer): the weight of those who gave it
 
 
 def possible_answers(ranks, kind):
@@ -44,6 +50,15 @@ def draw_survey(rng, population, kind, size):
     possible = possible_answers(population.ranks[rows], kind)
     questions = rng.integers(possible.shape[1], size=size)
     return Survey(possible[np.arange(size), questions], 1 / population.rates[rows])
+
+
+def resample(rng, survey):
+    """The assessors are drawn with replacement, and each keeps their weight."""
+    size = len(survey.weights)
+    assessors = np.column_stack([survey.answers, survey.weights])
+    _, first, counts = np.unique(assessors, axis=0, return_index=True, return_counts=True)
+    totals = rng.multinomial(size, counts / size, RESAMPLES) * survey.weights[first]
+    return Resamples(survey.answers[first], totals)
 
 
 def as_rankings(survey, kind, n_items):

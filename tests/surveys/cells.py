@@ -3,6 +3,8 @@
 Complete rankings have every population, size and distance, with all the items. Incomplete answers
 have every population, size and kind, and the distances take turns like the squares of a
 chessboard. For them, sushi and potato are cut to their first six columns.
+
+Each score family has every population, size and kind.
 """
 
 import itertools
@@ -13,22 +15,28 @@ from tests.surveys.answers import KINDS
 
 SIZES = (12, 50, 500, 5000)
 DISTANCES = ("spearman", "kendall")
+SCORE_FAMILIES = ("plackett-luce", "thurstone")
 LEAST_SIZE_WITH_TARGETS = 50
 
 _SURVEYS = {"complete": 100, "top": 40, "subset": 24, "pair": 24}
 _LATENT_SURVEYS = {500: 20, 5000: 15}
+_SCORE_SURVEYS = {"plackett-luce": 50, "thurstone": 30}
 
 
 class Cell(NamedTuple):
     population: str
     size: int
     kind: str
-    distance: str
+    model: str  # a Mallows distance, or a score family
     method: str = "auto"
 
     @property
     def name(self):
         return "-".join(map(str, self)).removesuffix("-auto")
+
+    @property
+    def family(self):
+        return self.model if self.model in SCORE_FAMILIES else "mallows"
 
     @property
     def has_targets(self):
@@ -38,7 +46,8 @@ class Cell(NamedTuple):
     def n_surveys(self):
         if self.method == "latent":
             return _LATENT_SURVEYS[self.size]
-        return _SURVEYS[self.kind] if self.has_targets else _SURVEYS[self.kind] // 2
+        count = _SURVEYS[self.kind] if self.family == "mallows" else _SCORE_SURVEYS[self.family]
+        return count if self.has_targets else count // 2
 
 
 # With six items `fit` prefers exact sums, so these force the route on which bagging is hardest.
@@ -60,4 +69,7 @@ def _crossed():
             yield Cell(population, size, kind, distance)
 
 
-CELLS = {cell.name: cell for cell in [*_crossed(), *_LATENT]}
+_SCORED = itertools.starmap(
+    Cell, itertools.product(populations.NAMES_FOR_SCORES, SIZES, KINDS, SCORE_FAMILIES)
+)
+CELLS = {cell.name: cell for cell in [*_crossed(), *_LATENT, *_SCORED]}

@@ -8,7 +8,7 @@ from scipy import stats
 
 MOST_WRONG = 0.06
 LEAST_COVERED = 0.85
-MOST_RATIO = 1.5
+MOST_RATIO = {"mallows": 1.5, "plackett-luce": 1.25, "thurstone": 1.25}
 
 
 class Estimate(NamedTuple):
@@ -56,23 +56,36 @@ def width_ratio(records, method):
     return Estimate(ratio, _mean(own - ratio * plain).error / plain.mean())
 
 
+def score_coverage(records, method):
+    return _mean([record.score_intervals[method].covered for record in records])
+
+
+def score_width_ratio(records, method):
+    """The geometric mean, since the widths differ tenfold between sizes."""
+    intervals = [record.score_intervals for record in records]
+    log_ratio = _mean([math.log(own[method].width / own["bootstrap"].width) for own in intervals])
+    ratio = math.exp(log_ratio.value)
+    return Estimate(ratio, ratio * log_ratio.error)
+
+
 def checks(records, method):
     """By the name of the figure. The surveys must be of one cell."""
     n_surveys, n_ranks = _covered(records, method).shape
     erring = wrong(records, method)
     covered = worst_coverage(records, method)
     ratio = width_ratio(records, method)
+    most_ratio = MOST_RATIO[records[0].cell.family]
 
     p_wrong = stats.binom.sf(round(erring.value * n_surveys) - 1, n_surveys, MOST_WRONG)
     # With Bonferroni's correction, since the worst of several ranks was picked.
     p_covered = n_ranks * stats.binom.cdf(
         round(covered.value * n_surveys), n_surveys, LEAST_COVERED
     )
-    p_ratio = stats.norm.sf(ratio.value, MOST_RATIO, max(ratio.error, 1e-9))
+    p_ratio = stats.norm.sf(ratio.value, most_ratio, max(ratio.error, 1e-9))
     return {
         "wrong": Check(erring, erring.value <= MOST_WRONG, p_wrong),
         "covered": Check(covered, covered.value >= LEAST_COVERED, min(p_covered, 1.0)),
-        "ratio": Check(ratio, ratio.value <= MOST_RATIO, p_ratio),
+        "ratio": Check(ratio, ratio.value <= most_ratio, p_ratio),
     }
 
 

@@ -7,9 +7,15 @@ from scipy import special
 
 import pymc_mallows as pmm
 from tests.enumeration import all_rankings, distance_matrix
+from tests.scores.answers import plackett_luce_law, thurstone_law
 
 FEW_ITEMS = 6
 FILES = {"sushi": "sushi.csv", "potato": "potato_visual.csv", "starwars": "star_wars.csv"}
+
+# A score family's own population. Its gaps are uneven, and the third is nearly a tie.
+OWN = "own"
+OWN_SCORES = np.array([1.0, 0.4, 0.05, 0.0, -0.45, -1.0])
+OWN_SPREADS = np.exp([0.1, -0.2, 0.3, -0.3, 0.0, 0.1])
 
 _IN_ORDER = (1, 2, 3, 4, 5, 6)
 _THETA = {"spearman": 0.1, "kendall": 0.5}  # about equally concentrated
@@ -44,6 +50,7 @@ SIMULATED = {
     "weighted": [Group(_IN_ORDER, 0.7), Group((3, 1, 2, 4, 6, 5), 0.3, rate=4.0)],
 }
 NAMES = (*FILES, *SIMULATED)
+NAMES_FOR_SCORES = tuple(OWN if name == "mallows" else name for name in NAMES)
 
 
 def real(name, folder):
@@ -53,8 +60,20 @@ def real(name, folder):
     return Population(ranks, np.full(n_rows, 1 / n_rows), np.ones(n_rows))
 
 
-def simulated(name, distance):
-    """Its groups follow the distance that is fitted, so that `mallows` is the model itself."""
+def own(family):
+    if family == "thurstone":
+        shares = thurstone_law(OWN_SCORES, OWN_SPREADS)
+    else:
+        shares = plackett_luce_law(OWN_SCORES)
+    return Population(all_rankings(FEW_ITEMS), shares, np.ones(len(shares)))
+
+
+def simulated(name, model):
+    """Its groups follow the distance that is fitted, so that `mallows` is the model itself.
+
+    For a score family they follow Spearman's, so that the family is wrong for them.
+    """
+    distance = model if model in _THETA else "spearman"
     groups = SIMULATED[name]
     rankings = all_rankings(FEW_ITEMS)
     shares = []

@@ -1,4 +1,4 @@
-"""The truth and the plain bootstrap, by maximum likelihood. Neither uses the package's model."""
+"""The truth and the plain bootstrap under Mallows. Neither uses the package's model."""
 
 import functools
 from typing import NamedTuple
@@ -7,10 +7,8 @@ import numpy as np
 from scipy import special
 
 from tests.enumeration import all_rankings, distance_matrix
-from tests.surveys.answers import census, possible_answers
+from tests.surveys.answers import census, possible_answers, resample
 from tests.surveys.kemeny import kemeny_ranks
-
-RESAMPLES = 200  # the least number of bags, so that both are about as noisy
 
 _TIE_BREAKS = 500
 _JITTER = 1e-11  # above rounding, and below any real gap
@@ -19,7 +17,7 @@ _THETAS = {"spearman": np.geomspace(0.002, 3, 40), "kendall": np.geomspace(0.01,
 
 class Model(NamedTuple):
     kind: str
-    distance: str
+    name: str  # a Mallows distance, or a score family
     n_items: int
 
 
@@ -32,12 +30,8 @@ def true_consensuses(population, model):
 
 
 def bootstrap(rng, survey, model):
-    """(resample, item) ranks. The assessors are resampled, and each keeps their weight."""
-    size = len(survey.weights)
-    assessors = np.column_stack([survey.answers, survey.weights])
-    _, first, counts = np.unique(assessors, axis=0, return_index=True, return_counts=True)
-    totals = rng.multinomial(size, counts / size, RESAMPLES) * survey.weights[first]
-    return most_likely(rng, model, survey.answers[first], totals)
+    """(resample, item) ranks."""
+    return most_likely(rng, model, *resample(rng, survey))
 
 
 def most_likely(rng, model, answers, totals):
@@ -47,7 +41,7 @@ def most_likely(rng, model, answers, totals):
         return _by_enumeration(rng, model, answers, shares)
     # For complete rankings, the least total distance is best whatever theta is.
     ranks = answers.argsort()
-    if model.distance == "spearman":
+    if model.name == "spearman":
         return _jittered(rng, shares @ ranks).argsort().argsort() + 1
     is_above = ranks[:, :, None] < ranks[:, None, :]
     wins = _jittered(rng, np.tensordot(shares, is_above, axes=1))
@@ -68,10 +62,10 @@ def _by_enumeration(rng, model, answers, shares):
 def _log_probabilities(model):
     """(theta, code) of an answer, by the consensus ranks of its items, which is all that counts."""
     rankings = all_rankings(model.n_items)
-    distances = distance_matrix(rankings[0], rankings, model.distance)[0]
+    distances = distance_matrix(rankings[0], rankings, model.name)[0]
     codes = _codes(possible_answers(rankings, model.kind), model.n_items)
     tables = []
-    for theta in _THETAS[model.distance]:
+    for theta in _THETAS[model.name]:
         law = special.softmax(-theta * distances)
         tables.append(np.bincount(codes.ravel(), np.repeat(law, codes.shape[1])))
     with np.errstate(divide="ignore"):  # no answer has the code of a list that repeats an item

@@ -23,6 +23,12 @@ _COLUMNS = (
 
 
 def print_report(records, every_cell=False):
+    for family, part in _split(records, lambda cell: cell.family).items():
+        print(f"\n## {family}\n")
+        _print_family(part, every_cell)
+
+
+def _print_family(records, every_cell):
     targeted = [record for record in records if record.cell.has_targets]
     methods = [name for name in _METHODS if all(name in record.scores for record in records)]
     minutes = sum(record.seconds for record in records) / 60
@@ -35,12 +41,18 @@ def print_report(records, every_cell=False):
     _print_pooled("Assessors", _split(records, lambda cell: cell.size), methods)
     if every_cell:
         _print_pooled("Cell", _split(records, lambda cell: cell.name), methods)
+    scored = [record for record in records if record.score_intervals]
+    if scored:
+        large = [record for record in scored if record.cell.has_targets]
+        _print_scores(f"Population, {enough}", _split(large, lambda cell: cell.population), methods)
+        _print_scores(f"Answers, {enough}", _split(large, _design), methods)
+        _print_scores("Assessors", _split(scored, lambda cell: cell.size), methods)
     _print_tally(targeted, methods)
     _print_misses(targeted, "bagged" if "bagged" in methods else "posterior")
 
 
 def _design(cell):
-    return "latent route" if cell.method == "latent" else f"{cell.kind}, {cell.distance}"
+    return "latent route" if cell.method == "latent" else f"{cell.kind}, {cell.model}"
 
 
 def _split(records, key=lambda cell: cell):
@@ -79,6 +91,17 @@ def _pooled(records, method):
         _text(figures.width_ratio(records, method), "{:.2f}"),
         worst("ratio", max),
     )
+
+
+def _print_scores(title, parts, methods):
+    _print_head(title, "Surveys", "Method", "Scores covered", "Ratio of their widths")
+    for label, records in parts.items():
+        lead = (label, f"{len(records):,}")
+        for method in methods:
+            covered = _text(figures.score_coverage(records, method), "{:.1%}")
+            ratio = _text(figures.score_width_ratio(records, method), "{:.2f}")
+            _print_row(*lead, method, covered, ratio)
+            lead = ("", "")
 
 
 def _print_tally(records, methods):

@@ -24,6 +24,13 @@ class Score(NamedTuple):
     span: float  # high - low, likewise
 
 
+class ScoreIntervals(NamedTuple):
+    """Of the items' scores under a score family, averaged over the items."""
+
+    covered: float
+    width: float
+
+
 def score(draws, truths):
     """Both are (ranking, item) ranks."""
     is_stated = _share_above(draws) > SURE
@@ -34,6 +41,13 @@ def score(draws, truths):
         covered.append([bool(low[item] <= rank <= high[item]) for rank in np.unique(true_ranks)])
     span = float(np.mean(high - low))
     return Score(bool((is_stated & ~is_true).any()), covered, span + 1, span)
+
+
+def score_intervals(draws, true_scores):
+    """Both are centred scores, and `draws` have a first axis."""
+    low, high = intervals(draws)
+    is_covered = (low <= true_scores) & (true_scores <= high)
+    return ScoreIntervals(float(is_covered.mean()), float(np.mean(high - low)))
 
 
 def intervals(draws):

@@ -12,11 +12,11 @@ import pymc_mallows as pmm
 from tests.enumeration import all_rankings, distance_matrix
 from tests.surveys import figures, populations
 from tests.surveys.__main__ import main, schedule
-from tests.surveys.answers import KINDS, Survey, as_rankings, census, draw_survey
+from tests.surveys.answers import KINDS, RESAMPLES, Survey, as_rankings, census, draw_survey
 from tests.surveys.cells import CELLS, DISTANCES, Cell
 from tests.surveys.kemeny import kemeny_ranks
 from tests.surveys.records import Record, read_records
-from tests.surveys.references import RESAMPLES, Model, bootstrap
+from tests.surveys.references import Model, bootstrap
 from tests.surveys.scores import INTERVAL, Score, intervals, score
 from tests.surveys.study import run_survey, setting
 
@@ -63,11 +63,12 @@ def agreeing(rankings, answers, kind):
     return (np.diff(stated) > 0).all(axis=-1)
 
 
-def assert_truth_is_that_of_enumeration(population, model, truths):
+def assert_truth_is_that_of_enumeration(known):
     """With no relabelling, and with theta found between the nodes of a grid."""
+    population, model, truths, _ = known
     rankings = all_rankings(model.n_items)
-    distances = all_distances(model.distance)
-    assert (distances[7] == distance_matrix(rankings[7], rankings, model.distance)).all()
+    distances = all_distances(model.name)
+    assert (distances[7] == distance_matrix(rankings[7], rankings, model.name)).all()
     answers = np.unique(census(population, model.kind).answers, axis=0)
     shares = population.shares @ agreeing(population.ranks, answers, model.kind)
     behind = agreeing(rankings, answers, model.kind).astype(float)
@@ -85,7 +86,7 @@ def assert_truth_is_that_of_enumeration(population, model, truths):
 
 @pytest.mark.parametrize(("kind", "distance"), list(itertools.product(KINDS, DISTANCES)))
 def test_the_truth_is_that_of_enumeration(kind, distance):
-    assert_truth_is_that_of_enumeration(*setting("camps", kind, distance))
+    assert_truth_is_that_of_enumeration(setting("camps", kind, distance))
 
 
 @pytest.mark.slow
@@ -94,7 +95,7 @@ def test_every_truth_of_six_items_is_that_of_enumeration(name, shared):
     for kind, distance in itertools.product(KINDS, DISTANCES):
         found = setting(name, kind, distance, shared / "data")
         if found.model.n_items == populations.FEW_ITEMS:
-            assert_truth_is_that_of_enumeration(*found)
+            assert_truth_is_that_of_enumeration(found)
 
 
 @pytest.mark.parametrize(("kind", "distance"), list(itertools.product(KINDS, DISTANCES)))
@@ -126,7 +127,7 @@ def test_a_weighted_survey_stands_for_its_population(kind):
 
 @pytest.mark.parametrize("distance", DISTANCES)
 def test_the_weights_decide_two_orders(distance):
-    population, model, truths = setting("weighted", "complete", distance)
+    population, model, truths, _ = setting("weighted", "complete", distance)
     rng = np.random.default_rng(0)
     survey = draw_survey(rng, population, "complete", 5000)
     ranks = bootstrap(rng, survey._replace(weights=np.ones(5000)), model)
@@ -189,7 +190,7 @@ def test_the_checks_hold_figures_to_the_targets(n_bad, width, is_met, is_chance)
             "bagged": Score(is_bad, [[True], [True, not is_bad]], width, width - 1),
             "bootstrap": Score(False, [[True], [True, True]], 1.0, 0.0),
         }
-        records.append(Record(QUICK[0], number, scores, 0.0))
+        records.append(Record(QUICK[0], number, scores, 0.0, {}))
     for check in figures.checks(records, "bagged").values():
         assert check.is_met == is_met
         assert (check.pvalue >= LEVEL) == is_chance
