@@ -180,7 +180,7 @@ def loo(options):
                 ).idata,
                 progressbar=False,
             )
-            for distance in ("spearman", "kendall", "footrule")
+            for distance in options.distances
         }
         best = max(mallows, key=lambda distance: mallows[distance].elpd)
         cells = []
@@ -200,6 +200,7 @@ def main():
     parser.add_argument("--peer", metavar="SCRIPT")
     parser.add_argument("--only", nargs="+", metavar="ROW")
     parser.add_argument("--families", nargs="+", default=[PLACKETT_LUCE, "thurstone"])
+    parser.add_argument("--distances", nargs="+", default=["spearman", "kendall", "footrule"])
     options = parser.parse_args()
     studies[options.study](options)
 
