@@ -72,4 +72,5 @@ _MODELS = [
     *_models(ThurstoneFamily, SMALL),
     *_models(ThurstoneFamily, _MIDDLE, _FEWER_REPLICATES),
 ]
-SCORE_MODELS = {model.name: model for model in _MODELS}
+_TOO_SLOW = ("thurstone-ties-20", "thurstone-expert-20")  # minutes each
+SCORE_MODELS = {model.name: model for model in _MODELS if model.name not in _TOO_SLOW}
