@@ -25,7 +25,8 @@ QUICK = [
     CAMPS,
     Cell("ties", 5000, "top", "plackett-luce"),
     Cell("weighted", 500, "pair", "plackett-luce"),
-    Cell("ties", 500, "subset", "thurstone"),
+    # Widening compiles one more Thurstone likelihood.
+    pytest.param(Cell("ties", 500, "subset", "thurstone"), marks=pytest.mark.slow),
 ]
 
 
