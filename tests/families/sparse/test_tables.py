@@ -1,5 +1,7 @@
 """The tables of sparse answers, against enumeration and exact sums."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -88,6 +90,19 @@ def test_approximate_tables_have_about_their_stated_error(n_items, length, unran
         error = np.sqrt(shares @ (found - exact) ** 2)
         assert tables.accurate_theta(error / 1.5) < theta, error
         assert error < 0.1
+
+
+def test_no_top_list_is_far_off():
+    """Real ballots pile up on a few lists, so an error in any one of them moves theta."""
+    n_items = 18
+    lists = np.array(list(itertools.combinations(range(n_items), 3)))
+    data = pmm.Rankings.from_orderings(lists, items=range(n_items), unranked="below")
+    tables = sparse_tables(Marginal(data.observations.answers, SPEARMAN))
+    rho = np.arange(1, n_items + 1)
+    for theta in (0.018, 0.024):
+        exact = SpearmanSums(n_items, theta).log_lists(named_items(data, "below"))
+        [found] = tables.log_probs(rho[None], np.array([theta]), np.arange(len(exact)))
+        np.testing.assert_allclose(found, exact, rtol=0, atol=0.02)
 
 
 def test_the_family_sums_what_the_tables_cannot_give():

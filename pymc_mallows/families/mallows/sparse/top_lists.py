@@ -15,12 +15,17 @@ from pymc_mallows.families.mallows.extended.centre import Centre
 from pymc_mallows.families.mallows.extended.saddle import expand, sinkhorn_scaling
 from pymc_mallows.families.mallows.sparse.method import Lookup, Method, Node
 
-_TYPICAL_SETS = 96
-_UNIFORM_SETS = 24  # they keep the fit sane where typical lists never go
+# A fit to few sets can be far off at a set that real lists favour, and its residuals do not show
+# it. Only long lists of many items make do with few: each set is dear, and holds many positions.
+_MANY_SETS = 360
+_FEW_SETS = 120
+_FEW_ITEMS = 50
+_SHORT_LIST = 4
+_UNIFORM_SHARE = 0.2  # of the sets. They keep the fit sane where typical lists never go
 _UNIFORM_WEIGHT = 0.1
-# For each typical set, what is added to every item's chance of being listed, over the average.
+# The range of what a typical set adds to every item's chance of being listed, over the average.
 # Real lists name unlikely items more often than the model's do.
-_INCLUSION_FLOORS = np.geomspace(0.01, 1.0, _TYPICAL_SETS)[:, None]
+_INCLUSION_FLOORS = (0.01, 1.0)
 _ITEM_DEGREE = 12
 _PAIR_DEGREE = 8  # of both factors together
 _MOST_SUMMED = 12  # unlisted items, whose orders are summed exactly
@@ -72,8 +77,17 @@ class SpearmanLists(_ListTable):
     is_exact = False
 
     @property
+    def _n_sets(self) -> int:
+        needs_many = self.n_items <= _FEW_ITEMS or self.shape.length <= _SHORT_LIST
+        return _MANY_SETS if needs_many else _FEW_SETS
+
+    @property
+    def _n_typical(self) -> int:
+        return round((1 - _UNIFORM_SHARE) * self._n_sets)
+
+    @property
     def node_cost(self) -> float:
-        n_sets = min(_TYPICAL_SETS + _UNIFORM_SETS, math.comb(self.n_items, self.shape.length))
+        n_sets = min(self._n_sets, math.comb(self.n_items, self.shape.length))
         return n_sets * costs.matrix_algebra(self.n_items - self.shape.length)
 
     def tabulate(self, theta: float) -> Node:
@@ -87,10 +101,10 @@ class SpearmanLists(_ListTable):
                 self._pair_basis(sets[:, first], sets[:, second]).sum(axis=1),
             ]
         )
-        weights = np.repeat([1.0, _UNIFORM_WEIGHT], [_TYPICAL_SETS, _UNIFORM_SETS])
+        weights = np.where(np.arange(self._n_sets) < self._n_typical, 1.0, _UNIFORM_WEIGHT)
         fitted, _, rank, _ = np.linalg.lstsq(design * weights[:, None], log_shares * weights)
-        residuals = (design @ fitted - log_shares)[:_TYPICAL_SETS]
-        fit_error = math.sqrt(residuals @ residuals / (_TYPICAL_SETS - rank))
+        residuals = (design @ fitted - log_shares)[: self._n_typical]
+        fit_error = math.sqrt(residuals @ residuals / (self._n_typical - rank))
 
         for_items, for_pairs = np.split(fitted, [self._item_basis.shape[1]])
         positions = np.arange(self.n_items)
@@ -124,11 +138,11 @@ class SpearmanLists(_ListTable):
         length = self.shape.length
         placed = sinkhorn_scaling(Centre(np.arange(1.0, self.n_items + 1)), theta).matrix
         inclusion = placed[:length].sum(axis=0)
-        listed = inclusion + _INCLUSION_FLOORS * inclusion.mean()
-        odds = listed / (1 - inclusion + _INCLUSION_FLOORS * (1 - inclusion.mean()))
-        size = (_TYPICAL_SETS + _UNIFORM_SETS, self.n_items)
-        keys = np.random.default_rng(0).logistic(size=size)
-        keys[:_TYPICAL_SETS] -= np.log(odds)
+        floors = np.geomspace(*_INCLUSION_FLOORS, self._n_typical)[:, None]
+        listed = inclusion + floors * inclusion.mean()
+        odds = listed / (1 - inclusion + floors * (1 - inclusion.mean()))
+        keys = np.random.default_rng(0).logistic(size=(self._n_sets, self.n_items))
+        keys[: self._n_typical] -= np.log(odds)
         return np.sort(np.argsort(keys, axis=1)[:, :length], axis=1)
 
     def _log_shares(self, sets: np.ndarray, theta: float) -> np.ndarray:
