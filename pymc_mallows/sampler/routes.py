@@ -42,6 +42,7 @@ def choose_route(
     is_mixture: bool = False,
     groups_vary: bool = False,
     is_alone: bool = False,
+    sets_precision: bool = True,
 ) -> Route:
     """The quickest route that the user's ``method`` allows.
 
@@ -59,6 +60,9 @@ def choose_route(
     is_alone
         Whether no other step needs the answers' likelihood or their latent rankings, which may be
         far slower to get than the tables of sparse answers.
+    sets_precision
+        Whether the precision follows from these answers. If not, they cannot show that it stays
+        where approximate tables hold.
     """
     allows_latent = method != "exact"
     if allows_latent and (method == "latent" or groups_vary):
@@ -72,7 +76,11 @@ def choose_route(
         route = Route.SUMMED if is_worthwhile else None
     if not is_mixture:
         is_free = allows_latent and is_alone
-        route = _table_route(marginal, multiplicities, n_groups, route, budget, is_free) or route
+        may_approximate = is_free and sets_precision and n_groups == 1
+        by_tables = _table_route(
+            marginal, multiplicities, n_groups, route, budget, is_free, may_approximate
+        )
+        route = by_tables or route
     if route is not None:
         return route
     if allows_latent:
@@ -117,6 +125,7 @@ def _table_route(
     rival: Route | None,
     latent_budget: float,
     is_free: bool,
+    may_approximate: bool,
 ) -> Route | None:
     """Tables by consensus rank, if they beat an exact ``rival``, or else latent rankings.
 
@@ -133,7 +142,7 @@ def _table_route(
 
     tables = sparse_tables(marginal)
     if not tables.is_exact:
-        if not is_free or n_groups > 1:
+        if not may_approximate:
             return None
         if rival is not None:
             budget /= costs.LEAST_APPROXIMATION_GAIN

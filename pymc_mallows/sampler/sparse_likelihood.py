@@ -8,12 +8,13 @@ import numpy as np
 
 from pymc_mallows import costs
 from pymc_mallows.costs import TermCost
+from pymc_mallows.data.answers import is_complete
 from pymc_mallows.families.mallows.incomplete import Marginal
 from pymc_mallows.families.mallows.sparse import SparseTables, sparse_tables
 from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
 from pymc_mallows.sampler.kernels.sparse import Sparse, climb, index_by_item, new_group_space
 from pymc_mallows.sampler.kernels.state import Assignment, Groups, State
-from pymc_mallows.sampler.kernels.tables import Tables, no_tables
+from pymc_mallows.sampler.kernels.tables import Tables, no_known_modes, pack_tables
 
 _LEAST_DROP = 12.0  # of the log likelihood from its peak to the largest theta: five sd or so
 _TRIAL_THETAS = 40
@@ -70,6 +71,7 @@ def is_trusted(marginal: Marginal, multiplicities: np.ndarray) -> bool:
     """Whether the answers rule out any theta at which their approximate tables are too rough.
 
     It asks that of the consensus that is best at the largest theta, and so favours it most.
+    Complete answers count too, since they may agree far better than the others.
     """
     n_items = marginal.n_items
     likelihoods = SparseLikelihoods(marginal, multiplicities)
@@ -80,7 +82,7 @@ def is_trusted(marginal: Marginal, multiplicities: np.ndarray) -> bool:
         answer=covered,
         multiplicity=multiplicities[covered],
     )
-    sparse = likelihoods.make(everyone, no_tables(marginal.distance.kernels(n_items), n_rows=1))
+    sparse = likelihoods.make(everyone, _complete_tables(marginal, multiplicities))
     state = State(
         ranks=np.arange(1, n_items + 1)[None].copy(),
         order=np.arange(n_items)[None].copy(),
@@ -92,5 +94,16 @@ def is_trusted(marginal: Marginal, multiplicities: np.ndarray) -> bool:
     theta = np.linspace(0, likelihoods.largest_theta, _TRIAL_THETAS)
     ranks = np.repeat(state.ranks[None], len(theta), axis=0)
     log_z = marginal.distance.normaliser(n_items).log_z(theta)
-    profile = log_likelihoods(sparse, ranks, theta[:, None])[:, 0] - sparse.total_weights * log_z
+    profile = log_likelihoods(sparse, ranks, theta[:, None])[:, 0] - multiplicities.sum() * log_z
     return bool(profile.max() - profile[-1] > _LEAST_DROP)
+
+
+def _complete_tables(marginal: Marginal, multiplicities: np.ndarray) -> Tables:
+    """Of the complete answers, for the first consensus and the first precision."""
+    distance = marginal.distance
+    complete = is_complete(marginal.answers)
+    ranks = marginal.answers.low[complete].astype(np.int64)
+    table = distance.tabulate(ranks, multiplicities[complete])
+    first = np.zeros(1, np.int64)
+    kernels = distance.kernels(marginal.n_items)
+    return pack_tables(kernels, [table], row=first, slot=first, listed=no_known_modes(1))

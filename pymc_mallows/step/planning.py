@@ -147,7 +147,8 @@ class Planner:
         samples_precision = assignment.held is None
         has_latent = latent_of(self._graph.model, factor.variable) is not None
         is_alone = samples_precision and not assignment.varies and not has_latent
-        route = _route(factor, assignment, is_alone=is_alone)
+        sets_precision = not self.slots.is_shared_with_other_data(factor)
+        route = _route(factor, assignment, is_alone=is_alone, sets_precision=sets_precision)
         kept = self._kept_rankings(factor) if route is Route.LATENT else None
         variable = self._incomplete_variable(factor, assignment, self._offered)
         return incomplete_term(route, variable, kept)
@@ -227,7 +228,13 @@ def _mallows_family(factor: Factor) -> MallowsFamily:
     return component
 
 
-def _route(factor: Factor, assignment: AssignmentInputs, *, is_alone: bool = False) -> Route:
+def _route(
+    factor: Factor,
+    assignment: AssignmentInputs,
+    *,
+    is_alone: bool = False,
+    sets_precision: bool = True,
+) -> Route:
     observations = factor.observations
     assert observations is not None
     is_mixture = factor.weights is not None
@@ -239,4 +246,5 @@ def _route(factor: Factor, assignment: AssignmentInputs, *, is_alone: bool = Fal
         is_mixture=is_mixture,
         groups_vary=assignment.row.varies and not is_mixture,
         is_alone=is_alone,
+        sets_precision=sets_precision,
     )

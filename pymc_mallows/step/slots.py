@@ -63,6 +63,14 @@ class Slots:
             return AssignmentInputs(name, row, Fixed(self._hold(values).reshape(())), _ONE, values)
         return AssignmentInputs(name, row, self._unit, scale=values)
 
+    def is_shared_with_other_data(self, factor: Factor) -> bool:
+        """Whether a precision that the factor uses is also that of another factor's answers."""
+        for precision in self.sampled:
+            users = [use.factor for use in precision.uses if not use.factor.is_prior]
+            if any(user is factor for user in users):
+                return any(user is not factor for user in users)
+        return False
+
     def _hold(self, values: Input) -> np.ndarray:
         span = slice(self.size, self.size + values.value.size)
         self.held.append(HeldSlots(values, span))

@@ -9,6 +9,7 @@ import pymc_mallows as pmm
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.family import MallowsFamily
 from pymc_mallows.families.mallows.sparse import sparse_tables
+from pymc_mallows.sampler.bagging.standalone import HeldModel, _Builder
 from pymc_mallows.sampler.kernels.evaluation import log_likelihoods
 from pymc_mallows.sampler.kernels.sparse import climb
 from pymc_mallows.sampler.kernels.state import Assignment, Groups, State
@@ -212,6 +213,37 @@ def agreeing_pairs(scaled_theta):
 def test_answers_that_agree_too_well_are_not_approximated():
     assert free_route(agreeing_pairs(8)) is Route.APPROXIMATE_TABLES
     assert free_route(agreeing_pairs(60)) is Route.LATENT
+
+
+def agreeing_rankings(scaled_theta):
+    ranks = mallows_ranks(np.random.default_rng(5), 4000, 20, scaled_theta)
+    return pmm.Rankings.from_ranks(ranks, items=np.arange(1, 21))
+
+
+@pytest.mark.parametrize(
+    ("scaled_theta", "route"), [(8, Route.APPROXIMATE_TABLES), (150, Route.LATENT)]
+)
+def test_complete_answers_count_towards_the_limit_on_theta(scaled_theta, route):
+    data = pmm.Rankings.concat([agreeing_pairs(8), agreeing_rankings(scaled_theta)])
+    assert free_route(data) is route
+
+
+@pytest.mark.parametrize(
+    ("shares_theta", "route"), [(False, Route.APPROXIMATE_TABLES), (True, Route.LATENT)]
+)
+def test_a_theta_that_other_answers_share_gets_no_approximation(shares_theta, route):
+    with pm.Model():
+        theta = pm.HalfNormal("theta", 1)
+        rho = pmm.UniformRanking("rho", 20)
+        pmm.Mallows("R", rho, theta, observed=agreeing_pairs(8), keep_latent=False)
+        pmm.Mallows("S", rho, theta if shares_theta else 0.4, observed=agreeing_rankings(150))
+        assert route.value in pmm.PermutationMetropolis([rho, theta]).describe()
+
+
+@pytest.mark.parametrize(("theta", "is_latent"), [(0.02, False), (0.3, True)])
+def test_bags_at_a_held_theta_past_the_tables_use_latent_rankings(theta, is_latent):
+    model = HeldModel(FAMILY, np.arange(1, 21)[None], np.array([theta]), np.ones(1))
+    assert _Builder(agreeing_pairs(8), model).driver.term.has_latent == is_latent
 
 
 def test_groups_and_other_steps_get_no_approximation():

@@ -9,6 +9,7 @@ from pymc_mallows.data import MeanRanks, Rankings
 from pymc_mallows.families.base import Family
 from pymc_mallows.families.mallows.distances import SPEARMAN
 from pymc_mallows.families.mallows.family import MallowsFamily
+from pymc_mallows.families.mallows.sparse import sparse_tables
 from pymc_mallows.families.mixture import Mixture
 from pymc_mallows.numerics.curve import Curve
 from pymc_mallows.sampler.bagging.bags import Bags, CountedAnswers
@@ -18,7 +19,7 @@ from pymc_mallows.sampler.inputs import AssignmentInputs, Fixed, PrecisionPriors
 from pymc_mallows.sampler.mixture.term import MixtureTerm
 from pymc_mallows.sampler.mixture.weights import Weights
 from pymc_mallows.sampler.plan import Plan
-from pymc_mallows.sampler.routes import choose_route
+from pymc_mallows.sampler.routes import Route, choose_route
 from pymc_mallows.sampler.terms.base import Term
 from pymc_mallows.sampler.terms.choice import complete_term, incomplete_term
 from pymc_mallows.sampler.terms.complete import DistanceSum, Points
@@ -118,9 +119,7 @@ class _Builder:
         if isinstance(family, Mixture):
             return self._for_mixture(data, component, variable)
         if variable is not None:
-            multiplicities = observations.multiplicities
-            route = choose_route(variable.marginal, multiplicities, 1, "auto", is_alone=True)
-            return ConsensusDriver(self._plan(incomplete_term(route, variable)))
+            return ConsensusDriver(self._plan(incomplete_term(self._route(variable), variable)))
         own = DistanceSum(
             self._assignment,
             component.distance,
@@ -131,6 +130,17 @@ class _Builder:
         self._sums.append(own)
         self.answers = self.answers._replace(distance_sum=own)
         return ConsensusDriver(self._plan(complete_term(self._sums)))
+
+    def _route(self, variable: IncompleteVariable) -> Route:
+        """A prior or other data may have taken the held theta past the approximate tables."""
+        marginal = variable.marginal
+        multiplicities = variable.observations.multiplicities
+        route = choose_route(marginal, multiplicities, 1, "auto", is_alone=True)
+        if route is not Route.APPROXIMATE_TABLES:
+            return route
+        if self._model.theta.max() <= sparse_tables(marginal).safe_theta(multiplicities):
+            return route
+        return choose_route(marginal, multiplicities, 1, "auto")
 
     def _for_mixture(
         self, data: Rankings, component: MallowsFamily, variable: IncompleteVariable | None
