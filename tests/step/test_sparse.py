@@ -264,3 +264,13 @@ def test_a_prior_that_pushes_theta_past_the_tables_is_reported():
     prior = pm.Gamma.dist(mu=0.3, sigma=0.001)
     with pytest.warns(UserWarning, match='reached that limit.*method="latent"'):
         fit_posterior(agreeing_pairs(8), theta_prior=prior, **QUICK | {"draws": 20, "tune": 50})
+
+
+@pytest.mark.filterwarnings("error:.*reached that limit")
+def test_a_narrow_posterior_just_below_the_limit_is_not_reported():
+    data = agreeing_pairs(8)
+    tables = sparse_tables(FAMILY.marginal(data.observations))
+    limit = tables.safe_theta(data.observations.multiplicities)
+    prior = pm.Gamma.dist(mu=0.98 * limit, sigma=0.001 * limit)
+    idata = fit_posterior(data, theta_prior=prior, **QUICK | {"draws": 20, "tune": 50})
+    assert idata.posterior["theta"].mean() == pytest.approx(0.98 * limit, rel=0.005)

@@ -1,5 +1,6 @@
 """Sparse answers, whose probabilities are looked up by the consensus ranks of their items."""
 
+import math
 import warnings
 
 from pymc_mallows.families.mallows.sparse import sparse_tables
@@ -10,7 +11,10 @@ from pymc_mallows.sampler.sparse_likelihood import SparseLikelihoods, sparse_cos
 from pymc_mallows.sampler.terms.exact import ExactTerm
 from pymc_mallows.sampler.terms.incomplete import IncompleteVariable
 
-_NEAR_THE_LIMIT = 0.97  # of the largest theta
+# How near the largest theta a draw must be to count, as a share of it. The margin narrows with the
+# posterior, which for many answers may lie safely within 1% of the limit.
+_WIDEST_MARGIN = 0.03
+_MARGIN_OF_ONE_ANSWER = 0.5
 _MOST_DRAWS_NEAR = 10  # in one chain, before a warning
 
 
@@ -24,6 +28,8 @@ class SparseTerm(ExactTerm):
         self._likelihoods = SparseLikelihoods(
             variable.marginal, variable.observations.multiplicities
         )
+        n_answers = variable.observations.multiplicities.sum()
+        self._margin = min(_WIDEST_MARGIN, _MARGIN_OF_ONE_ANSWER / math.sqrt(n_answers))
 
     def start(self, chain: Chain) -> None:
         super().start(chain)
@@ -43,7 +49,7 @@ class SparseTerm(ExactTerm):
     def check_draw(self) -> None:
         """The route was chosen by the answers alone, and a strong prior can overrule them."""
         largest = self._likelihoods.largest_theta
-        if all_precisions(self._assignment, self._state).max() < _NEAR_THE_LIMIT * largest:
+        if all_precisions(self._assignment, self._state).max() < (1 - self._margin) * largest:
             return
         self._draws_near += 1
         if self._draws_near == _MOST_DRAWS_NEAR:
