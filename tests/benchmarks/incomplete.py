@@ -50,13 +50,13 @@ CASES = {
     "1,000,000 pairs of 100": simulated(10**6, 100, 2, 0.001, "unseen"),
     "10,000,000 pairs of 100": simulated(10**7, 100, 2, 0.001, "unseen"),
     "8,420 triples of 10": simulated(8420, 10, 3, 0.005, "unseen"),
-    "800,000 top-3 ballots over 36": simulated(800_000, 36, 3, 0.01, "below"),
     "360 subsets of 43 from 87": simulated(360, 87, 43, 0.0006, "unseen"),
     "beans.csv": real("beans.csv"),
     "minneapolis_2013.csv": real("minneapolis_2013.csv", unranked="below"),
     "nascar.csv": real("nascar.csv", unranked="unseen"),
     "maxdiff_issues.csv": real("maxdiff_issues.csv", allow_cycles=True),
     "llmfao.csv": real("llmfao.csv", allow_cycles=True),
+    "800,000 top-3 ballots over 36": simulated(800_000, 36, 3, 0.01, "below"),  # very slow
 }
 MOST_ASSESSORS_FOR_LOO = 10**6
 

@@ -8,7 +8,7 @@ import pymc as pm
 
 import pymc_mallows as pmm
 from pymc_mallows.data.ranks import ordinal_ranks
-from pymc_mallows.sampler.scores import posterior, run
+from pymc_mallows.sampler.scores import move_choice, posterior
 from tests.calibration.score_answers import draw_answers
 from tests.scores.exact import prior_draws
 
@@ -53,7 +53,7 @@ class Sampler:
         expert = None if model.eta is None else pmm.ConsensusPrior(model.rho0, eta=model.eta)
         with contextlib.ExitStack() as patches:
             if not model.is_dense:
-                for module in (posterior, run):
+                for module in (posterior, move_choice):
                     patches.enter_context(mock.patch.object(module, "MOST_DENSE", 0))
             idata = pmm.fit(
                 data,

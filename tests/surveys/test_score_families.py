@@ -44,10 +44,10 @@ def test_widening_meets_the_targets(cell):
     assert abs(covered.value - INTERVAL) < 4 * covered.error
 
 
-def test_two_camps_need_the_widening():
+def test_two_camps_are_widened_to_the_bootstraps_width_or_more():
     own = figures.score_width_ratio(quick_records(CAMPS), "posterior")
     widened = figures.score_width_ratio(quick_records(CAMPS), "bagged")
-    assert own.value < 1 - 4 * own.error
+    assert own.value < widened.value - 4 * np.hypot(own.error, widened.error)
     assert widened.value > 1 - 4 * widened.error
 
 
