@@ -20,6 +20,8 @@ from pymc_mallows.sampler.scores.prior import DEFAULT_NU
 _WEAK_PRIOR = 4.0  # the prior proposes less once the likelihood is this many times as precise
 _LEAST_SHARE = 0.1  # of the proposals, for either part
 _SHARE_IN_THE_TAIL = 0.4
+_FEW_WITHOUT_WINS = 0.1  # of the items
+_MORE_TRIES = 5
 _LEAST_SHAPE = 0.5  # of the gamma law, since the likelihood of an item that never won is improper
 
 
@@ -27,6 +29,7 @@ _LEAST_SHAPE = 0.5  # of the gamma law, since the likelihood of an item that nev
 class WaitingTimes(NamedTuple):
     sets: ChoiceSets
     most_chosen: int  # an item
+    tries_without_wins: int  # since such an item's proposals fit it worst
     log_constants: np.ndarray  # (item,): of the gamma law's density, over that of the prior's
 
     def sweep(self, posterior: Posterior, point: np.ndarray, rng: np.random.Generator) -> None:
@@ -47,19 +50,23 @@ class WaitingTimes(NamedTuple):
                 width=prior.width[item] * scale,
                 log_constant=self.log_constants[item],
             )
-            move = _propose(law, point[item] - best, sets.worth[item], rng)
-            score = move.log_worth + best
-            gain = move.gain + posterior.order_prior.term(point, item, score)
-            gain -= posterior.order_prior.term(point, item, point[item])
-            # An item that nobody saw must not rise so far that the others' worths underflow.
-            is_allowed = law.wins > 0 or score - point[self.most_chosen] < WIDEST_GAP / 2
-            if is_allowed and math.isfinite(score) and passes(rng, gain):
-                point[item] = score
+            worth = sets.worth[item]
+            for _ in range(1 if law.wins else self.tries_without_wins):
+                move = _propose(law, point[item] - best, worth, rng)
+                score = move.log_worth + best
+                gain = move.gain + posterior.order_prior.term(point, item, score)
+                gain -= posterior.order_prior.term(point, item, point[item])
+                # An item that nobody saw must not rise so far that the others' worths underflow.
+                is_allowed = law.wins > 0 or score - point[self.most_chosen] < WIDEST_GAP / 2
+                if is_allowed and math.isfinite(score) and passes(rng, gain):
+                    point[item] = score
+                    worth = math.exp(move.log_worth)
 
 
 def waiting_times(sets: ChoiceSets, nu: float) -> WaitingTimes:
     log_constants = -special.gammaln(sets.wins.clip(min=_LEAST_SHAPE)) - stats.t.logpdf(0, nu)
-    return WaitingTimes(sets, int(sets.wins.argmax()), log_constants)
+    are_few = np.mean(sets.wins == 0) < _FEW_WITHOUT_WINS
+    return WaitingTimes(sets, int(sets.wins.argmax()), _MORE_TRIES if are_few else 1, log_constants)
 
 
 class _Conditional(NamedTuple):
